@@ -1,0 +1,1 @@
+"""What the ops mean: declarations, types, shape rules, decompositions and Vjp rules."""

@@ -1,0 +1,1 @@
+"""How primitives become linalg and scf, and how those are stored and scheduled for a target."""

@@ -1,0 +1,153 @@
+"""Arithmetic on MLIR scalars and vectors, written with Python's operators.
+
+Integers are signed, `i1` is a truth value, and `//` and `%` are for operands that are not
+negative. A Python number takes the type of the other operand, and a scalar that meets a vector is
+broadcast.
+"""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from iree.compiler import ir
+from iree.compiler.dialects import arith, vector
+
+Operand: TypeAlias = "Scalar | float"
+
+
+def element_type(type: ir.Type) -> ir.Type:
+    return type.element_type if isinstance(type, ir.ShapedType) else type
+
+
+def with_element(type: ir.Type, element: ir.Type) -> ir.Type:
+    """`element`, or a vector of it as long as `type`."""
+    return ir.VectorType.get(type.shape, element) if isinstance(type, ir.VectorType) else element
+
+
+def constant(number: float, type: ir.Type) -> "Scalar":
+    element = element_type(type)
+    if isinstance(element, ir.FloatType):
+        attribute = ir.FloatAttr.get(element, float(number))
+    else:
+        attribute = ir.IntegerAttr.get(element, int(number))
+    if isinstance(type, ir.VectorType):
+        attribute = ir.DenseElementsAttr.get_splat(type, attribute)
+    return Scalar(ir.Operation.create("arith.constant", [type], [], {"value": attribute}).result)
+
+
+def index(number: Operand) -> "Scalar":
+    return number if isinstance(number, Scalar) else constant(number, ir.IndexType.get())
+
+
+def unify(*operands: Operand) -> list["Scalar"]:
+    """Give all operands one type: that of the first vector, or else of the first scalar."""
+    types = [operand.type for operand in operands if isinstance(operand, Scalar)]
+    type = next((t for t in types if isinstance(t, ir.VectorType)), types[0])
+    return [x.broadcast(type) if isinstance(x, Scalar) else constant(x, type) for x in operands]
+
+
+def apply(name: str, *operands: Operand) -> "Scalar":
+    """Emit the op `name`, such as `math.exp`, whose operands and result have one type."""
+    values = [operand.value for operand in unify(*operands)]
+    return Scalar(ir.Operation.create(name, [values[0].type], values).result)
+
+
+def select(condition: "Scalar", if_true: Operand, if_false: Operand) -> "Scalar":
+    a, b = unify(if_true, if_false)
+    if isinstance(condition.type, ir.VectorType):
+        a, b = (x.broadcast(with_element(condition.type, x.element)) for x in (a, b))
+    return Scalar(arith.select(condition.value, a.value, b.value))
+
+
+def maximum(a: Operand, b: Operand) -> "Scalar":
+    """The larger operand, or NaN if either is."""
+    return _arithmetic("maximumf", "maxsi", a, b)
+
+
+def minimum(a: Operand, b: Operand) -> "Scalar":
+    """The smaller operand, or NaN if either is."""
+    return _arithmetic("minimumf", "minsi", a, b)
+
+
+def _arithmetic(on_floats: str, on_integers: str, a: Operand, b: Operand) -> "Scalar":
+    a, b = unify(a, b)
+    return apply(f"arith.{on_floats if a.is_float else on_integers}", a, b)
+
+
+Operator: TypeAlias = Callable[["Scalar", Operand], "Scalar"]
+
+
+def _operator(on_floats: str = "", on_integers: str = "") -> Operator:
+    return lambda a, b: _arithmetic(on_floats, on_integers, a, b)
+
+
+def _reflected(operator: Operator) -> Operator:
+    return lambda a, b: operator(*unify(b, a))
+
+
+def _comparison(on_floats: str, on_integers: str) -> Operator:
+    def compare(a: "Scalar", b: Operand) -> "Scalar":
+        a, b = unify(a, b)
+        if a.is_float:
+            return Scalar(arith.cmpf(arith.CmpFPredicate[on_floats], a.value, b.value))
+        return Scalar(arith.cmpi(arith.CmpIPredicate[on_integers], a.value, b.value))
+
+    return compare
+
+
+class Scalar:
+    """An SSA value of integer, index or float type, or a vector of such."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: ir.Value) -> None:
+        self.value = value
+
+    @property
+    def type(self) -> ir.Type:
+        return self.value.type
+
+    @property
+    def element(self) -> ir.Type:
+        return element_type(self.type)
+
+    @property
+    def is_float(self) -> bool:
+        return isinstance(self.element, ir.FloatType)
+
+    def broadcast(self, type: ir.Type) -> "Scalar":
+        is_needed = isinstance(type, ir.VectorType) and not isinstance(self.type, ir.VectorType)
+        return Scalar(vector.broadcast(type, self.value)) if is_needed else self
+
+    def convert(self, name: str, element: ir.Type) -> "Scalar":
+        """Emit the conversion `arith.<name>`, such as `sitofp` or `bitcast`, to `element`."""
+        type = with_element(self.type, element)
+        return Scalar(ir.Operation.create(f"arith.{name}", [type], [self.value]).result)
+
+    __add__ = __radd__ = _operator("addf", "addi")
+    __mul__ = __rmul__ = _operator("mulf", "muli")
+    __sub__ = _operator("subf", "subi")
+    __rsub__ = _reflected(__sub__)
+    __truediv__ = _operator(on_floats="divf")
+    __rtruediv__ = _reflected(__truediv__)
+    __floordiv__ = _operator(on_integers="divui")
+    __mod__ = _operator(on_integers="remui")
+    __and__ = _operator(on_integers="andi")
+    __or__ = _operator(on_integers="ori")
+    __xor__ = _operator(on_integers="xori")
+    __lshift__ = _operator(on_integers="shli")
+    __rshift__ = _operator(on_integers="shrsi")
+    __lt__ = _comparison("OLT", "slt")
+    __le__ = _comparison("OLE", "sle")
+    __gt__ = _comparison("OGT", "sgt")
+    __ge__ = _comparison("OGE", "sge")
+    equals = _comparison("OEQ", "eq")
+    differs = _comparison("UNE", "ne")
+
+    def __neg__(self) -> "Scalar":
+        return apply("arith.negf", self) if self.is_float else 0 - self
+
+    def __invert__(self) -> "Scalar":
+        return self ^ -1
+
+    def __bool__(self) -> bool:
+        raise TypeError("a run-time value has no truth value in Python; use select")
