@@ -1,0 +1,60 @@
+"""Shape inference over a whole program. It is also the verifier's semantic half."""
+
+from collections.abc import Sequence
+
+from iree.compiler import ir
+
+from dialects_td import builder, function, locations, structure, values
+from dialects_td.builder import IRBuilder
+from dialects_td.declaration import Op
+from dialects_td.errors import IRError
+from dialects_td.registry import DECLARATIONS
+from dialects_td.values import Value
+
+
+class RegionOp(Op):
+    """An op whose shape rule needs the facts about its regions."""
+
+    def infer_regions(self, analysis: "Analysis") -> Sequence[Value]:
+        raise NotImplementedError
+
+
+class Analysis:
+    """Finds the facts about each value, and gives them to `target`."""
+
+    def __init__(self, target: IRBuilder) -> None:
+        self.target = target
+
+    def run(self, module: ir.Module) -> None:
+        body = function.body_of(module)
+        self.block(body, [values.of_type(argument.type) for argument in body.arguments])
+
+    def block(self, block: ir.Block, arguments: Sequence[Value]) -> list[Value]:
+        """Return the values that `block` yields, given its arguments."""
+        self.target.bind(list(block.arguments), arguments)
+        *operations, last = structure.operations(block)
+        for operation in operations:
+            with locations.blame(operation):
+                self.operation(operation)
+        return [self.target.facts[value] for value in last.operands]
+
+    def operation(self, operation: ir.Operation) -> None:
+        op = DECLARATIONS[operation.name].read(operation, self.target.facts.__getitem__)
+        results = op.infer_regions(self) if isinstance(op, RegionOp) else builder.infer(op)
+        if len(results) != len(operation.results):
+            raise IRError(f"has {len(operation.results)} results, but gives {len(results)}")
+        self.target.bind(list(operation.results), results)
+
+
+def refine_types(module: ir.Module, facts: dict[ir.Value, Value]) -> None:
+    """Write what the facts say into the types."""
+    for ir_value, value in facts.items():
+        ir_value.set_type(value.type)
+    function.update_type(module)
+
+
+def analyse(module: ir.Module, target: IRBuilder) -> IRBuilder:
+    """Give `target` the facts about a program, and bring the program's types up to date."""
+    Analysis(target).run(module)
+    refine_types(module, target.facts)
+    return target

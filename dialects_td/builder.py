@@ -1,0 +1,192 @@
+"""Where ops go when a rule builds them, and the one place for checks on extents."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import Token
+from typing import Any, Self, TypeVar
+
+from iree.compiler import ir
+
+from dialects_td import dtypes, extents, structure, values
+from dialects_td.current import BUILDER, current
+from dialects_td.declaration import Op
+from dialects_td.errors import IRError
+from dialects_td.extents import Extent
+from dialects_td.registry import DECLARATIONS, builtin, pd, prim
+from dialects_td.values import Dimension, Tensor, Value, Vector
+
+OpT = TypeVar("OpT", bound=Op)
+
+
+def require(condition: Extent, message: str) -> None:
+    """Fail now if `condition` is false, and at run time if it turns out to be."""
+    if condition == 0:
+        raise IRError(message)
+    if condition != 1:
+        current().check(condition, message)
+
+
+def same(a: Extent, b: Extent, message: str) -> Extent:
+    """Require two extents to be equal, and return the one about which more is known."""
+    require(extents.equal(a, b), message)
+    return b if isinstance(b, int) else a
+
+
+def defining_op(value: Value, declaration: type[OpT]) -> OpT | None:
+    """The op that defines `value`, if there is one and it is of the class asked for."""
+    operation = None if value.ir is None else structure.producer(value.ir)
+    if operation is None or not issubclass(DECLARATIONS.get(operation.name, object), declaration):
+        return None
+    return current().read(operation)  # type: ignore[return-value]
+
+
+def infer(op: Op) -> list[Value]:
+    """The facts about the results of `op`, from its shape rule or else its decomposition."""
+    with Builder():
+        if op.defines("infer"):
+            return as_list(op.infer())
+        mark = values.now()
+        return [result.copy(mark) for result in as_list(op.decompose())]
+
+
+def as_list(results: Any) -> list[Value]:
+    """A rule returns one result or a tuple of them. A list is one result: a vector."""
+    results = results if isinstance(results, tuple) else (results,)
+    return [builtin.combine(result) if isinstance(result, list) else result for result in results]
+
+
+class Builder:
+    """Infers the results of ops, and makes no IR."""
+
+    makes_ir = False
+
+    def __init__(self) -> None:
+        self._tokens: list[Token[Builder]] = []
+
+    def __enter__(self) -> Self:
+        self._tokens.append(BUILDER.set(self))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        BUILDER.reset(self._tokens.pop())
+
+    def emit(self, op: Op) -> Sequence[Value]:
+        return as_list(op.infer() if op.defines("infer") else op.decompose())
+
+    def check(self, condition: Extent, message: str) -> None:
+        """Handle a condition that only run time can decide."""
+
+    def read(self, operation: ir.Operation) -> Op | None:
+        return None
+
+    def integer(self, extent: Extent) -> Tensor:
+        """An int64 tensor of rank 0 that holds `extent`."""
+        return Tensor(dtypes.INT64, (), values.as_contents(extent))
+
+    def integers(self, numbers: Sequence[Extent]) -> Tensor:
+        """An int64 tensor of rank 1 that holds `numbers`."""
+        if all(isinstance(number, int) for number in numbers):
+            return pd.full_int_array(value=numbers)
+        return prim.pack([self.integer(number) for number in numbers])
+
+
+class IRBuilder(Builder):
+    """Emits ops at MLIR's current insertion point, and knows the facts about every value.
+
+    Ops that satisfy `expands` are decomposed on the way. With `simplifies`, rules may be replaced
+    by cheaper ones.
+    """
+
+    makes_ir = True
+
+    def __init__(
+        self, expands: Callable[[Op], bool] = lambda op: False, simplifies: bool = False
+    ) -> None:
+        super().__init__()
+        self.expands = expands
+        self.simplifies = simplifies
+        self.facts: dict[ir.Value, Value] = {}
+        self._memo: dict[tuple[ir.Block, Any], Any] = {}
+
+    def bind(self, ir_values: Sequence[ir.Value], facts: Sequence[Value]) -> None:
+        for ir_value, value in zip(ir_values, facts, strict=True):
+            value.ir = ir_value
+            self.facts[ir_value] = value
+
+    def read(self, operation: ir.Operation) -> Op:
+        op = DECLARATIONS[operation.name].read(operation, self.facts.__getitem__)
+        op.bind([self.facts[result] for result in operation.results])
+        return op
+
+    def once(self, key: Any, make: Callable[[], Any]) -> Any:
+        """Call `make` the first time that `key` is asked for in the current block."""
+        key = (ir.InsertionPoint.current.block, key)
+        if key not in self._memo:
+            self._memo[key] = make()
+        return self._memo[key]
+
+    def emit(self, op: Op) -> Sequence[Value]:
+        if self.simplifies and (simpler := op.simplify()) is not None:
+            return as_list(simpler)
+        if self.expands(op):
+            return as_list(op.decompose())
+        return self.emit_as_is(op, infer(op))
+
+    def emit_as_is(self, op: Op, results: Sequence[Value]) -> Sequence[Value]:
+        operands = {}
+        for field in op.operand_fields:
+            given, value = op.given.get(field.name), getattr(op, field.name)
+            if field.is_variadic:
+                operands[field.name] = [member.ir for member in value]
+            elif value is not None:
+                operands[field.name] = self._operand(field.kind.emit, given, value).ir
+        settings = {field.name: getattr(op, field.name) for field in op.attribute_fields}
+        op.operation = op.create(operands, settings, [result.type for result in results])
+        self.bind(list(op.operation.results), results)
+        return results
+
+    def _operand(self, emit: Callable[[Any], Value], given: Any, value: Any) -> Value:
+        if isinstance(given, Value) and not isinstance(given, Vector):
+            return given
+        return value if isinstance(value, Value) else emit(value)
+
+    def check(self, condition: Extent, message: str) -> None:
+        self.once(("check", condition), lambda: prim.check(self.integer(condition), message))
+
+    def integer(self, extent: Extent) -> Tensor:
+        return self.once("integers", lambda: _TensorEvaluator(self))(extent)
+
+    def integers(self, numbers: Sequence[Extent]) -> Tensor:
+        return self.once(tuple(numbers), lambda: Builder.integers(self, numbers))
+
+
+class _TensorEvaluator(extents.Evaluator[Tensor]):
+    def __init__(self, target: IRBuilder) -> None:
+        super().__init__()
+        self.target = target
+
+    def constant(self, number: int) -> Tensor:
+        return values.scalar(number, dtypes.INT64)
+
+    def leaf(self, leaf: Any) -> Tensor:
+        source: Tensor = leaf.source
+        if source.rank == 0 and source.dtype == dtypes.INT64:
+            return source
+        # Next to its source, so that a backward pass saves the integer and not the tensor.
+        with structure.after_definition(source.ir):
+            if isinstance(leaf, Dimension):
+                return self.target.once(leaf, lambda: prim.dim(source, leaf.axis))
+            return self.target.once(leaf, lambda: prim.element(source, leaf.position))
+
+    def binary(self, kind: str, a: Tensor, b: Tensor) -> Tensor:
+        build = prim.broadcast_extent if kind == "broadcast" else getattr(pd, kind)
+        return build(a, b).astype(dtypes.INT64)
+
+
+@contextmanager
+def inside(block: ir.Block) -> Iterator[None]:
+    """Build at the end of `block`, before its terminator if it has one."""
+    last = structure.terminator(block) if len(block.operations) else None
+    is_closed = last is not None and last.name in ("pd_cf.yield", "func.return")
+    with ir.InsertionPoint(last if is_closed else block):
+        yield

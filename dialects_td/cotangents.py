@@ -1,0 +1,37 @@
+"""What a Vjp rule may answer besides a dense cotangent, and how cotangents are summed.
+
+Zero is `None`. The cotangent of an array is an array whose missing items are zero.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from dialects_td.registry import pd
+from dialects_td.tensors import full
+from dialects_td.values import Array, Tensor, Value
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """A cotangent that touches part of a value. `add_to` adds it to a running sum."""
+
+    add_to: Callable[[Any], Value]
+
+
+def zeros_like(value: Value) -> Value:
+    if isinstance(value, Array):
+        return pd.create_array(dtype=value.dtype, like=[value])
+    assert isinstance(value, Tensor)
+    return full(value.shape, 0, value.dtype)
+
+
+def accumulate(primal: Value, total: Value | None, cotangent: Value | Sparse) -> Value:
+    """Add `cotangent` to `total`, the sum so far for `primal`."""
+    if isinstance(cotangent, Sparse):
+        return cotangent.add_to(zeros_like(primal) if total is None else total)
+    if total is None:
+        return cotangent
+    if isinstance(total, Array):
+        return pd.add_n_array([total, cotangent])
+    return pd.add(total, cotangent)

@@ -1,0 +1,17 @@
+"""The builder that receives the ops which rules build."""
+
+from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+from dialects_td.errors import IRError
+
+if TYPE_CHECKING:
+    from dialects_td.builder import Builder
+
+BUILDER: ContextVar["Builder"] = ContextVar("builder")
+
+
+def current() -> "Builder":
+    if (builder := BUILDER.get(None)) is None:
+        raise IRError("ops can be built only while a program is built or rewritten")
+    return builder

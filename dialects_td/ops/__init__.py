@@ -1,0 +1,28 @@
+"""The ops, by family. Importing this package declares them all."""
+
+from dialects_td.ops import (  # noqa: F401
+    activations,
+    arithmetic,
+    arrays,
+    builtin,
+    control_flow,
+    convolution,
+    creation,
+    gathers,
+    interpolation,
+    linear,
+    logic,
+    losses,
+    manipulation,
+    movement,
+    mutation,
+    normalisation,
+    ordering,
+    pooling,
+    reductions,
+    shapes,
+    slicing,
+    stacks,
+    transcendental,
+    windows,
+)

@@ -1,0 +1,327 @@
+"""Tensor arrays. They are values: a write gives a new array, in place if the old one is dead.
+
+The primitives allow holes, which only cotangents have. Paddle's ops are loops over the primitives.
+"""
+
+from dialects_td import dtypes, extents, values
+from dialects_td.builder import require
+from dialects_td.cotangents import Sparse
+from dialects_td.declaration import Cotangents, ForwardOnly, PdOp, PrimOp, declare_in_place
+from dialects_td.dtypes import DType
+from dialects_td.errors import IRError
+from dialects_td.extents import Extent, Shape
+from dialects_td.fields import Arrays, Int, Ints, Result
+from dialects_td.ops.control_flow import cond, for_loop, when
+from dialects_td.ops.slicing import clamped
+from dialects_td.registry import pd, prim
+from dialects_td.tensors import (
+    axis_of,
+    full,
+    narrow,
+    require_length,
+    reshape,
+    same_shape,
+    unsqueeze,
+    with_axis,
+    wrap,
+)
+from dialects_td.values import Array, Tensor, scalar
+
+
+def length(array: Array) -> Extent:
+    return pd.array_length(array).extent
+
+
+def empty_like(array: Array) -> Array:
+    return pd.create_array(dtype=array.dtype, like=[array])
+
+
+class CreateArrayOp(PdOp, name="create_array", traits=[ForwardOnly]):
+    """An empty array."""
+
+    dtype: DType | None
+    out: Result[Array]
+
+    def infer(self) -> Array:
+        match self.declared:
+            case [Array() as declared]:
+                return Array(declared.dtype, declared.item_shape, is_empty=True)
+            case []:
+                return Array(self.dtype or dtypes.FLOAT32, (), is_empty=True)
+        raise IRError("the result must be an array")
+
+
+class ArrayLengthOp(PdOp, name="array_length", traits=[ForwardOnly]):
+    """The number of items."""
+
+    x: Array
+    out: Result[Tensor]
+
+    def infer(self) -> Tensor:
+        return Tensor(dtypes.INT64, (1,))
+
+
+class ArrayHasOp(PrimOp, name="array_has", traits=[ForwardOnly]):
+    """Whether there is an item at `i`."""
+
+    array: Array
+    i: Int
+    out: Result[Tensor]
+
+    def infer(self) -> Tensor:
+        return Tensor(dtypes.BOOL, ())
+
+
+def _add_item(total: Array, i: Extent, item: Tensor) -> Array:
+    def added() -> list[Tensor]:
+        return [reshape(pd.array_read(total, i), item.shape) + item]
+
+    return prim.array_set(total, i, *cond(prim.array_has(total, i), added, lambda: [item]))
+
+
+class ArrayReadOp(PdOp, name="array_read", traits=[ForwardOnly]):
+    """The item at `i`. It is an error if there is none."""
+
+    array: Array
+    i: Int
+    out: Result[Tensor]
+
+    def infer(self) -> Tensor:
+        return Tensor(self.array.dtype, self.array.item_shape)
+
+    def vjp(self, dout: Tensor) -> Cotangents:
+        return {"array": lambda: Sparse(lambda total: _add_item(total, self.i, dout))}
+
+
+class ArraySetOp(PrimOp, name="array_set"):
+    """The array with `x`, or else a hole, at `i`. It grows with holes to reach `i`."""
+
+    array: Array
+    i: Int
+    x: Tensor | None
+    out: Result[Array]
+
+    def infer(self) -> Array:
+        require(self.i >= 0, "the array index is negative")
+        if self.x is None:
+            return self.array.copy(values.now())
+        return self.array.join(Array(self.x.dtype, self.x.shape), values.now())
+
+    def vjp(self, dout: Array) -> Cotangents:
+        def of_x() -> Tensor:
+            assert self.x is not None
+            shape, dtype = self.x.shape, self.x.dtype
+            return cond(
+                prim.array_has(dout, self.i),
+                lambda: [reshape(pd.array_read(dout, self.i), shape)],
+                lambda: [full(shape, 0, dtype)],
+            )[0]
+
+        return {"x": of_x, "array": lambda: prim.array_set(dout, self.i)}
+
+
+class ArrayTruncateOp(PrimOp, name="array_truncate"):
+    """The first `count` items."""
+
+    array: Array
+    count: Int
+    out: Result[Array]
+
+    def infer(self) -> Array:
+        require(self.count >= 0, "the array is empty")
+        return self.array.copy(values.now())
+
+    def vjp(self, dout: Array) -> Cotangents:
+        return {"array": lambda: dout}
+
+
+class ArrayWriteOp(PrimOp, name="array_write", traits=[ForwardOnly]):
+    """The array with `x` at `i`, which is at most its length."""
+
+    array: Array
+    x: Tensor
+    i: Int
+    out: Result[Array]
+
+    def decompose(self) -> Array:
+        require(self.i <= length(self.array), "the array index is out of range")
+        return prim.array_set(self.array, self.i, self.x)
+
+
+def _items(array: Array, start: Extent, count: Extent) -> Array:
+    def append(i: Extent, taken: Array) -> list[Array]:
+        return [prim.array_set(taken, i, pd.array_read(array, start + i))]
+
+    return for_loop(count, append, [empty_like(array)])[0]
+
+
+class ArrayPopOp(PrimOp, name="array_pop", traits=[ForwardOnly]):
+    """The array without the item at `index`, and that item."""
+
+    input: Array
+    index: int = -1
+    array_out: Result[Array]
+    out: Result[Tensor]
+
+    def decompose(self) -> tuple[Array, Tensor]:
+        array, count = self.input, length(self.input)
+        require(count > 0, "cannot pop from an empty array")
+        index = wrap(self.index, count)
+        item = pd.array_read(array, index)
+
+        def close_gap(i: Extent, array: Array) -> list[Array]:
+            return [prim.array_set(array, index + i, pd.array_read(array, index + i + 1))]
+
+        if self.index != -1:
+            (array,) = for_loop(count - 1 - index, close_gap, [array])
+        return prim.array_truncate(array, count - 1), item
+
+
+class SliceArrayOp(PdOp, name="slice_array", traits=[ForwardOnly]):
+    """`input[start:end]`, as an array."""
+
+    input: Array
+    starts: Ints
+    ends: Ints
+    out: Result[Array]
+
+    def decompose(self) -> Array:
+        require_length(self.starts + self.ends, "starts and ends", 2)
+        count = length(self.input)
+        start, end = clamped(self.starts[0], count), clamped(self.ends[0], count)
+        return _items(self.input, start, end - start)
+
+
+class SliceArrayDenseOp(PdOp, name="slice_array_dense", traits=[ForwardOnly]):
+    """`input[start]`, where a negative index counts from the end."""
+
+    input: Array
+    starts: Int
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        return pd.array_read(self.input, wrap(self.starts, length(self.input)))
+
+
+class AssignArrayOp(PdOp, name="assign_array", traits=[ForwardOnly]):
+    """A copy of the array."""
+
+    x: Array
+    out: Result[Array]
+
+    def decompose(self) -> Array:
+        return self.x
+
+
+class CreateArrayLikeOp(PdOp, name="create_array_like", traits=[ForwardOnly]):
+    """An array of the same shapes, filled with `val`."""
+
+    input: Array
+    val: float = 0.0
+    out: Result[Array]
+
+    def decompose(self) -> Array:
+        def append(i: Extent, filled: Array) -> list[Array]:
+            item = pd.array_read(self.input, i)
+            return [prim.array_set(filled, i, full(item.shape, self.val, item.dtype))]
+
+        return for_loop(length(self.input), append, [empty_like(self.input)])[0]
+
+
+class AddNArrayOp(PdOp, name="add_n_array"):
+    """Sums arrays item by item. The result is as long as the longest."""
+
+    inputs: Arrays
+    out: Result[Array]
+
+    def decompose(self) -> Array:
+        if not self.inputs:
+            raise IRError("needs at least one array")
+        total = self.inputs[0]
+        for array in self.inputs[1:]:
+            total = self._add(total, array)
+        return total
+
+    @staticmethod
+    def _add(total: Array, array: Array) -> Array:
+        def add(i: Extent, total: Array) -> list[Array]:
+            return cond(
+                prim.array_has(array, i),
+                lambda: [_add_item(total, i, pd.array_read(array, i))],
+                lambda: [total],
+            )
+
+        return for_loop(length(array), add, [total])[0]
+
+
+class Joining(PdOp):
+    x: Array
+    axis: int = 0
+    use_stack: bool = False
+
+    @property
+    def along(self) -> int:
+        rank = len(self.x.item_shape) + self.use_stack
+        if rank == 0:
+            raise IRError("items of rank 0 can be stacked, but not concatenated")
+        return axis_of(self.axis, rank)
+
+    def part(self, i: Extent) -> Tensor:
+        item = pd.array_read(self.x, i)
+        return unsqueeze(item, self.along) if self.use_stack else item
+
+
+class ArrayToTensorOp(Joining, name="array_to_tensor"):
+    """The items concatenated or stacked along `axis`, and the extent of each along it."""
+
+    out: Result[Tensor]
+    out_index: Result[Tensor]
+
+    def decompose(self) -> tuple[Tensor, Tensor]:
+        count, axis = length(self.x), self.along
+        require(count > 0, "the array is empty")
+        first = self.part(0)
+        zero = scalar(0, dtypes.INT64)
+
+        def measure(i: Extent, total: Tensor) -> list[Tensor]:
+            return [total + self.part(i).shape[axis]]
+
+        def place(i: Extent, offset: Tensor, joined: Tensor) -> list[Tensor]:
+            part = self.part(i)
+            same_shape(*(with_axis(z.shape, axis, 0) for z in (first, part)), what="off the axis, items")
+            starts = with_axis((0,) * part.rank, axis, offset.extent)
+            return [offset + part.shape[axis], prim.update_slice(joined, part, starts, (1,) * part.rank)]
+
+        is_even = self.use_stack or self.x.item_shape[axis] is not None
+        total = count * first.shape[axis] if is_even else for_loop(count, measure, [zero])[0].extent
+        blank = full(with_axis(first.shape, axis, total), 0, first.dtype)
+        return for_loop(count, place, [zero, blank])[1], self._extents(count)
+
+    def _extents(self, count: Extent) -> Tensor:
+        def record(i: Extent, table: Tensor) -> list[Tensor]:
+            shape: Shape = pd.array_read(self.x, i).shape
+            extent = shape[self.along] if self.along < len(shape) else 1
+            return [prim.update_slice(table, full((1,), extent, dtypes.INT32), (i,), (1,))]
+
+        return for_loop(count, record, [full((count,), 0, dtypes.INT32)])[0]
+
+
+class TensorToArrayOp(Joining, name="tensor_to_array"):
+    """The inverse of `array_to_tensor`: cuts `out_grad` into items shaped like those of `x`."""
+
+    out_grad: Tensor
+    x_grad: Result[Array]
+
+    def decompose(self) -> Array:
+        def cut(i: Extent, offset: Tensor, items: Array) -> list[values.Value]:
+            extent = self.part(i).shape[self.along]
+            part = narrow(self.out_grad, self.along, offset.extent, extent)
+            item = reshape(part, pd.array_read(self.x, i).shape)
+            return [offset + extent, prim.array_set(items, i, item)]
+
+        return for_loop(length(self.x), cut, [scalar(0, dtypes.INT64), empty_like(self.x)])[1]
+
+
+declare_in_place(ArrayWriteOp)
+declare_in_place(ArrayPopOp, name="array_pop")
+declare_in_place(AssignArrayOp)

@@ -1,0 +1,62 @@
+"""Paddle's `builtin` dialect: parameters, and vectors of values."""
+
+from dialects_td.declaration import BuiltinOp
+from dialects_td.errors import IRError
+from dialects_td.fields import Result, Results, Variadic
+from dialects_td.values import Tensor, Value, Vector
+
+
+class ParameterOp(BuiltinOp, name="parameter"):
+    """A weight. Its value is kept outside the IR."""
+
+    parameter_name: str
+    out: Result[Tensor]
+
+    def infer(self) -> Tensor:
+        match self.declared:
+            case [Tensor() as declared]:
+                return Tensor(declared.dtype, declared.static_shape)
+        raise IRError("a parameter is one tensor")
+
+
+class SetParameterOp(BuiltinOp, name="set_parameter", has_effects=True):
+    """Sets the value that a parameter has in the next call."""
+
+    value: Tensor
+    parameter_name: str
+
+    def infer(self) -> tuple[()]:
+        return ()
+
+
+class CombineOp(BuiltinOp, name="combine"):
+    """Packs values into a vector."""
+
+    inputs: Variadic
+    out: Result[Vector]
+
+    def infer(self) -> Vector:
+        return Vector(self.inputs)
+
+
+class UnpackOp(BuiltinOp, name="split"):
+    """Unpacks a vector."""
+
+    input: Vector
+    outputs: Results
+
+    def decompose(self) -> tuple[Value, ...]:
+        return self.input.members
+
+
+class MemberOp(BuiltinOp, name="slice"):
+    """One member of a vector."""
+
+    input: Vector
+    index: int
+    out: Result[Value]
+
+    def decompose(self) -> Value:
+        if self.index not in range(len(self.input.members)):
+            raise IRError(f"{self.input.type} has no member {self.index}")
+        return self.input.members[self.index]

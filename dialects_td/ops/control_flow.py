@@ -1,0 +1,194 @@
+"""`if` and `while`, and the Python functions that build them.
+
+Regions use outer values directly. Their Vjp rules need the autodiff driver, and live beside it.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from iree.compiler import ir
+
+from dialects_td import dtypes, extents, structure, values
+from dialects_td.analysis import Analysis, RegionOp
+from dialects_td.builder import Builder, IRBuilder, inside, require
+from dialects_td.current import current
+from dialects_td.declaration import CfOp, PdOp, Terminator
+from dialects_td.errors import IRError
+from dialects_td.extents import Extent
+from dialects_td.fields import Int, Region, Result, Results, Variadic
+from dialects_td.registry import cf
+from dialects_td.values import Tensor, Value, scalar
+
+Body = Callable[..., Sequence[Any]]
+
+
+class YieldOp(CfOp, name="yield", traits=[Terminator]):
+    """Ends a region. In a `while`, the first value is the next condition."""
+
+    inputs: Variadic
+
+    def infer(self) -> tuple[()]:
+        return ()
+
+
+def _require_condition(condition: Value) -> None:
+    if not isinstance(condition, Tensor) or condition.dtype != dtypes.BOOL:
+        raise IRError(f"a condition must be a tensor of one bool, not {condition.type}")
+    message = f"a condition must have one element, not the shape {list(condition.shape)}"
+    require(extents.equal(condition.size, 1), message)
+
+
+def _require_count(found: Sequence[Any], wanted: Sequence[Any], what: str) -> None:
+    if len(found) != len(wanted):
+        raise IRError(f"{what} has {len(found)} values, but needs {len(wanted)}")
+
+
+def _merge(first: Sequence[Value], second: Sequence[Value], mark: int) -> list[Value]:
+    _require_count(second, first, "the second path")
+    merged = []
+    for i, (a, b) in enumerate(zip(first, second, strict=True)):
+        try:
+            merged.append(a.join(b, mark))
+        except values.Mismatch as mismatch:
+            mismatch.position = i
+            raise
+    return merged
+
+
+def _settle(inits: Sequence[Value], body: Body) -> tuple[list[Value], list[Value]]:
+    """Facts that hold for the carries on every trip, and for the results.
+
+    An extent is taken to be steady until some trip may change it. `body` is last called with the
+    final facts.
+    """
+    mark = values.now()
+    carries = _merge(inits, inits, mark)
+    while True:
+        condition, *following = body(*carries) or [None]
+        _require_count(following, inits, "the body's yield, after the condition,")
+        _require_condition(condition)
+        widened = _merge(carries, following, mark)
+        if all(carry.covers(value) for carry, value in zip(carries, following, strict=True)):
+            return carries, widened
+        carries = widened
+
+
+class IfOp(PdOp, RegionOp, name="if"):
+    """Runs one of two regions."""
+
+    cond: Tensor
+    true_block: Region
+    false_block: Region
+    outputs: Results
+
+    def infer_regions(self, analysis: Analysis) -> list[Value]:
+        _require_condition(self.cond)
+        mark = values.now()
+        if len(self.true_block.arguments) or len(self.false_block.arguments):
+            raise IRError("the regions take no arguments")
+        first, second = (analysis.block(block, []) for block in (self.true_block, self.false_block))
+        return _merge(first, second, mark)
+
+
+class WhileOp(PdOp, RegionOp, name="while"):
+    """Runs the body while the condition holds. The body yields the next condition and carries."""
+
+    cond: Tensor
+    inputs: Variadic
+    body: Region
+    outputs: Results
+
+    def infer_regions(self, analysis: Analysis) -> list[Value]:
+        _require_condition(self.cond)
+        _require_count(self.body.arguments, self.inputs, "the body's argument list")
+        return _settle(self.inputs, lambda *carries: analysis.block(self.body, carries))[1]
+
+
+def _fill(region: ir.Region, arguments: Sequence[Value], body: Body) -> Sequence[Value]:
+    target = current()
+    assert isinstance(target, IRBuilder)
+    block = region.blocks.append(*(argument.type for argument in arguments))
+    target.bind(list(block.arguments), arguments)
+    with inside(block):
+        results = body(*arguments)
+        cf.yield_op(results)
+    return results
+
+
+def _finish(operation: ir.Operation, results: list[Value]) -> list[Any]:
+    target = current()
+    assert isinstance(target, IRBuilder)
+    target.bind(list(operation.results), results)
+    return results
+
+
+def cond(condition: Tensor, if_true: Body, if_false: Body) -> list[Any]:
+    """Build an `if` from two functions that return equally many values."""
+    _require_condition(condition)
+    mark = values.now()
+    if not current().makes_ir:
+        return _merge(if_true(), if_false(), mark)
+    operation = IfOp.create({"cond": condition.ir}, {}, [])
+    first, second = (_fill(r, [], f) for r, f in zip(operation.regions, (if_true, if_false), strict=True))
+    results = _merge(first, second, mark)
+    types = [result.type for result in results]
+    return _finish(structure.recreate(operation, operation.operands, added=types), results)
+
+
+def loop(condition: Tensor, inits: Sequence[Value], carries: Sequence[Value], body: Body) -> list[Any]:
+    """Build a `while` from facts about its carries, calling `body` once."""
+    operands = {"cond": condition.ir, "inputs": [init.ir for init in inits]}
+    operation = WhileOp.create(operands, {}, [carry.type for carry in carries])
+    mark = min((carry.serial for carry in carries), default=values.now()) - 1
+    following = _fill(operation.regions[0], carries, body)[1:]
+    return _finish(operation, _merge(carries, following, mark))
+
+
+def while_loop(condition: Callable[..., Tensor], body: Body, inits: Sequence[Value]) -> list[Any]:
+    """Build a `while` from two functions of the carries. They are called more than once."""
+
+    def trip(*carries: Value) -> list[Value]:
+        following = body(*carries)
+        return [condition(*following), *following]
+
+    first = condition(*inits)
+    _require_condition(first)
+    with Builder():
+        carries, results = _settle(inits, trip)
+    return loop(first, inits, carries, trip) if current().makes_ir else results
+
+
+def for_loop(count: Extent, body: Body, inits: Sequence[Value]) -> list[Any]:
+    """Call `body(i, *carries)` for each i below `count`, as a loop. `i` is an extent."""
+    _, *results = while_loop(
+        lambda i, *_: i < count,
+        lambda i, *carries: [i + 1, *body(i.extent, *carries)],
+        [scalar(0, dtypes.INT64), *inits],
+    )
+    return results
+
+
+def when(condition: Extent, if_true: Body, if_false: Body) -> list[Any]:
+    """`cond` on a predicate over extents."""
+    if isinstance(condition, int):
+        return list(if_true() if condition else if_false())
+    return cond(scalar(condition, dtypes.BOOL), if_true, if_false)
+
+
+class SelectInputOp(PdOp, name="select_input"):
+    """The input at the index `mask`."""
+
+    mask: Int
+    inputs: Variadic
+    out: Result[Value]
+
+    def decompose(self) -> Value:
+        is_valid = extents.all_of(self.mask >= 0, self.mask < len(self.inputs))
+        require(is_valid, "the mask is out of range")
+
+        def pick(i: int) -> list[Value]:
+            if i == len(self.inputs) - 1:
+                return [self.inputs[i]]
+            return when(extents.equal(self.mask, i), lambda: [self.inputs[i]], lambda: pick(i + 1))
+
+        return pick(0)[0]

@@ -1,0 +1,86 @@
+"""The families of ops that work element by element, with NumPy's broadcasting."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from dialects_td import dtypes, extents
+from dialects_td.declaration import Cotangents, PdOp
+from dialects_td.dtypes import DType
+from dialects_td.errors import IRError
+from dialects_td.extents import Symbolic
+from dialects_td.fields import Result
+from dialects_td.ops.creation import convert
+from dialects_td.tensors import broadcast_shapes, common_dtype, sum_like
+from dialects_td.values import Dimension, Tensor, is_small, map_contents
+
+Partials = dict[str, Callable[[], Tensor]]
+
+
+class Elementwise(PdOp):
+    """A primitive whose lowering is scalar arithmetic."""
+
+    # The result for one element of each integer operand, as an extent, or `None` if unknown.
+    on_extents: ClassVar[Any] = None
+
+    @property
+    def tensors(self) -> list[Tensor]:
+        return [getattr(self, field.name) for field in self.operand_fields]
+
+    def result_dtype(self) -> DType:
+        return common_dtype(*self.tensors)
+
+    def infer(self) -> Tensor:
+        dtype, shape = self.result_dtype(), broadcast_shapes(*(x.shape for x in self.tensors))
+        function = type(self).on_extents
+        if not function or not is_small(shape) or any(x.is_float for x in self.tensors):
+            return Tensor(dtype, shape)
+        known = [x.contents for x in self.tensors if x.contents is not None]
+        if len(known) < len(self.tensors):
+            return Tensor(dtype, shape)
+        return Tensor(dtype, shape, map_contents(lambda *xs: fit(function(*xs), dtype), *known))
+
+    def partials(self, dout: Tensor) -> Partials:
+        """The cotangents of the operands, before broadcasting is undone."""
+        raise NotImplementedError
+
+
+def fit(number: Any, dtype: DType) -> Any:
+    """What a tensor of `dtype` holds when `number` is stored in it, or `None` if unknown."""
+    if number is None or dtypes.is_float(dtype):
+        return None if isinstance(number, Symbolic | None) else float(convert(number, dtype))
+    if dtype == dtypes.BOOL:
+        if isinstance(number, Symbolic):
+            return number if number.bounds == (0, 1) else 1 - extents.equal(number, 0)
+        return int(number != 0)
+    if isinstance(number, Symbolic):
+        is_shape = all(isinstance(leaf, Dimension) for leaf in extents.leaves(number))
+        return number if dtype == dtypes.INT64 or (dtype == dtypes.INT32 and is_shape) else None
+    if isinstance(number, int):
+        number = (number + 2**63) % 2**64 - 2**63
+    return int(convert(number, dtype))
+
+
+class Differentiable(Elementwise):
+    def vjp(self, dout: Tensor) -> Cotangents:
+        return {
+            name: lambda name=name, partial=partial: sum_like(partial(), getattr(self, name))  # type: ignore[misc]
+            for name, partial in self.partials(dout).items()
+        }
+
+
+class Unary(PdOp):
+    x: Tensor
+    out: Result[Tensor]
+
+
+class Binary(PdOp):
+    x: Tensor
+    y: Tensor
+    out: Result[Tensor]
+
+
+class FloatFunction(Unary, Elementwise):
+    def result_dtype(self) -> DType:
+        if not self.x.is_float:
+            raise IRError(f"x must be a tensor of floats, not {self.x.type}")
+        return self.x.dtype

@@ -1,0 +1,215 @@
+"""Reading and writing at indices that are tensors."""
+
+from dialects_td import dtypes, extents
+from dialects_td.builder import require
+from dialects_td.cotangents import Sparse
+from dialects_td.declaration import Cotangents, PdOp, PrimOp
+from dialects_td.errors import IRError
+from dialects_td.extents import Shape
+from dialects_td.fields import Int, Result, VariadicTensors
+from dialects_td.registry import prim
+from dialects_td.tensors import (
+    axis_of,
+    broadcast_shapes,
+    checked_index,
+    common_dtype,
+    full,
+    inverse,
+    narrow,
+    positions,
+    require_rank,
+    reshape,
+    same_shape,
+    take_along,
+    transpose,
+    unsqueeze,
+    where,
+)
+from dialects_td.values import Tensor, static
+
+
+def _gathered_shape(x: Tensor, indices: tuple[Tensor, ...], axis: int) -> Shape:
+    if not indices or axis < 0 or axis + len(indices) > x.rank:
+        raise IRError(f"{x.type} cannot take {len(indices)} indices from axis {axis}")
+    if any(index.dtype != dtypes.INT64 for index in indices):
+        raise IRError(f"the indices must be int64, not {list(indices)}")
+    batch = broadcast_shapes(*(index.shape for index in indices))
+    has_targets = extents.all_of(*(n > 0 for n in x.shape[axis : axis + len(indices)]))
+    has_no_index = extents.equal(extents.product(batch), 0)
+    require(extents.any_of(has_targets, has_no_index), "an index is out of range")
+    return (*x.shape[:axis], *batch, *x.shape[axis + len(indices) :])
+
+
+def _to_front(x: Tensor, axis: int, count: int) -> tuple[int, ...]:
+    return (*range(axis, axis + count), *range(axis), *range(axis + count, x.rank))
+
+
+class GatherOp(PrimOp, name="gather"):
+    """NumPy's advanced indexing on neighbouring axes. Indices are clamped into range."""
+
+    x: Tensor
+    indices: VariadicTensors
+    axis: int = 0
+    out: Result[Tensor]
+
+    def infer(self) -> Tensor:
+        return Tensor(self.x.dtype, _gathered_shape(self.x, self.indices, self.axis))
+
+    def vjp(self, dout: Tensor) -> Cotangents:
+        batch_rank = max(index.rank for index in self.indices)
+        order = _to_front(self.x, self.axis, len(self.indices))
+
+        def add_to(total: Tensor) -> Tensor:
+            updates = transpose(dout, _to_front(dout, self.axis, batch_rank))
+            added = prim.scatter(transpose(total, order), updates, self.indices, accumulate=True)
+            return transpose(added, inverse(order))
+
+        return {"x": lambda: Sparse(add_to)}
+
+
+class ScatterOp(PrimOp, name="scatter"):
+    """`x`, with `updates` written or added at indices on its first axes. The last write wins."""
+
+    x: Tensor
+    updates: Tensor
+    indices: VariadicTensors
+    accumulate: bool = False
+    out: Result[Tensor]
+
+    def infer(self) -> Tensor:
+        wanted = _gathered_shape(self.x, self.indices, 0)
+        same_shape(self.updates.shape, wanted, "the updates and the indexed part")
+        return Tensor(common_dtype(self.x, self.updates), self.x.shape)
+
+    def vjp(self, dout: Tensor) -> Cotangents:
+        shape = self.updates.shape
+
+        def of_updates() -> Tensor:
+            gathered = reshape(prim.gather(dout, self.indices), shape)
+            return gathered if self.accumulate else where(self._winners(), gathered, 0)
+
+        def cleared() -> Tensor:
+            return self.rebuild(x=dout, updates=full(shape, 0, dout.dtype))
+
+        return {"updates": of_updates, "x": lambda: dout if self.accumulate else cleared()}
+
+    def _winners(self) -> Tensor:
+        """Which updates are not overwritten by a later one."""
+        batch = broadcast_shapes(*(index.shape for index in self.indices))
+        serial = reshape(positions(extents.product(batch)), batch)
+        blank = full(self.x.shape[: len(self.indices)], 0, dtypes.INT64)
+        wins = prim.gather(prim.scatter(blank, serial, self.indices), self.indices).equals(serial)
+        return reshape(wins, wins.shape + (1,) * (self.x.rank - len(self.indices)))
+
+
+def _row_index(index: Tensor, extent: extents.Extent) -> Tensor:
+    """Paddle accepts a column in place of a list of indices."""
+    require_rank(index, "index", 0, 1, 2)
+    return checked_index(reshape(index, index.shape[:1]), extent)
+
+
+def _extent_along(x: Tensor, axis: extents.Extent) -> tuple[int, extents.Extent]:
+    if x.rank == 0:
+        raise IRError("cannot index a tensor of rank 0")
+    return axis_of(axis, x.rank), x.shape[axis_of(axis, x.rank)]
+
+
+def _coordinates(x: Tensor, index: Tensor) -> list[Tensor]:
+    count = static(index.shape[-1], "the last extent of index") if index.rank else 0
+    if not 0 < count <= x.rank:
+        raise IRError(f"{index.type} does not hold coordinates in {x.type}")
+    columns = (narrow(index, index.rank - 1, i, 1) for i in range(count))
+    pairs = zip(columns, x.shape, strict=False)
+    return [checked_index(reshape(column, index.shape[:-1]), extent) for column, extent in pairs]
+
+
+class Indexed(PdOp):
+    x: Tensor
+    index: Tensor
+    out: Result[Tensor]
+
+
+class GatherRowsOp(Indexed, name="gather"):
+    """The slices of x at `index` along `axis`."""
+
+    axis: Int = 0
+
+    def decompose(self) -> Tensor:
+        axis, extent = _extent_along(self.x, self.axis)
+        return prim.gather(self.x, [_row_index(self.index, extent)], axis)
+
+
+class IndexSelectOp(Indexed, name="index_select"):
+    """The slices of x at `index` along `axis`."""
+
+    axis: int = 0
+
+    def decompose(self) -> Tensor:
+        axis, extent = _extent_along(self.x, self.axis)
+        return prim.gather(self.x, [_row_index(self.index, extent)], axis)
+
+
+class GatherNdOp(Indexed, name="gather_nd"):
+    """The slices of x at the coordinates in the last axis of `index`."""
+
+    def decompose(self) -> Tensor:
+        return prim.gather(self.x, _coordinates(self.x, self.index))
+
+
+class TakeAlongAxisOp(PdOp, name="take_along_axis"):
+    """One element of `arr` for each index, from its own line along `axis`."""
+
+    arr: Tensor
+    indices: Tensor
+    axis: int
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        axis, extent = _extent_along(self.arr, self.axis)
+        require_rank(self.indices, "indices", self.arr.rank)
+        sizes = [extent if i == axis else n for i, n in enumerate(self.indices.shape)]
+        lines = prim.slice(self.arr, (0,) * len(sizes), sizes, (1,) * len(sizes))
+        return take_along(lines, checked_index(self.indices, extent), axis)
+
+
+class EmbeddingOp(PdOp, name="embedding"):
+    """The rows of `weight` at `x`. The row at `padding_idx` reads as zero."""
+
+    x: Tensor
+    weight: Tensor
+    padding_idx: int = -1
+    sparse: bool = False
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        require_rank(self.weight, "weight", 2)
+        index = checked_index(self.x, self.weight.shape[0], wraps=False)
+        rows = prim.gather(self.weight, [index])
+        if self.padding_idx < 0:
+            return rows
+        return where(unsqueeze(index, index.rank).equals(self.padding_idx), 0, rows)
+
+
+class ScatterRowsOp(Indexed, name="scatter"):
+    """x, with the rows at `index` replaced: by the last update, or by the sum of the updates."""
+
+    updates: Tensor
+    overwrite: bool = True
+
+    def decompose(self) -> Tensor:
+        x, updates = self.x, self.updates
+        index = _row_index(self.index, _extent_along(x, 0)[1])
+        if index.rank:  # Paddle allows spare updates.
+            updates = narrow(updates, 0, 0, index.shape[0])
+        if not self.overwrite:
+            x = prim.scatter(x, full(updates.shape, 0, x.dtype), [index])
+        return prim.scatter(x, updates, [index], accumulate=not self.overwrite)
+
+
+class ScatterNdAddOp(Indexed, name="scatter_nd_add"):
+    """x, with `updates` added at the coordinates in the last axis of `index`."""
+
+    updates: Tensor
+
+    def decompose(self) -> Tensor:
+        return prim.scatter(self.x, self.updates, _coordinates(self.x, self.index), accumulate=True)

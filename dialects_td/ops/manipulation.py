@@ -1,0 +1,228 @@
+"""Paddle's ops that rearrange a tensor."""
+
+from itertools import accumulate
+
+from dialects_td import extents
+from dialects_td.builder import require
+from dialects_td.declaration import PdOp, declare_in_place
+from dialects_td.errors import IRError
+from dialects_td.extents import Extent, Shape
+from dialects_td.fields import Int, Ints, Number, Result, Tensors
+from dialects_td.ops.elementwise import Unary
+from dialects_td.registry import pd, prim
+from dialects_td.tensors import (
+    axis_of,
+    broadcast_to,
+    common_dtype,
+    narrow,
+    positions,
+    require_length,
+    reshape,
+    same_shape,
+    unsqueeze,
+    where,
+    with_axis,
+    with_rank,
+)
+from dialects_td.values import Tensor, Vector
+
+
+def _fill_in(given: Shape, rest_of: "extents.Extent", are_factors: bool) -> Shape:
+    """Replace the one entry that is -1 by what the others leave of a product or a sum."""
+    if given.count(-1) > 1:
+        raise IRError(f"at most one entry of {list(given)} may be -1")
+    unknown = [int(n == -1) if -1 in given else n < 0 for n in given]
+    if are_factors:
+        known = extents.product(extents.select(u, 1, n) for u, n in zip(unknown, given, strict=True))
+        rest = rest_of // known if known != 0 else 0
+    else:
+        rest = rest_of - sum(extents.select(u, 0, n) for u, n in zip(unknown, given, strict=True))
+    return tuple(extents.select(u, rest, n) for u, n in zip(unknown, given, strict=True))
+
+
+class ReshapeOp(Unary, name="reshape"):
+    """The same elements in another shape. In `shape`, 0 keeps an extent and -1 is inferred."""
+
+    shape: Ints
+
+    def decompose(self) -> Tensor:
+        x = self.x
+        kept = (x.shape[i] if n == 0 and i < x.rank else n for i, n in enumerate(self.shape))
+        return reshape(x, _fill_in(tuple(kept), x.size, are_factors=True))
+
+
+class FlattenOp(Unary, name="flatten"):
+    """Merges the axes from `start_axis` to `stop_axis`."""
+
+    start_axis: int = 1
+    stop_axis: int = 1
+
+    def decompose(self) -> Tensor:
+        shape = self.x.shape
+        start, stop = (axis_of(axis, self.x.rank) for axis in (self.start_axis, self.stop_axis))
+        merged = extents.product(shape[start : stop + 1])
+        return reshape(self.x, (*shape[:start], merged, *shape[stop + 1 :]))
+
+
+class SqueezeOp(Unary, name="squeeze"):
+    """Drops axes of extent 1: the listed ones, or else all that are static."""
+
+    axis: Ints = ()
+
+    def decompose(self) -> Tensor:
+        shape = self.x.shape
+        listed = {axis_of(axis, self.x.rank) for axis in self.axis}
+
+        def is_dropped(axis: int) -> bool:
+            if not listed:
+                return shape[axis] == 1
+            return axis in listed and (shape[axis] == 1 or not isinstance(shape[axis], int))
+
+        return reshape(self.x, [n for axis, n in enumerate(shape) if not is_dropped(axis)])
+
+
+class UnsqueezeOp(Unary, name="unsqueeze"):
+    """Inserts axes of extent 1, one after another."""
+
+    axis: Ints
+
+    def decompose(self) -> Tensor:
+        shape = list(self.x.shape)
+        for axis in self.axis:
+            shape.insert(axis_of(axis, len(shape) + 1), 1)
+        return reshape(self.x, shape)
+
+
+class ExpandOp(Unary, name="expand"):
+    """Broadcasts to `shape`, where -1 keeps an extent."""
+
+    shape: Ints
+
+    def decompose(self) -> Tensor:
+        if len(self.shape) < self.x.rank:
+            raise IRError(f"cannot expand {self.x.type} to {list(self.shape)}")
+        pairs = zip(with_rank(self.x, len(self.shape)).shape, self.shape, strict=True)
+        return broadcast_to(self.x, [extents.select(new < 0, old, new) for old, new in pairs])
+
+
+class TileOp(Unary, name="tile"):
+    """Repeats the whole of x along each axis."""
+
+    repeat_times: Ints
+
+    def decompose(self) -> Tensor:
+        x = with_rank(self.x, len(self.repeat_times))
+        times = (1,) * (x.rank - len(self.repeat_times)) + self.repeat_times
+        pairs = list(zip(times, x.shape, strict=True))
+        spaced = reshape(x, [n for extent in x.shape for n in (1, extent)])
+        repeated = broadcast_to(spaced, [n for pair in pairs for n in pair])
+        return reshape(repeated, [count * extent for count, extent in pairs])
+
+
+class StackOp(PdOp, name="stack"):
+    """Joins tensors of one shape along a new axis."""
+
+    x: Tensors
+    axis: int = 0
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        common_dtype(*self.x)
+        for part in self.x[1:]:
+            same_shape(self.x[0].shape, part.shape, "the parts")
+        axis = axis_of(self.axis, self.x[0].rank + 1)
+        return pd.concat([unsqueeze(part, axis) for part in self.x], axis)
+
+
+def _cut(x: Tensor, axis: int, sizes: Shape) -> list[Tensor]:
+    *starts, total = accumulate(sizes, initial=0)
+    message = f"the sections {list(sizes)} do not add up to the extent of {x.type}"
+    require(extents.equal(total, x.shape[axis]), message)
+    return [narrow(x, axis, start, size) for start, size in zip(starts, sizes, strict=True)]
+
+
+def _split_axis(x: Tensor, axis: Extent) -> int:
+    if x.rank == 0:
+        raise IRError("cannot split a tensor of rank 0")
+    return axis_of(axis, x.rank)
+
+
+class SplitOp(PdOp, name="split"):
+    """Cuts x into `sections` along `axis`. One section may be -1."""
+
+    x: Tensor
+    sections: Ints
+    axis: Int = 0
+    out: Result[Vector]
+
+    def decompose(self) -> list[Tensor]:
+        axis = _split_axis(self.x, self.axis)
+        return _cut(self.x, axis, _fill_in(self.sections, self.x.shape[axis], are_factors=False))
+
+
+class SplitWithNumOp(PdOp, name="split_with_num"):
+    """Cuts x into `num` equal parts along `axis`."""
+
+    x: Tensor
+    axis: Int
+    num: int
+    out: Result[Vector]
+
+    def decompose(self) -> list[Tensor]:
+        axis = _split_axis(self.x, self.axis)
+        require(int(self.num > 0), "num must be positive")
+        return _cut(self.x, axis, (self.x.shape[axis] // self.num,) * self.num)
+
+
+class UnbindOp(PdOp, name="unbind"):
+    """The slices of `input` along `axis`, without that axis."""
+
+    input: Tensor
+    axis: int = 0
+    out: Result[Vector]
+
+    def decompose(self) -> list[Tensor]:
+        x, axis = self.input, _split_axis(self.input, self.axis)
+        if not isinstance(count := x.shape[axis], int):
+            raise IRError(f"axis {axis} of {x.type} must be static")
+        return [reshape(part, with_axis(x.shape, axis)) for part in _cut(x, axis, (1,) * count)]
+
+
+class PadOp(Unary, name="pad"):
+    """Surrounds x with `pad_value`. `paddings` has two widths for each axis."""
+
+    pad_value: Number
+    paddings: tuple[int, ...]
+
+    def decompose(self) -> Tensor:
+        require_length(self.paddings, "paddings", 2 * self.x.rank)
+        return prim.pad(self.x, self.paddings[::2], self.paddings[1::2], self.pad_value)
+
+
+class Triangle(Unary):
+    diagonal: int = 0
+
+    def offsets(self) -> Tensor:
+        """How far each element is above the chosen diagonal."""
+        if self.x.rank < 2:
+            raise IRError(f"x must have rank 2 or more, not {self.x.type}")
+        rows, columns = self.x.shape[-2:]
+        return positions(columns, 1, 2) - positions(rows, 0, 2) - self.diagonal
+
+
+class TrilOp(Triangle, name="tril"):
+    """Zeroes the elements above a diagonal."""
+
+    def decompose(self) -> Tensor:
+        return where(self.offsets() <= 0, self.x, 0)
+
+
+class TriuOp(Triangle, name="triu"):
+    """Zeroes the elements below a diagonal."""
+
+    def decompose(self) -> Tensor:
+        return where(self.offsets() >= 0, self.x, 0)
+
+
+for _pure in (ReshapeOp, FlattenOp, SqueezeOp, UnsqueezeOp):
+    declare_in_place(_pure)

@@ -1,0 +1,65 @@
+"""Copies, aliases and whole-tensor assignments."""
+
+from dialects_td.declaration import Cotangents, CustomVjp, ForwardOnly, PrimOp, declare_in_place
+from dialects_td.dtypes import DType
+from dialects_td.fields import Result
+from dialects_td.ops.elementwise import Unary
+from dialects_td.registry import pd
+from dialects_td.values import Tensor
+
+
+class AssignOp(Unary, name="assign"):
+    """A copy of x."""
+
+    def decompose(self) -> Tensor:
+        return self.x
+
+
+class ShareDataOp(Unary, name="share_data", traits=[ForwardOnly]):
+    """`detach`: the same elements, with no gradient."""
+
+    def decompose(self) -> Tensor:
+        return self.x
+
+
+class AssignOutOp(PrimOp, name="assign_out"):
+    """The new value of `output`, which is x."""
+
+    x: Tensor
+    output: Tensor
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        return self.x
+
+
+class AssignValueOutOp(PrimOp, name="assign_value", traits=[ForwardOnly]):
+    """The new value of `output`, which is a constant."""
+
+    output: Tensor
+    shape: tuple[int, ...]
+    dtype: DType
+    values: tuple[float, ...]
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        return pd.assign_value(self.shape, self.dtype, self.values)
+
+
+class ReplaceDataOp(PrimOp, name="replace_data", traits=[CustomVjp]):
+    """x after a write through a detached alias: the elements of `data`, and x's own gradient."""
+
+    x: Tensor
+    data: Tensor
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        return self.data
+
+    def vjp(self, dout: Tensor) -> Cotangents:
+        return {"x": lambda: dout}
+
+
+ShareDataInPlaceOp = declare_in_place(ShareDataOp)
+declare_in_place(AssignOutOp, out="output")
+declare_in_place(AssignValueOutOp)

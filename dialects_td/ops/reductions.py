@@ -1,0 +1,200 @@
+"""Reductions over axes."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+from dialects_td import dtypes, extents
+from dialects_td.builder import require
+from dialects_td.declaration import Cotangents, CustomVjp, ForwardOnly, PrimOp
+from dialects_td.dtypes import DType
+from dialects_td.errors import IRError
+from dialects_td.extents import Extent
+from dialects_td.fields import Ints, Result
+from dialects_td.ops.elementwise import Unary
+from dialects_td.registry import pd
+from dialects_td.tensors import axis_of, broadcast_to, mean, reduce, reshape, where, widen
+from dialects_td.values import Tensor, as_contents
+
+
+class ReduceOp(PrimOp, name="reduce"):
+    """Reduces `axes` to extent 1. Every element that ties for a max or a min gets its gradient."""
+
+    x: Tensor
+    axes: tuple[int, ...]
+    kind: Literal["sum", "prod", "max", "min"]
+    out: Result[Tensor]
+
+    def infer(self) -> Tensor:
+        x = self.x
+        if list(self.axes) != sorted(set(self.axes) & set(range(x.rank))):
+            raise IRError(f"axes must be rising axes of {x.type}, not {list(self.axes)}")
+        shape = [1 if axis in self.axes else extent for axis, extent in enumerate(x.shape)]
+        if self.kind in ("sum", "prod") and x.dtype == dtypes.INT64 and x.contents is not None:
+            known = getattr(x.contents, self.kind)(self.axes, keepdims=True)
+            return Tensor(x.dtype, shape, as_contents(known))
+        return Tensor(x.dtype, shape)
+
+    def simplify(self) -> Tensor | None:
+        return self.x if all(self.x.shape[axis] == 1 for axis in self.axes) else None
+
+    def vjp(self, dout: Tensor) -> Cotangents:
+        x = self.x
+        if self.kind == "sum":
+            return {"x": lambda: broadcast_to(dout, x.shape)}
+        if self.kind == "prod":
+            return {"x": lambda: dout * self._product_of_others()}
+        return {"x": lambda: where(x.equals(self.out), dout, 0)}
+
+    def _product_of_others(self) -> Tensor:
+        """Divides by no zero. Exact to the second order, since two zeros are kept apart."""
+        x, axes = self.x, self.axes
+        is_zero = x.equals(0)
+        safe = where(is_zero, 1, x)
+        flags, zeros = is_zero.astype(x.dtype), where(is_zero, x, 0)
+        other_zeros = reduce(flags, "sum", axes) - flags
+        the_other_zero = reduce(zeros, "sum", axes) - zeros
+        factor = where(other_zeros.equals(0), 1, where(other_zeros.equals(1), the_other_zero, 0))
+        return reduce(safe, "prod", axes) / safe * factor
+
+
+def axes_of(listed: Sequence[Extent], x: Tensor, is_all: bool = False) -> list[int]:
+    """No axis at all means every axis."""
+    return list(range(x.rank)) if is_all or not listed else [axis_of(a, x.rank) for a in listed]
+
+
+def require_elements(x: Tensor, axes: Sequence[int]) -> None:
+    counts = (x.shape[axis] > 0 for axis in axes if axis < x.rank)
+    require(extents.all_of(*counts), "cannot reduce an axis of extent 0")
+
+
+class Reduction(Unary):
+    axis: Ints = ()
+    keepdim: bool = False
+
+    def reduce(self, x: Tensor, kind: str) -> Tensor:
+        return reduce(x, kind, axes_of(self.axis, x), self.keepdim)
+
+
+class SumOp(Reduction, name="sum"):
+    """The sum. Bools and int32 are summed as int64, unless `dtype` says otherwise."""
+
+    dtype: DType | None
+
+    def decompose(self) -> Tensor:
+        is_promoted = self.x.dtype in (dtypes.BOOL, dtypes.INT32)
+        dtype = self.dtype or (dtypes.INT64 if is_promoted else self.x.dtype)
+        return self.reduce(widen(self.x.astype(dtype)), "sum").astype(dtype)
+
+
+class ProdOp(Reduction, name="prod"):
+    """The product."""
+
+    reduce_all: bool = False
+
+    def decompose(self) -> Tensor:
+        return reduce(self.x, "prod", axes_of(self.axis, self.x, self.reduce_all), self.keepdim)
+
+
+class MaxOp(Reduction, name="max"):
+    """The largest element."""
+
+    def decompose(self) -> Tensor:
+        require_elements(self.x, axes_of(self.axis, self.x))
+        return self.reduce(self.x, "max")
+
+
+class MinOp(Reduction, name="min"):
+    """The smallest element."""
+
+    def decompose(self) -> Tensor:
+        require_elements(self.x, axes_of(self.axis, self.x))
+        return self.reduce(self.x, "min")
+
+
+class MeanOp(Unary, name="mean"):
+    """The average."""
+
+    axis: Ints = ()
+    keepdim: bool = False
+
+    def decompose(self) -> Tensor:
+        return mean(self.x, axes_of(self.axis, self.x), self.keepdim)
+
+
+class MeanAllOp(Unary, name="mean_all"):
+    """The average of all elements."""
+
+    def decompose(self) -> Tensor:
+        return mean(self.x, range(self.x.rank), keep=False)
+
+
+class StaticReduction(Unary):
+    axis: tuple[int, ...] = ()
+    keepdim: bool = False
+
+
+class AllOp(StaticReduction, name="all", traits=[ForwardOnly]):
+    """Whether every element is non-zero."""
+
+    def decompose(self) -> Tensor:
+        return reduce(self.x.astype(dtypes.BOOL), "min", axes_of(self.axis, self.x), self.keepdim)
+
+
+class AnyOp(StaticReduction, name="any", traits=[ForwardOnly]):
+    """Whether some element is non-zero."""
+
+    def decompose(self) -> Tensor:
+        return reduce(self.x.astype(dtypes.BOOL), "max", axes_of(self.axis, self.x), self.keepdim)
+
+
+class LogsumexpOp(StaticReduction, name="logsumexp"):
+    """log(sum(exp(x))), without overflow."""
+
+    reduce_all: bool = False
+
+    def decompose(self) -> Tensor:
+        x, axes = widen(self.x), axes_of(self.axis, self.x, self.reduce_all)
+        peak = reduce(pd.share_data(x), "max", axes)
+        peak = where(pd.isfinite(peak), peak, 0)
+        total = pd.log(reduce(pd.exp(x - peak), "sum", axes, self.keepdim))
+        return (total + reshape(peak, total.shape)).astype(self.x.dtype)
+
+
+class PNormOp(Unary, name="p_norm", traits=[CustomVjp]):
+    """The vector norm of order `porder`. Its gradient at a zero vector is zero."""
+
+    porder: float = 2.0
+    axis: int = -1
+    epsilon: float = 1e-12
+    keepdim: bool = False
+    asvector: bool = False
+
+    @property
+    def axes(self) -> list[int]:
+        return axes_of([self.axis], self.x, self.asvector)
+
+    def decompose(self) -> Tensor:
+        size, order = pd.abs(widen(self.x)), self.porder
+        if math.isinf(order):
+            norm = reduce(size, "max" if order > 0 else "min", self.axes, self.keepdim)
+        elif order == 0:
+            norm = reduce(size.differs(0).astype(size.dtype), "sum", self.axes, self.keepdim)
+        else:
+            total = reduce(size**order, "sum", self.axes, self.keepdim)
+            norm = pd.sqrt(total) if order == 2 else total ** (1 / order)
+        return norm.astype(self.x.dtype)
+
+    def vjp(self, dout: Tensor) -> Cotangents:
+        x, order = self.x, self.porder
+        kept = [1 if axis in self.axes else extent for axis, extent in enumerate(x.shape)]
+        norm, dout = reshape(self.out, kept), reshape(dout, kept)
+        if math.isinf(order):
+            ties = pd.abs(x).equals(norm).astype(x.dtype)
+            return {"x": lambda: dout * pd.sign(x) * ties / reduce(ties, "sum", self.axes)}
+        if order == 0:
+            return {}
+        ratio = x / where(norm.equals(0), 1, norm)
+        if order == 2:
+            return {"x": lambda: dout * ratio}
+        return {"x": lambda: dout * pd.sign(x) * where(x.equals(0), 1, pd.abs(ratio)) ** (order - 1)}

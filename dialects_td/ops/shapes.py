@@ -1,0 +1,106 @@
+"""Extents as run-time values, and run-time checks."""
+
+from dialects_td import dtypes, extents
+from dialects_td.current import current
+from dialects_td.declaration import ForwardOnly, PdOp, PrimOp
+from dialects_td.errors import IRError
+from dialects_td.fields import Int, Result, VariadicTensors
+from dialects_td.tensors import axis_of, require_length
+from dialects_td.values import Tensor, as_contents
+
+
+class IntegerOp(PrimOp, traits=[ForwardOnly]):
+    """Gives integers that are wholly known as extents, which is also how they are lowered."""
+
+    out: Result[Tensor]
+
+
+def _integer(extent: extents.Extent) -> Tensor:
+    return Tensor(dtypes.INT64, (), as_contents(extent))
+
+
+class DimOp(IntegerOp, name="dim"):
+    """The extent of `x` along `axis`."""
+
+    x: Tensor
+    axis: int
+
+    def infer(self) -> Tensor:
+        return _integer((self.x.shape or (1,))[axis_of(self.axis, self.x.rank)])
+
+
+class ElementOp(IntegerOp, name="element"):
+    """One element of a small integer tensor, as an int64."""
+
+    x: Tensor
+    position: tuple[int, ...]
+
+    def infer(self) -> Tensor:
+        require_length(self.position, "position", self.x.rank)
+        pairs = zip(self.position, self.x.static_shape, strict=True)
+        if self.x.is_float or self.x.contents is None or any(i not in range(n) for i, n in pairs):
+            raise IRError(f"{self.x.type} has no tracked element at {list(self.position)}")
+        return _integer(self.x.contents[self.position])
+
+
+class PackOp(IntegerOp, name="pack"):
+    """A list of integers, from int64 tensors of rank 0."""
+
+    elements: VariadicTensors
+
+    def infer(self) -> Tensor:
+        if any(x.rank or x.dtype != dtypes.INT64 for x in self.elements):
+            raise IRError("every element must be a tensor<i64>")
+        contents = as_contents([x.extent for x in self.elements])
+        return Tensor(dtypes.INT64, (len(self.elements),), contents)
+
+
+class BroadcastExtentOp(IntegerOp, name="broadcast_extent"):
+    """The extent to which two extents broadcast."""
+
+    a: Int
+    b: Int
+
+    def infer(self) -> Tensor:
+        return _integer(extents.broadcast(self.a, self.b))
+
+
+class CheckOp(PrimOp, name="check", has_effects=True):
+    """Ends the call with `message` unless `condition` is 1."""
+
+    condition: Int
+    message: str
+
+    def infer(self) -> tuple[()]:
+        current().check(self.condition, self.message)
+        return ()
+
+    def simplify(self) -> tuple[()] | None:
+        return () if self.condition == 1 else None
+
+
+class Shape64Op(PdOp, name="shape64", traits=[ForwardOnly]):
+    """The extents of `input`, as int64."""
+
+    input: Tensor
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        return current().integers(self.input.shape)
+
+
+class ShapeOp(Shape64Op, name="shape"):
+    """The extents of `input`, as int32."""
+
+    def decompose(self) -> Tensor:
+        return super().decompose().astype(dtypes.INT32)
+
+
+class NumelOp(PdOp, name="numel", traits=[ForwardOnly]):
+    """The number of elements."""
+
+    x: Tensor
+    size: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        return current().integer(self.x.size)

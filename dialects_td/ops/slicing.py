@@ -1,0 +1,161 @@
+"""Paddle's slices and slice assignments, with Python's rules for their bounds."""
+
+from dataclasses import dataclass
+
+from dialects_td import extents
+from dialects_td.builder import require
+from dialects_td.declaration import PdOp, declare_in_place
+from dialects_td.errors import IRError
+from dialects_td.extents import Extent, Shape
+from dialects_td.fields import Ints, Result
+from dialects_td.registry import pd, prim
+from dialects_td.tensors import axis_of, broadcast_to, require_length, reshape, wrap
+from dialects_td.values import Tensor, static
+
+# Paddle writes an open end as the largest int32, or as a larger number.
+_OPEN = 2**31 - 1
+
+
+def clamped(bound: Extent, extent: Extent, low: int = 0) -> Extent:
+    """Resolve a slice bound. `low` is -1 for a slice that runs backwards."""
+    if isinstance(bound, int) and abs(bound) >= _OPEN:
+        return extent + low if bound > 0 else low
+    return extents.clamp(wrap(bound, extent), low, extent + low)
+
+
+@dataclass
+class Window:
+    """Rising positions along every axis, and the axes that the user asked for in reverse."""
+
+    starts: list[Extent]
+    sizes: list[Extent]
+    steps: list[Extent]
+    flipped: list[int]
+    dropped: set[int]
+
+    @classmethod
+    def of(
+        cls,
+        x: Tensor,
+        axes: tuple[int, ...],
+        bounds: tuple[Shape, Shape, Shape],
+        indexed: tuple[int, ...] = (),
+    ) -> "Window":
+        """`bounds` are the starts, ends and steps. An `indexed` axis takes one element."""
+        for name, entries in zip(("starts", "ends", "steps"), bounds, strict=True):
+            require_length(entries, name, len(axes))
+        if axes and x.rank == 0:
+            raise IRError("cannot slice a tensor of rank 0")
+        dropped = {axis_of(axis, x.rank) for axis in indexed}
+        window = cls([0] * x.rank, list(x.shape), [1] * x.rank, [], dropped)
+        for axis, start, end, step in zip(axes, *bounds, strict=True):
+            window._narrow(axis_of(axis, x.rank), start, end, step)
+        return window
+
+    def _narrow(self, axis: int, start: Extent, end: Extent, step: Extent) -> None:
+        extent = self.sizes[axis]
+        if axis in self.dropped:
+            self.starts[axis], self.sizes[axis] = wrap(start, extent), 1
+            return
+        if isinstance(step, int) and step < 0:
+            first, last = clamped(start, extent, -1), clamped(end, extent, -1)
+            size = extents.maximum(extents.ceil_divide(first - last, -step), 0)
+            start, step = extents.maximum(first + (size - 1) * step, 0), -step
+            self.flipped.append(axis)
+        else:
+            require(step > 0, "a step must not be 0, nor negative unless it is a constant")
+            start = clamped(start, extent)
+            size = extents.maximum(extents.ceil_divide(clamped(end, extent) - start, step), 0)
+        self.starts[axis], self.sizes[axis], self.steps[axis] = start, size, step
+
+    @property
+    def shape(self) -> list[Extent]:
+        return [size for axis, size in enumerate(self.sizes) if axis not in self.dropped]
+
+    def _in_order(self, part: Tensor) -> Tensor:
+        return pd.flip(part, self.flipped) if self.flipped else part
+
+    def read(self, x: Tensor) -> Tensor:
+        return reshape(self._in_order(prim.slice(x, self.starts, self.sizes, self.steps)), self.shape)
+
+    def write(self, x: Tensor, values: Tensor, new_axes: tuple[int, ...]) -> Tensor:
+        shape = self.shape
+        for axis in new_axes:
+            shape.insert(axis - sum(gone < axis for gone in self.dropped), 1)
+        while values.rank > len(shape) and values.shape[0] == 1:
+            values = reshape(values, values.shape[1:])
+        part = reshape(broadcast_to(values.astype(x.dtype), shape), self.sizes)
+        return prim.update_slice(x, self._in_order(part), self.starts, self.steps)
+
+
+class SliceOp(PdOp, name="slice"):
+    """`input[starts:ends]` along `axes`. An axis in `decrease_axis` is indexed and dropped."""
+
+    input: Tensor
+    starts: Ints
+    ends: Ints
+    axes: tuple[int, ...]
+    infer_flags: tuple[int, ...] = ()
+    decrease_axis: tuple[int, ...] = ()
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        bounds = (self.starts, self.ends, (1,) * len(self.axes))
+        return Window.of(self.input, self.axes, bounds, self.decrease_axis).read(self.input)
+
+
+class StridedSliceOp(PdOp, name="strided_slice"):
+    """`x[starts:ends:strides]` along `axes`."""
+
+    x: Tensor
+    starts: Ints
+    ends: Ints
+    strides: Ints
+    axes: tuple[int, ...]
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        return Window.of(self.x, self.axes, (self.starts, self.ends, self.strides)).read(self.x)
+
+
+class SetValueWithTensorOp(PdOp, name="set_value_with_tensor"):
+    """x, with `values` broadcast into a slice of it."""
+
+    x: Tensor
+    values: Tensor
+    starts: Ints
+    ends: Ints
+    steps: Ints
+    axes: tuple[int, ...]
+    decrease_axes: tuple[int, ...] = ()
+    none_axes: tuple[int, ...] = ()
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        bounds = (self.starts, self.ends, self.steps)
+        window = Window.of(self.x, self.axes, bounds, self.decrease_axes)
+        return window.write(self.x, self.values, self.none_axes)
+
+
+class SetValueOp(PdOp, name="set_value"):
+    """x, with constant `values` of the given `shape` broadcast into a slice of it."""
+
+    x: Tensor
+    starts: Ints
+    ends: Ints
+    steps: Ints
+    axes: tuple[int, ...]
+    decrease_axes: tuple[int, ...] = ()
+    none_axes: tuple[int, ...] = ()
+    shape: tuple[int, ...]
+    values: tuple[float, ...]
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        values = pd.assign_value(self.shape, self.x.dtype, self.values)
+        place = (self.starts, self.ends, self.steps, self.axes, self.decrease_axes, self.none_axes)
+        return pd.set_value_with_tensor(self.x, values, *place)
+
+
+declare_in_place(SetValueOp)
+declare_in_place(SetValueWithTensorOp)

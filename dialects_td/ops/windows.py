@@ -1,0 +1,139 @@
+"""Sliding windows over channels-last images, on which convolutions and pools are built."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from dialects_td import extents
+from dialects_td.builder import require, same
+from dialects_td.declaration import Cotangents, PrimOp
+from dialects_td.errors import IRError
+from dialects_td.extents import Extent, Shape
+from dialects_td.fields import Ints, Result
+from dialects_td.registry import prim
+from dialects_td.tensors import require_length, require_rank, reshape, transpose
+from dialects_td.values import Tensor, static
+
+Layout: TypeAlias = Literal["NCHW", "NHWC", "AnyLayout"]
+PaddingAlgorithm: TypeAlias = Literal["EXPLICIT", "SAME", "VALID"]
+
+
+def to_channels_last(x: Tensor, layout: str) -> Tensor:
+    require_rank(x, "the image", 4)
+    return x if layout == "NHWC" else transpose(x, (0, 2, 3, 1))
+
+
+def from_channels_last(x: Tensor, layout: str) -> Tensor:
+    return x if layout == "NHWC" else transpose(x, (0, 3, 1, 2))
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """The size, stride and dilation of a window, down and across."""
+
+    sizes: tuple[int, ...]
+    strides: tuple[int, ...]
+    dilations: tuple[int, ...] = (1, 1)
+
+    def __post_init__(self) -> None:
+        for name, entries in vars(self).items():
+            require_length(entries, name, 2)
+            if min(entries) < 1:
+                raise IRError(f"the window's {name} must be positive, not {list(entries)}")
+
+    @property
+    def spans(self) -> tuple[int, ...]:
+        return tuple((k - 1) * d + 1 for k, d in zip(self.sizes, self.dilations, strict=True))
+
+    def counts(self, image: Shape) -> Shape:
+        """How many windows fit in an image."""
+        triples = list(zip(image, self.spans, self.strides, strict=True))
+        for extent, span, _ in triples:
+            require(extent >= span, f"the padded image is smaller than the {span}-wide window")
+        return tuple((extent - span) // stride + 1 for extent, span, stride in triples)
+
+    def padding(self, image: Shape, given: tuple[int, ...], algorithm: str) -> tuple[Shape, Shape]:
+        """The widths before and after the image, from Paddle's two or four."""
+        if algorithm == "VALID":
+            return (0, 0), (0, 0)
+        if algorithm == "SAME":
+            totals = [
+                extents.maximum((extents.ceil_divide(n, stride) - 1) * stride + span - n, 0)
+                for n, stride, span in zip(image, self.strides, self.spans, strict=True)
+            ]
+            return tuple(n // 2 for n in totals), tuple(n - n // 2 for n in totals)
+        if len(given) not in (2, 4):
+            raise IRError(f"paddings must have 2 or 4 entries, not {len(given)}")
+        return (given, given) if len(given) == 2 else (given[::2], given[1::2])
+
+    def unfold(self, x: Tensor) -> Tensor:
+        return prim.unfold(x, self.sizes, self.strides, self.dilations)
+
+    def fold(self, windows: Tensor, image: Shape) -> Tensor:
+        if self.sizes != self.strides or self.sizes != self.spans:
+            return prim.fold(windows, image, self.strides, self.dilations)
+        # Windows that tile the image only need to be put in their places.
+        n, down, across, height, width, channels = windows.shape
+        covered = (down * height, across * width)
+        tiled = reshape(transpose(windows, (0, 1, 3, 2, 4, 5)), (n, *covered, channels))
+        return pad_image(tiled, (0, 0), tuple(a - b for a, b in zip(image, covered, strict=True)))
+
+
+def pad_image(x: Tensor, low: Shape, high: Shape, value: float = 0) -> Tensor:
+    if all(width == 0 for width in low + high):
+        return x
+    return prim.pad(x, (0, *low, 0), (0, *high, 0), value)
+
+
+def crop_image(x: Tensor, start: Shape, size: Shape) -> Tensor:
+    return prim.slice(x, (0, *start, 0), (x.shape[0], *size, x.shape[3]), (1, 1, 1, 1))
+
+
+class UnfoldOp(PrimOp, name="unfold"):
+    """The windows of an NHWC image, as [batch, down, across, height, width, channels]."""
+
+    x: Tensor
+    sizes: tuple[int, ...]
+    strides: tuple[int, ...]
+    dilations: tuple[int, ...]
+    out: Result[Tensor]
+
+    @property
+    def geometry(self) -> Geometry:
+        return Geometry(self.sizes, self.strides, self.dilations)
+
+    def infer(self) -> Tensor:
+        require_rank(self.x, "x", 4)
+        batch, *image, channels = self.x.shape
+        shape = (batch, *self.geometry.counts(tuple(image)), *self.sizes, channels)
+        return Tensor(self.x.dtype, shape)
+
+    def vjp(self, dout: Tensor) -> Cotangents:
+        return {"x": lambda: self.geometry.fold(dout, self.x.shape[1:3])}
+
+
+class FoldOp(PrimOp, name="fold"):
+    """The adjoint of `unfold`: adds windows up into an image of the size `image`."""
+
+    x: Tensor
+    image: Ints
+    strides: tuple[int, ...]
+    dilations: tuple[int, ...]
+    out: Result[Tensor]
+
+    @property
+    def geometry(self) -> Geometry:
+        return Geometry(window_sizes(self.x.shape[3:5]), self.strides, self.dilations)
+
+    def infer(self) -> Tensor:
+        require_rank(self.x, "x", 6)
+        require_length(self.image, "image", 2)
+        for found, wanted in zip(self.x.shape[1:3], self.geometry.counts(self.image), strict=True):
+            same(found, wanted, "the windows do not fit the image")
+        return Tensor(self.x.dtype, (self.x.shape[0], *self.image, self.x.shape[5]))
+
+    def vjp(self, dout: Tensor) -> Cotangents:
+        return {"x": lambda: reshape(self.geometry.unfold(dout), self.x.shape)}
+
+
+def window_sizes(shape: tuple[Extent, ...]) -> tuple[int, ...]:
+    return tuple(static(extent, "the size of a window") for extent in shape)

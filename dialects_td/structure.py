@@ -1,0 +1,106 @@
+"""Walking and reshaping MLIR's ops, blocks and regions."""
+
+from collections.abc import Iterator, Sequence
+
+from iree.compiler import ir
+
+from dialects_td.errors import IRError
+
+
+def operations(block: ir.Block) -> list[ir.Operation]:
+    return [view.operation for view in block.operations]
+
+
+def blocks(operation: ir.Operation) -> list[ir.Block]:
+    regions = operation.regions
+    return [block for i in range(len(regions)) for block in regions[i].blocks]
+
+
+def walk(block: ir.Block) -> Iterator[ir.Operation]:
+    """Every op in `block` at any depth, each before those that it holds."""
+    for operation in operations(block):
+        yield operation
+        for inner in blocks(operation):
+            yield from walk(inner)
+
+
+def terminator(block: ir.Block) -> ir.Operation:
+    return block.operations[-1].operation
+
+
+def yielded(block: ir.Block) -> list[ir.Value]:
+    return list(terminator(block).operands)
+
+
+def producer(value: ir.Value) -> ir.Operation | None:
+    """The op that defines `value`, or `None` for a block argument."""
+    owner = value.owner
+    return None if isinstance(owner, ir.Block) else owner.operation
+
+
+def defining_block(value: ir.Value) -> ir.Block:
+    owner = value.owner
+    return owner if isinstance(owner, ir.Block) else owner.operation.block
+
+
+def users(value: ir.Value) -> list[ir.Operation]:
+    return [use.owner.operation for use in value.uses]
+
+
+def is_used(value: ir.Value) -> bool:
+    return next(iter(value.uses), None) is not None
+
+
+def captures(block: ir.Block) -> list[ir.Value]:
+    """The values that `block` uses at any depth but does not define, in order of first use."""
+    defined = set(block.arguments)
+    found: dict[ir.Value, None] = {}
+    for operation in walk(block):
+        found.update((value, None) for value in operation.operands if value not in defined)
+        defined.update(operation.results)
+        for inner in blocks(operation):
+            defined.update(inner.arguments)
+    return list(found)
+
+
+def after_definition(value: ir.Value) -> ir.InsertionPoint:
+    operation = producer(value)
+    if operation is None:
+        return ir.InsertionPoint.at_block_begin(value.owner)
+    return ir.InsertionPoint.after(operation)
+
+
+def recreate(
+    operation: ir.Operation,
+    operands: Sequence[ir.Value],
+    kept: Sequence[int] | None = None,
+    added: Sequence[ir.Type] = (),
+) -> ir.Operation:
+    """Replace an op by one with other operands, the `kept` results and then `added` ones.
+
+    The regions move to the new op. Results that are not kept must have no uses left.
+    """
+    results = list(operation.results)
+    results = results if kept is None else [results[i] for i in kept]
+    new = ir.Operation.create(
+        operation.name,
+        [*(result.type for result in results), *added],
+        list(operands),
+        dict(operation.attributes.items()),
+        regions=len(operation.regions),
+        loc=operation.location,
+        ip=ir.InsertionPoint(operation),
+    ).operation
+    for block, region in zip(blocks(operation), new.regions, strict=True):
+        block.append_to(region)
+    for old, value in zip(results, new.results, strict=False):
+        old.replace_all_uses_with(value)
+    erase(operation)
+    return new
+
+
+def erase(operation: ir.Operation) -> None:
+    """MLIR would erase an op that still has users, and crash later."""
+    if any(map(is_used, operation.results)):
+        raise IRError("cannot erase an op whose results are used", operation.name)
+    operation.erase()

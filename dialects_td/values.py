@@ -1,0 +1,351 @@
+"""Values as rules see them: an MLIR value together with what is known about it.
+
+The facts are derived from the IR and never stored in it. While a rule only infers types, its values
+have no MLIR value at all.
+"""
+
+import itertools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from iree.compiler import ir
+from numpy.typing import NDArray
+
+from dialects_td import dtypes, extents, types
+from dialects_td.current import current
+from dialects_td.dtypes import DType
+from dialects_td.errors import IRError, Unsupported
+from dialects_td.extents import Extent, Leaf, Shape, Symbolic
+from dialects_td.registry import pd, prim
+
+Contents: TypeAlias = NDArray[np.object_]
+PartialShape: TypeAlias = "tuple[Extent | None, ...]"
+
+MOST_TRACKED_ELEMENTS = 32
+# Larger expressions are not shape arithmetic, and would grow exponentially.
+_MOST_TERMS, _MOST_FACTORS, _MOST_DEPTH = 16, 8, 16
+
+_serials = itertools.count()
+
+
+def now() -> int:
+    """A mark that separates the values made so far from those made later."""
+    return next(_serials)
+
+
+class Dimension(Leaf):
+    """The extent of a tensor along `axis`."""
+
+    def __init__(self, tensor: "Tensor", axis: int) -> None:
+        super().__init__(tensor, extents.NONNEGATIVE)
+        self.axis = axis
+
+
+class Element(Leaf):
+    """The element of an integer tensor at `position`."""
+
+    def __init__(self, tensor: "Tensor", position: tuple[int, ...]) -> None:
+        super().__init__(tensor, (0, 1) if tensor.dtype == dtypes.BOOL else extents.UNBOUNDED)
+        self.position = position
+
+
+def _if_older(extent: Any, mark: int) -> Any:
+    """`extent` if it reads only values made before `mark`, or else `None`."""
+    if isinstance(extent, Symbolic) and any(x.source.serial > mark for x in extents.leaves(extent)):
+        return None
+    return extent
+
+
+def _is_manageable(extent: Symbolic) -> bool:
+    factors = max(map(len, extent.terms))
+    is_small = len(extent.terms) <= _MOST_TERMS and factors <= _MOST_FACTORS
+    return is_small and extents.depth(extent) <= _MOST_DEPTH
+
+
+def _common(a: PartialShape, b: PartialShape) -> PartialShape:
+    return tuple(m if m == n else None for m, n in zip(a, b, strict=True))
+
+
+def _dims(shape: PartialShape) -> types.Dims:
+    return tuple(extent if isinstance(extent, int) else None for extent in shape)
+
+
+class Value(ABC):
+    def __init__(self) -> None:
+        self.ir: ir.Value = None
+        self.serial = now()
+
+    @property
+    @abstractmethod
+    def type(self) -> ir.Type: ...
+
+    @abstractmethod
+    def copy(self, mark: int) -> Self:
+        """A new value with those of the facts that read only values older than `mark`."""
+
+    def join(self, other: "Value", mark: int) -> Self:
+        """A new value that may be either one, as `copy` would make it."""
+        raise IRError(f"a value of type {self.type} cannot pass through control flow")
+
+    def covers(self, other: "Value") -> bool:
+        """Whether the facts that this value does not read from itself hold for `other` too."""
+        return True
+
+    def __repr__(self) -> str:
+        return str(self.type)
+
+
+class Mismatch(IRError):
+    """Two values that meet in control flow differ in kind, dtype or rank."""
+
+    def __init__(self, a: Value, b: Value) -> None:
+        super().__init__(f"one path gives {a.type}, but another gives {b.type}")
+        self.sides = (a, b)
+        self.position = 0
+
+
+def _binary(name: str, reflected: bool = False) -> Callable[["Tensor", Any], "Tensor"]:
+    def operator(self: "Tensor", other: Any) -> "Tensor":
+        other = other if isinstance(other, Tensor) else scalar(other, self.dtype)
+        return getattr(pd, name)(*((other, self) if reflected else (self, other)))
+
+    return operator
+
+
+class Tensor(Value):
+    """A dense tensor. An extent or an element given as `None` is read from the tensor itself.
+
+    `contents` is known for every small tensor of integers, and for a small constant of floats.
+    """
+
+    def __init__(
+        self, dtype: DType, shape: Sequence["Extent | None"], contents: Contents | None = None
+    ) -> None:
+        super().__init__()
+        self.dtype = dtype
+        self.shape: Shape = tuple(
+            Dimension(self, axis).extent if extent is None else extent
+            for axis, extent in enumerate(shape)
+        )
+        self.contents = self._track(contents) if is_small(self.shape) else None
+
+    def _track(self, given: Contents | None) -> Contents | None:
+        if self.is_float:
+            return given
+        contents = np.full(self.static_shape, None, object)
+        if given is not None:
+            contents[...] = given
+        for position, known in np.ndenumerate(contents):
+            if known is None or (isinstance(known, Symbolic) and not _is_manageable(known)):
+                contents[position] = Element(self, position).extent
+        return contents
+
+    @property
+    def type(self) -> ir.Type:
+        return types.tensor_type(self.dtype, _dims(self.shape))
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> Extent:
+        return extents.product(self.shape)
+
+    @property
+    def static_shape(self) -> tuple[int, ...]:
+        return tuple(static(extent, "every extent") for extent in self.shape)
+
+    @property
+    def is_float(self) -> bool:
+        return dtypes.is_float(self.dtype)
+
+    @property
+    def constant(self) -> float | None:
+        """The number in a tensor of one element, if it is known at compile time."""
+        if self.contents is None or self.size != 1 or isinstance(self.contents.item(), Symbolic):
+            return None
+        return self.contents.item()
+
+    @property
+    def extent(self) -> Extent:
+        """The element of a tensor that holds one integer."""
+        assert self.contents is not None
+        return self.contents.item()
+
+    def copy(self, mark: int) -> Self:
+        contents = self.contents
+        if contents is not None:
+            contents = map_contents(lambda known: _if_older(known, mark), contents)
+        return type(self)(self.dtype, [_if_older(n, mark) for n in self.shape], contents)
+
+    def join(self, other: Value, mark: int) -> Self:
+        if not isinstance(other, Tensor) or (self.dtype, self.rank) != (other.dtype, other.rank):
+            raise Mismatch(self, other)
+        shape = _common(self.shape, other.shape)
+        return type(self)(self.dtype, [_if_older(extent, mark) for extent in shape])
+
+    def covers(self, other: Value) -> bool:
+        assert isinstance(other, Tensor)
+        pairs = zip(self.shape, other.shape, strict=True)
+        return all(m == n or _if_older(m, self.serial - 1) is None for m, n in pairs)
+
+    __add__, __radd__ = _binary("add"), _binary("add", reflected=True)
+    __sub__, __rsub__ = _binary("subtract"), _binary("subtract", reflected=True)
+    __mul__, __rmul__ = _binary("multiply"), _binary("multiply", reflected=True)
+    __truediv__, __rtruediv__ = _binary("divide"), _binary("divide", reflected=True)
+    __floordiv__, __mod__ = _binary("floor_divide"), _binary("remainder")
+    __pow__ = _binary("elementwise_pow")
+    __and__, __or__, __xor__ = _binary("bitwise_and"), _binary("bitwise_or"), _binary("bitwise_xor")
+    __lt__, __le__ = _binary("less_than"), _binary("less_equal")
+    __gt__, __ge__ = _binary("greater_than"), _binary("greater_equal")
+    __matmul__ = _binary("matmul")
+    equals, differs = _binary("equal"), _binary("not_equal")
+    maximum, minimum = _binary("maximum"), _binary("minimum")
+
+    def __neg__(self) -> "Tensor":
+        return self * -1
+
+    def __invert__(self) -> "Tensor":
+        return pd.bitwise_not(self)
+
+    def __bool__(self) -> bool:
+        raise IRError("a tensor has no truth value in Python; use cond or while_loop")
+
+    def astype(self, dtype: DType) -> "Tensor":
+        return self if dtype == self.dtype else pd.cast(self, dtype=dtype)
+
+
+class Array(Value):
+    """A tensor array. `None` in `item_shape` marks an axis along which items may differ.
+
+    While an array `is_empty`, its dtype and item shape are only what its type declares.
+    """
+
+    def __init__(self, dtype: DType, item_shape: PartialShape, is_empty: bool = False) -> None:
+        super().__init__()
+        self.dtype = dtype
+        self.item_shape = item_shape
+        self.is_empty = is_empty
+
+    @property
+    def type(self) -> ir.Type:
+        return types.array_type(types.tensor_type(self.dtype, _dims(self.item_shape)))
+
+    @property
+    def is_float(self) -> bool:
+        return dtypes.is_float(self.dtype)
+
+    def copy(self, mark: int) -> Self:
+        shape = tuple(_if_older(extent, mark) for extent in self.item_shape)
+        return type(self)(self.dtype, shape, self.is_empty)
+
+    def join(self, other: Value, mark: int) -> Self:
+        if not isinstance(other, type(self)):
+            raise Mismatch(self, other)
+        if self.is_empty or other.is_empty:
+            return (self if other.is_empty else other).copy(mark)
+        if (self.dtype, len(self.item_shape)) != (other.dtype, len(other.item_shape)):
+            raise Mismatch(self, other)
+        return type(self)(self.dtype, _common(self.item_shape, other.item_shape)).copy(mark)
+
+    def covers(self, other: Value) -> bool:
+        assert isinstance(other, Array)
+        if self.is_empty or other.is_empty:
+            return other.is_empty
+        return self.item_shape == _common(self.item_shape, other.item_shape)
+
+
+class Vector(Value):
+    """A fixed number of values, which Paddle passes to an op as one operand."""
+
+    def __init__(self, members: Sequence[Value]) -> None:
+        super().__init__()
+        self.members = tuple(members)
+
+    @property
+    def type(self) -> ir.Type:
+        return types.vector_type([member.type for member in self.members])
+
+    def copy(self, mark: int) -> Self:
+        return type(self)([m if m.serial < mark else m.copy(mark) for m in self.members])
+
+
+class Handle(Value):
+    """One of the three values through which a stack is used.
+
+    They share `pushed`: the operands of the stack's push, if it has just one and that was seen.
+    """
+
+    def __init__(self, pushed: list[Value] | None = None) -> None:
+        super().__init__()
+        self.pushed = [] if pushed is None else pushed
+
+    @property
+    def type(self) -> ir.Type:
+        return types.handle_type(type(self).__name__.lower())
+
+    def copy(self, mark: int) -> Self:
+        return type(self)(self.pushed)
+
+
+class Stack(Handle):
+    """Tells whether the stack has elements."""
+
+
+class Inlet(Handle):
+    """Takes pushes."""
+
+
+class Outlet(Handle):
+    """Gives pops."""
+
+
+def of_type(type: ir.Type) -> Value:
+    """A value about which only its type is known."""
+    if isinstance(type, ir.RankedTensorType):
+        return Tensor(dtypes.from_mlir(type.element_type), types.dims_of(type))
+    match types.take_apart(type):
+        case "array", (item,):
+            return Array(dtypes.from_mlir(item.element_type), types.dims_of(item))
+        case "vec", members:
+            return Vector([of_type(member) for member in members])
+        case kind, _:
+            return {"stack": Stack, "inlet": Inlet, "outlet": Outlet}[kind]()
+
+
+def is_differentiable(value: object) -> bool:
+    return isinstance(value, Tensor | Array) and value.is_float
+
+
+def is_small(shape: Shape) -> bool:
+    """Whether the contents of a tensor of this shape are tracked."""
+    sizes = [extent for extent in shape if isinstance(extent, int) and extent >= 0]
+    return len(sizes) == len(shape) and math.prod(max(n, 1) for n in sizes) <= MOST_TRACKED_ELEMENTS
+
+
+def as_contents(elements: Any) -> Contents:
+    return np.array(elements, dtype=object)
+
+
+def map_contents(function: Callable[..., Any], *operands: Contents) -> Contents:
+    return as_contents(np.frompyfunc(function, len(operands), 1)(*operands))
+
+
+def static(extent: Extent, what: str) -> int:
+    """`extent`, which must be known at compile time."""
+    if isinstance(extent, Symbolic):
+        raise Unsupported(f"{what} must be known at compile time")
+    return extent
+
+
+def scalar(number: "float | Extent | Tensor", dtype: DType) -> Tensor:
+    """A tensor of rank 0, from a number, an extent or a tensor of one element."""
+    if isinstance(number, Symbolic):
+        return current().integer(number).astype(dtype)
+    if isinstance(number, Tensor):
+        return prim.reshape(number, ()).astype(dtype)
+    return pd.full(shape=(), value=number, dtype=dtype)

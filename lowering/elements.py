@@ -1,0 +1,55 @@
+"""Element types after lowering, and conversions between them."""
+
+from iree.compiler import ir
+
+from dialects_td import dtypes, types
+from dialects_td.dtypes import DType
+from lowering import scalar
+from lowering.scalar import Scalar
+
+# Single values of these types live on the host, so that counters and conditions cost no dispatch.
+HOST_DTYPES = (dtypes.BOOL, dtypes.INT32, dtypes.INT64)
+
+
+def element_type(dtype: DType) -> ir.Type:
+    """`arith` has no unsigned types."""
+    return ir.IntegerType.get_signless(8) if dtype == dtypes.UINT8 else dtypes.to_mlir(dtype)
+
+
+def signless(type: ir.Type) -> ir.Type:
+    if not isinstance(type, ir.RankedTensorType):
+        return type
+    return ir.RankedTensorType.get(type.shape, element_type(dtypes.from_mlir(type.element_type)))
+
+
+def is_host_scalar(type: ir.Type) -> bool:
+    """Whether a tensor of this type passes through control flow and stacks as a scalar."""
+    if not isinstance(type, ir.RankedTensorType) or any(n != 1 for n in types.dims_of(type)):
+        return False
+    return dtypes.from_mlir(type.element_type) in HOST_DTYPES
+
+
+def working_dtype(dtype: DType) -> DType:
+    """The dtype in which arithmetic on `dtype` is done."""
+    if dtype.itemsize >= 4:
+        return dtype
+    return dtypes.FLOAT32 if dtypes.is_float(dtype) else dtypes.INT32
+
+
+def convert(x: Scalar, source: DType, target: DType) -> Scalar:
+    if source == target:
+        return x
+    if source != working_dtype(source) and target != working_dtype(source):
+        return convert(convert(x, source, working_dtype(source)), working_dtype(source), target)
+    if target == dtypes.BOOL:
+        return x.differs(0)
+    type, is_wider = element_type(target), target.itemsize > source.itemsize
+    if source == dtypes.BOOL:
+        return scalar.select(x, scalar.constant(1, type), 0)
+    match dtypes.is_float(source), dtypes.is_float(target):
+        case True, True:
+            return x.convert("extf" if is_wider else "truncf", type)
+        case False, False:
+            return x.convert(("extui" if source == dtypes.UINT8 else "extsi") if is_wider else "trunci", type)
+    middle = working_dtype(target)
+    return convert(x.convert("fptosi" if x.is_float else "sitofp", element_type(middle)), middle, target)

@@ -1,0 +1,243 @@
+"""Elementary functions as plain arithmetic, where IREE's own are missing or inaccurate.
+
+IREE has no float64 tanh, sin, cos or erf. In float32 its sin and cos lose accuracy as the argument
+grows, its log flushes subnormal numbers, and its pow mishandles negative bases.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cache, partial
+
+import numpy as np
+from iree.compiler import ir, rewrite
+
+from dialects_td.rewriting import apply_patterns
+from lowering import scalar, structured
+from lowering.scalar import Scalar, apply, select
+
+_PRECISION = 1300  # Bits of pi and log 2: more than a float64's exponent and three mantissas.
+
+
+def _series(x: int, sign: int) -> Fraction:
+    """atan(1 / x) or, with a positive sign, atanh(1 / x)."""
+    one = 1 << _PRECISION
+    powers = range(1, int(_PRECISION / math.log2(x)) + 2, 2)
+    return Fraction(sum(sign ** (n // 2) * (one // x**n // n) for n in powers), one)
+
+
+@cache
+def _half_pi() -> Fraction:
+    return 8 * _series(5, -1) - 2 * _series(239, -1)
+
+
+@cache
+def _log_2() -> Fraction:
+    return 2 * _series(3, 1)
+
+
+def _info(x: Scalar) -> np.finfo:
+    return np.finfo(f"float{x.element.width}")
+
+
+def _pieces(number: Fraction, count: int, dtype: np.dtype) -> list[float]:
+    """Floats whose sum is `number`, to `count` times their precision."""
+    pieces: list[float] = []
+    for _ in range(count):
+        pieces.append(float(dtype.type(float(number - sum(map(Fraction, pieces))))))
+    return pieces
+
+
+_fma = partial(apply, "math.fma")
+_abs = partial(apply, "math.absf")
+
+
+def _round(x: Scalar) -> Scalar:
+    return apply("math.floor", x + 0.5)
+
+
+def _polynomial(x: Scalar, coefficients: Sequence[float]) -> Scalar:
+    total = scalar.constant(coefficients[-1], x.type)
+    for coefficient in coefficients[-2::-1]:
+        total = _fma(total, x, coefficient)
+    return total
+
+
+def _minus_multiple(x: Scalar, count: Scalar, unit: Fraction, pieces: int) -> Scalar:
+    for piece in _pieces(unit, pieces, _info(x).dtype):
+        x = _fma(count, -piece, x)
+    return x
+
+
+def _bits(x: Scalar) -> Scalar:
+    return x.convert("bitcast", ir.IntegerType.get_signless(x.element.width))
+
+
+def _to_int32(whole: Scalar) -> Scalar:
+    return select(whole.equals(whole), whole, 0).convert("fptosi", ir.IntegerType.get_signless(32))
+
+
+def _power_of_two(exponent: Scalar) -> Scalar:
+    """For a float64 that holds a whole number in the range of normal exponents."""
+    biased = (_to_int32(exponent) + 1023).convert("extsi", ir.IntegerType.get_signless(64))
+    return (biased << 52).convert("bitcast", exponent.element)
+
+
+def _scale(x: Scalar, exponent: Scalar) -> Scalar:
+    """x * 2 ** exponent, in two steps so that it can overflow and underflow."""
+    exponent = _clamp(exponent, 2040)
+    half = apply("math.floor", exponent * 0.5)
+    return x * _power_of_two(half) * _power_of_two(exponent - half)
+
+
+def _clamp(x: Scalar, limit: float) -> Scalar:
+    return select(x > limit, limit, select(x < -limit, -limit, x))
+
+
+def _exp_parts(x: Scalar) -> tuple[Scalar, Scalar]:
+    """n and p, for which exp(x) = 2 ** n * (1 + p)."""
+    x = _clamp(x, 1500)
+    n = _round(x * float(1 / _log_2()))
+    r = _minus_multiple(x, n, _log_2(), 2)
+    return n, _fma(r * r, _polynomial(r, [1 / math.factorial(k) for k in range(2, 14)]), r)
+
+
+def exp(x: Scalar) -> Scalar:
+    n, p = _exp_parts(x)
+    return _scale(p + 1, n)
+
+
+def expm1(x: Scalar) -> Scalar:
+    n, p = _exp_parts(x)
+    unit = _power_of_two(_clamp(n, 64))
+    return select(n > 64, _scale(p + 1, n), _fma(p, unit, unit - 1))
+
+
+def tanh(x: Scalar) -> Scalar:
+    t = expm1(_clamp(2 * _abs(x), 44))
+    return apply("math.copysign", t / (t + 2), x)
+
+
+def _log_parts(x: Scalar) -> tuple[Scalar, Scalar]:
+    """n and log(m), for which a positive x = 2 ** n * m, with m near 1."""
+    info = _info(x)
+    is_subnormal = x < float(info.tiny)
+    bits = _bits(select(is_subnormal, x * 2.0**info.nmant, x))
+    lowest = int(info.dtype.type(math.sqrt(0.5)).view(f"i{info.dtype.itemsize}"))
+    exponent = (bits - lowest) >> info.nmant
+    f = (bits - (exponent << info.nmant)).convert("bitcast", x.element) - 1
+    s = f / (f + 2)  # log(1 + f) = 2 atanh(s) = f - s * (f - tail)
+    tail = s * s * _polynomial(s * s, [2 / (2 * k + 3) for k in range(info.nmant // 5 + 1)])
+    n = exponent.convert("sitofp", x.element)
+    return select(is_subnormal, n - info.nmant, n), f - s * (f - tail)
+
+
+def log(x: Scalar) -> Scalar:
+    n, rest = _log_parts(x)
+    high, low = _pieces(_log_2(), 2, _info(x).dtype)
+    special = select(x.equals(0), -math.inf, select(x < 0, math.nan, x))
+    return select((x > 0) & (x < math.inf), _fma(n, high, _fma(n, low, rest)), special)
+
+
+def log1p(x: Scalar) -> Scalar:
+    u = x + 1
+    return log(u) + select((u > 0) & (u < math.inf), (x - (u - 1)) / u, 0)
+
+
+def power(x: Scalar, y: Scalar) -> Scalar:
+    if x.element.width < 64:
+        wide = power(*(z.convert("extf", ir.F64Type.get()) for z in (x, y)))
+        return wide.convert("truncf", x.element)
+    size = _abs(x)
+    n, rest = _log_parts(size)
+    bounded = _clamp(y, 2.0**64)
+    whole = _round(n * bounded)  # Powers of two stay exact.
+    m, p = _exp_parts(_fma(_fma(n, bounded, -whole), float(_log_2()), rest * bounded))
+    is_regular = (size > 0) & (size < math.inf) & (_abs(whole) < 2100)
+    limit = select((size > 1) ^ (y < 0), scalar.constant(math.inf, x.type), 0)
+    magnitude = select(is_regular, _scale(p + 1, m + whole), limit)
+    is_whole = apply("math.floor", y).equals(y)
+    is_odd = is_whole & apply("math.floor", y * 0.5).differs(y * 0.5)
+    signed = select(is_odd, apply("math.copysign", magnitude, x), magnitude)
+    is_nan = x.differs(x) | y.differs(y) | ((x < 0) & (x > -math.inf) & ~is_whole)
+    return select(y.equals(0) | x.equals(1), 1, select(is_nan, math.nan, signed))
+
+
+@cache
+def _turn_table() -> np.ndarray:
+    """Row e holds the quarter turns in 2 ** (e - 52), modulo 4, as three floats."""
+    rows = (Fraction(2) ** (e - 52) / _half_pi() % 4 for e in range(1025))
+    return np.array([_pieces(row, 3, np.dtype(np.float64)) for row in rows])
+
+
+def _reduce_huge(size: Scalar) -> list[Scalar]:
+    """Multiply the whole mantissa by the table's row, and drop full turns before adding up."""
+    x = size if size.element.width == 64 else size.convert("extf", ir.F64Type.get())
+    exponent = scalar.maximum((_bits(x) >> 52) - 1023, 0)
+    mantissa = (_bits(x) - ((exponent - 52) << 52)).convert("bitcast", x.element)
+    table = structured.dense_constant(_turn_table(), ir.RankedTensorType.get([1025, 3], x.element))
+    row = exponent.convert("index_cast", ir.IndexType.get())
+    turns = fraction = scalar.constant(0, x.type)
+    for column in range(3):
+        factor = structured.extract(table, [row, column])
+        product = _fma(mantissa, factor, 0)
+        for term in (product, _fma(mantissa, factor, -product)):
+            fraction = fraction + (term - 4 * apply("math.floor", _fma(term, 0.25, 0.5)))
+            turns, fraction = turns + _round(fraction), fraction - _round(fraction)
+    results = [turns, fraction * float(_half_pi())]
+    return results if x is size else [z.convert("truncf", size.element) for z in results]
+
+
+def _sine(x: Scalar, quarter_turns: int) -> Scalar:
+    """sin(|x| + quarter_turns * pi / 2)."""
+    size, info = _abs(x), _info(x)
+    near = _round(size * float(1 / _half_pi()))
+    nearby = [near, _minus_multiple(size, near, _half_pi(), 3)]
+    is_huge = (size > 2.0 ** (info.nmant // 2)) & (size < math.inf)
+    turns, r = structured.if_else(is_huge, lambda: _reduce_huge(size), lambda: nearby)
+    quadrant = _to_int32(select(size < math.inf, turns, 0)) + quarter_turns
+    terms = range(1, 10 if info.bits == 64 else 6)
+    sine = _fma(r * r * r, _polynomial(r * r, [(-1) ** k / math.factorial(2 * k + 1) for k in terms]), r)
+    cosine = _polynomial(r * r, [1, *((-1) ** k / math.factorial(2 * k) for k in terms)])
+    value = select((quadrant & 1).equals(0), sine, cosine)
+    return select((quadrant & 2).equals(0), value, -value)
+
+
+def sin(x: Scalar) -> Scalar:
+    return _sine(x, 0) * apply("math.copysign", 1, x)
+
+
+def cos(x: Scalar) -> Scalar:
+    return _sine(x, 1)
+
+
+def _fitted(x: Scalar, function: Callable[[float], float], low: float, high: float) -> Scalar:
+    series = np.polynomial.Chebyshev.interpolate(np.vectorize(function), 24, [low, high])
+    coefficients = np.polynomial.chebyshev.cheb2poly(series.coef)
+    return _polynomial(_fma(x, 2 / (high - low), -(high + low) / (high - low)), list(coefficients))
+
+
+def erf(x: Scalar) -> Scalar:
+    size = _clamp(_abs(x), 6)
+    taylor = [2 / math.sqrt(math.pi) * (-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in range(18)]
+    tail = _fitted(1 / size, lambda t: math.erfc(1 / t) * math.exp(1 / t**2), 1 / 6, 1)
+    far = apply("math.copysign", 1 - tail * exp(-(size * size)), x)
+    return select(size < 1, x * _polynomial(x * x, taylor), far)
+
+
+_ANY_WIDTH = {"log": log, "log1p": log1p, "sin": sin, "cos": cos, "powf": power}
+_FLOAT64_ONLY = {"exp": exp, "expm1": expm1, "tanh": tanh, "erf": erf}
+
+
+def expand_math(module: ir.Module) -> None:
+    """Replace the `math` ops that IREE lacks or gets wrong."""
+    expansions: dict[str, Callable[..., Scalar]] = {**_ANY_WIDTH, **_FLOAT64_ONLY}  # type: ignore[dict-item]
+
+    def pattern(operation: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
+        name, operands = operation.name.removeprefix("math."), list(map(Scalar, operation.operands))
+        if name in _FLOAT64_ONLY and operands[0].element.width < 64:
+            return False
+        rewriter.replace_op(operation, [expansions[name](*operands).value])
+        return True
+
+    apply_patterns(module.operation, {f"math.{name}": pattern for name in expansions})

@@ -1,0 +1,166 @@
+"""Keeps weights out of the compiled code, and the work that depends on them alone out of a call.
+
+`@prepare` takes the parameters in order of name, does that work, and leaves the results in globals
+for `@main`. `@state` returns the parameters that `@main` writes.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from iree.compiler import ir
+from iree.compiler.dialects import func
+from numpy.typing import NDArray
+
+from dialects_td import function, structure
+from dialects_td.ops.builtin import ParameterOp, SetParameterOp
+from lowering import elements
+from lowering.structured import create, dense_constant
+
+# Set by a scheduler on a dispatch that is to run in `@prepare`.
+PREPARED = "pyir.prepared"
+
+_RESHAPES = ("tensor.cast", "tensor.collapse_shape", "tensor.expand_shape", "tensor.reshape")
+_BLANKS = ("arith.constant", "tensor.empty", "linalg.fill", "tensor.from_elements")
+
+
+def written_parameters(module: ir.Module) -> list[str]:
+    setters = (op for op in structure.walk(function.body_of(module)) if op.name == SetParameterOp.op_name)
+    return sorted({op.opview.parameter_name for op in setters})
+
+
+def split_prepare(module: ir.Module, types: Mapping[str, ir.Type] | None = None) -> None:
+    """Move the work on parameters alone into `@prepare`. `types` lists all of its parameters."""
+    body, written = function.body_of(module), written_parameters(module)
+    reads = [op for op in structure.walk(body) if op.name == ParameterOp.op_name]
+    types = types or dict(sorted((op.opview.parameter_name, op.result.type) for op in reads))
+    with ir.InsertionPoint(module.body):
+        prepare = func.FuncOp("prepare", (list(map(elements.signless, types.values())), []))
+        state = func.FuncOp("state", ([], [elements.signless(types[name]) for name in written]))
+    entry = prepare.add_entry_block()
+    arguments = dict(zip(types, entry.arguments, strict=True))
+    globals_ = _Globals(module)
+
+    with ir.InsertionPoint(entry):
+        variables = {name: globals_.store(arguments[name]) for name in written}
+        fixed = {op.result: arguments[op.opview.parameter_name] for op in reads}
+        fixed = {k: v for k, v in fixed.items() if k.owner.parameter_name not in variables}
+        moved = _copy_prepared_work(body, fixed)
+        for operation in reversed(moved + [op for op in reads if op.result in fixed]):
+            for result in filter(structure.is_used, operation.results):
+                name = globals_.store(fixed[result])
+                with ir.InsertionPoint.at_block_begin(body):
+                    result.replace_all_uses_with(_load(name, result.type))
+            operation.erase()
+        func.return_([])
+    with ir.InsertionPoint(state.add_entry_block()):
+        func.return_([_load(variables[name], arguments[name].type) for name in written])
+    _access_variables(body, variables)
+
+
+def embed_weights(module: ir.Module, weights: Sequence[NDArray[Any]]) -> None:
+    """Make the module call `@prepare` on these values when it is loaded."""
+    prepare = ir.SymbolTable(module.operation)["prepare"]
+    with ir.InsertionPoint(module.body):
+        initializer = create("util.initializer", [], regions=1, function_type=ir.TypeAttr.get(ir.FunctionType.get([], [])))
+    with ir.InsertionPoint(initializer.regions[0].blocks.append()):
+        pairs = zip(weights, prepare.type.inputs, strict=True)
+        func.call([], "prepare", [dense_constant(array, type) for array, type in pairs])
+        create("util.return", [])
+
+
+class _Globals:
+    def __init__(self, module: ir.Module) -> None:
+        self.main = function.main_of(module)
+        self.count = 0
+
+    def store(self, value: ir.Value) -> str:
+        name, self.count = f"weight_{self.count}", self.count + 1
+        with ir.InsertionPoint(self.main):
+            create(
+                "util.global",
+                [],
+                sym_name=ir.StringAttr.get(name),
+                sym_visibility=ir.StringAttr.get("private"),
+                type=ir.TypeAttr.get(value.type),
+                is_mutable=ir.UnitAttr.get(),
+            )
+        _store(name, value)
+        return name
+
+
+def _store(name: str, value: ir.Value) -> None:
+    create("util.global.store", [], [value], **{"global": ir.FlatSymbolRefAttr.get(name)})
+
+
+def _load(name: str, type: ir.Type) -> ir.Value:
+    return create("util.global.load", [type], **{"global": ir.FlatSymbolRefAttr.get(name)}).result
+
+
+def _access_variables(body: ir.Block, variables: Mapping[str, str]) -> None:
+    for operation in list(structure.walk(body)):
+        if operation.name in (ParameterOp.op_name, SetParameterOp.op_name):
+            name = variables[operation.opview.parameter_name]
+            with ir.InsertionPoint(operation):
+                if operation.name == ParameterOp.op_name:
+                    operation.result.replace_all_uses_with(_load(name, operation.result.type))
+                else:
+                    _store(name, operation.operands[0])
+            operation.erase()
+
+
+def _copy_prepared_work(body: ir.Block, fixed: dict[ir.Value, ir.Value]) -> list[ir.Operation]:
+    """Copy to the insertion point each op that needs only `fixed` values, and add its results."""
+    moved = []
+    blanks: set[ir.Value] = set()
+
+    def copy(operation: ir.Operation) -> None:
+        needed = _inputs(operation)
+        for value in needed:
+            if value not in fixed and value not in copies:
+                copy(value.owner.operation)
+        clone = operation.clone().operation
+        for inner in [clone, *(op for block in structure.blocks(clone) for op in structure.walk(block))]:
+            for i, operand in enumerate(inner.operands):
+                inner.operands[i] = fixed.get(operand, copies.get(operand, operand))
+        copies.update(zip(operation.results, clone.results, strict=True))
+
+    copies: dict[ir.Value, ir.Value] = {}
+    for operation in host_operations(body):
+        needed = _inputs(operation)
+        if not operation.results or not all(x in fixed or x in blanks for x in needed):
+            continue
+        if not any(x in fixed for x in needed):
+            if operation.name in (*_BLANKS, *_RESHAPES):
+                blanks.update(operation.results)
+        elif _is_worth_keeping(operation, [x for x in needed if x in fixed]):
+            copy(operation)
+            fixed.update((result, copies[result]) for result in operation.results)
+            moved.append(operation)
+    return moved
+
+
+def host_operations(block: ir.Block) -> list[ir.Operation]:
+    """The ops of a function at any depth of control flow, without those in the bodies of kernels."""
+    found = []
+    for operation in structure.operations(block):
+        found.append(operation)
+        if operation.name.startswith("scf."):
+            found += (op for inner in structure.blocks(operation) for op in host_operations(inner))
+    return found
+
+
+def _inputs(operation: ir.Operation) -> list[ir.Value]:
+    captured = (value for block in structure.blocks(operation) for value in structure.captures(block))
+    return [*operation.operands, *captured]
+
+
+def _is_worth_keeping(operation: ir.Operation, weights: Sequence[ir.Value]) -> bool:
+    """A result that is much larger than the weights, such as a broadcast, is cheaper to redo."""
+    if not operation.name.startswith(("linalg.", "tensor.", "flow.dispatch")):
+        return False
+    types = [result.type for result in operation.results]
+    if not all(isinstance(type, ir.RankedTensorType) and type.has_static_shape for type in types):
+        return False
+    size = sum(math.prod(type.shape) for type in types)
+    return PREPARED in operation.attributes or size <= sum(math.prod(x.type.shape) for x in weights)

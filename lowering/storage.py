@@ -1,0 +1,148 @@
+"""Gives stacks and arrays their storage: host lists, which take any shapes in constant time."""
+
+from collections.abc import Callable, Sequence
+
+from iree.compiler import ir, rewrite
+from iree.compiler.dialects import scf
+
+from dialects_td import dtypes, function, locations, structure
+from dialects_td.declaration import Op
+from dialects_td.ops import arrays, stacks
+from dialects_td.rewriting import apply_patterns
+from lowering import elements, lists, ownership, scalar, structured
+from lowering.indices import to_index
+from lowering.rules.control_flow import receive
+from lowering.scalar import Scalar
+
+_ARRAY_UPDATES = (arrays.ArraySetOp.op_name, arrays.ArrayTruncateOp.op_name)
+
+
+def assign_storage(module: ir.Module) -> None:
+    """Replace stacks and arrays by lists. An array is copied only if its old value is needed."""
+    body = function.body_of(module)
+    for operation in structure.walk(body):
+        arguments = [value for block in structure.blocks(operation) for value in block.arguments]
+        for value in [*operation.results, *arguments]:
+            if isinstance(value.type, ir.OpaqueType):
+                value.set_type(lists.list_type())
+
+    updates = [(op, 0) for op in structure.walk(body) if op.name in _ARRAY_UPDATES]
+    fresh = (*_ARRAY_UPDATES, arrays.CreateArrayOp.op_name)
+    for operation, position in ownership.uses_to_copy(updates, lambda op: op.name in fresh):
+        with ir.InsertionPoint(operation):
+            operation.operands[position] = _copy(operation.operands[position])
+
+    def as_pattern(rule: Callable[[ir.OpView], Sequence[ir.Value]]) -> Callable[..., bool]:
+        def pattern(operation: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
+            rewriter.replace_op(operation, list(rule(operation.opview)))
+            return True
+
+        return pattern
+
+    apply_patterns(module.operation, {op.op_name: as_pattern(rule) for op, rule in _RULES.items()})
+
+
+def _check(condition: Scalar, message: str) -> None:
+    structured.check(condition, f"{locations.describe(ir.Location.current)}: {message}")
+
+
+def _integer(tensor: ir.Value) -> Scalar:
+    return to_index(structured.extract(tensor))
+
+
+def _fill(items: ir.Value, start: Scalar, end: Scalar, item: Callable[[Scalar], ir.Value]) -> None:
+    lists.resize(items, end)
+    for position in scf.for_(start.value, end.value, scalar.index(1).value):
+        lists.put(items, Scalar(position), item(Scalar(position)))
+        scf.yield_([])
+
+
+def _copy(array: ir.Value) -> ir.Value:
+    copy = lists.new()
+    _fill(copy, scalar.index(0), lists.size(array), lambda i: lists.get(array, i, lists.view_type()))
+    return copy
+
+
+def _push(op: ir.OpView) -> list[ir.Value]:
+    """A tuple is its members, and then their number, so that a tuple may be empty."""
+    top = lists.size(op.inlet)
+    members = [*map(_stored, op.inputs), _stored_integer(scalar.index(len(op.inputs)))]
+    lists.resize(op.inlet, top + len(members))
+    for i, member in enumerate(members):
+        lists.put(op.inlet, top + i, member)
+    return []
+
+
+def _pop(op: ir.OpView) -> list[ir.Value]:
+    top, count = lists.size(op.outlet), len(op.outputs)
+    _check(top > 0, "the stack is empty")
+    _check(_loaded_integer(op.outlet, top - 1).equals(count), f"the tuple does not have {count} values")
+    base = top - (count + 1)
+    results = [_loaded(op.outlet, base + i, result.type) for i, result in enumerate(op.outputs)]
+    lists.resize(op.outlet, base)
+    return results
+
+
+def _stored_integer(x: Scalar) -> ir.Value:
+    return to_index(x).convert("index_cast", ir.IntegerType.get_signless(64)).value
+
+
+def _loaded_integer(items: ir.Value, position: Scalar) -> Scalar:
+    return Scalar(lists.get(items, position, ir.IntegerType.get_signless(64)))
+
+
+def _stored(value: ir.Value) -> ir.Value:
+    if elements.is_host_scalar(value.type):
+        return _stored_integer(structured.extract(value))
+    return lists.to_view(value) if isinstance(value.type, ir.RankedTensorType) else value
+
+
+def _loaded(items: ir.Value, position: Scalar, type: ir.Type) -> ir.Value:
+    if elements.is_host_scalar(type):
+        wide, element = _loaded_integer(items, position), type.element_type
+        narrow = elements.convert(wide, dtypes.INT64, dtypes.from_mlir(element))
+        return receive([narrow.value], [type])[0]
+    if isinstance(type, ir.RankedTensorType):
+        return lists.from_view(lists.get(items, position, lists.view_type()), type)
+    return lists.get(items, position, type)
+
+
+def _has(op: ir.OpView) -> Scalar:
+    position = _integer(op.i)
+    is_inside = (position >= 0) & (position < lists.size(op.array))
+
+    def is_set() -> list[Scalar]:
+        return [~lists.is_null(lists.get(op.array, position, lists.view_type()))]
+
+    return structured.if_else(is_inside, is_set, lambda: [is_inside])[0]
+
+
+def _read(op: ir.OpView) -> list[ir.Value]:
+    _check(_has(op), "the array index is out of range")
+    return [lists.from_view(lists.get(op.array, _integer(op.i), lists.view_type()), op.out.type)]
+
+
+def _set(op: ir.OpView) -> list[ir.Value]:
+    position, count = _integer(op.i), lists.size(op.array)
+    _fill(op.array, count, scalar.maximum(count, position + 1), lambda _: lists.null_view())
+    lists.put(op.array, position, lists.null_view() if op.x is None else lists.to_view(op.x))
+    return [op.array]
+
+
+def _truncate(op: ir.OpView) -> list[ir.Value]:
+    lists.resize(op.array, scalar.minimum(_integer(op.count), lists.size(op.array)))
+    return [op.array]
+
+
+_RULES: dict[type[Op], Callable[[ir.OpView], Sequence[ir.Value]]] = {
+    stacks.StackCreateOp: lambda op: [lists.new()] * 3,
+    stacks.TuplePushOp: _push,
+    stacks.TuplePopOp: _pop,
+    stacks.HasElementsOp: lambda op: [structured.from_elements([lists.size(op.input) > 0], [1])],
+    arrays.CreateArrayOp: lambda op: [lists.new()],
+    arrays.ArrayLengthOp: lambda op: receive([_stored_integer(lists.size(op.x))], [op.out.type]),
+    arrays.ArrayHasOp: lambda op: [structured.from_elements([_has(op)], [])],
+    arrays.ArrayReadOp: _read,
+    arrays.ArraySetOp: _set,
+    arrays.ArrayTruncateOp: _truncate,
+}

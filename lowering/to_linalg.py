@@ -1,0 +1,92 @@
+"""Lowers primitives to linalg and scf. Stacks, arrays and parameters remain for later passes."""
+
+from typing import Any
+
+from iree.compiler import ir, rewrite
+from iree.compiler.passmanager import PassManager
+
+import lowering.rules  # noqa: F401
+from dialects_td import extents, function, locations, structure
+from dialects_td.analysis import analyse
+from dialects_td.declaration import Op, Pure
+from dialects_td.errors import Unsupported
+from dialects_td.ops import arrays, builtin, stacks
+from dialects_td.ops.control_flow import YieldOp
+from dialects_td.registry import DECLARATIONS
+from dialects_td.rewriting import apply_patterns, replace
+from dialects_td.values import Dimension, Tensor
+from lowering import elements, structured
+from lowering.builder import LOWERINGS, LinalgBuilder
+from lowering.rules.creation import from_contents
+
+# The modules whose primitives have no lowering of their own.
+_ABSTRACT = {module.__name__ for module in (arrays, builtin, stacks)}
+
+
+def lower_to_linalg(module: ir.Module) -> None:
+    """Lower a decomposed program."""
+    b = LinalgBuilder()
+    analyse(module, b)
+    for value in b.facts:
+        value.set_type(elements.signless(value.type))
+
+    def pattern(operation: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
+        op = b.read(operation)
+        if op.defines("infer"):
+            op.infer()  # Emits the checks that it could not decide.
+        if (results := _lower(op, b)) is None:
+            return False
+        results = results if isinstance(results, tuple) else (results,)
+        pairs = zip(results, operation.results, strict=True)
+        replace(op, [_with_type(new, old.type) for new, old in pairs], b, rewriter)
+        return True
+
+    with b:
+        names = (name for name in DECLARATIONS if name != YieldOp.op_name)
+        apply_patterns(module.operation, dict.fromkeys(names, pattern))
+    b.finish()
+    for operation in list(structure.walk(function.body_of(module))):
+        if operation.name == builtin.CombineOp.op_name:
+            structure.erase(operation)
+    _unify_array_types(module)
+    function.update_type(module)
+    simplify(module)
+
+
+def simplify(module: ir.Module) -> None:
+    """Run MLIR's own folding, merging and dead-code removal."""
+    PassManager.parse("builtin.module(canonicalize, cse, canonicalize)").run(module.operation)
+
+
+def _lower(op: Op, b: LinalgBuilder) -> Any:
+    if type(op).__module__ in _ABSTRACT and op.defines("infer"):
+        return None
+    match op.results:
+        case [Tensor() as out] if op.operand_fields and Pure in op.traits and _is_host_work(out, b):
+            return from_contents(out, b)
+    rule = next((LOWERINGS[base] for base in type(op).__mro__ if base in LOWERINGS), None)
+    if rule is None:
+        raise Unsupported("this op has no lowering; decompose the program first")
+    return rule(op, b)
+
+
+def _is_host_work(out: Tensor, b: LinalgBuilder) -> bool:
+    """Whether the elements follow from extents, and from integers that the host already has."""
+    if out.contents is None or out.dtype not in elements.HOST_DTYPES:
+        return False
+    leaves = (leaf for known in out.contents.flat for leaf in extents.leaves(known))
+    return all(x.source is not out and (isinstance(x, Dimension) or b.is_on_host(x.source)) for x in leaves)
+
+
+def _with_type(value: ir.Value, type: ir.Type) -> ir.Value:
+    return structured.cast(value, type) if isinstance(type, ir.RankedTensorType) else value
+
+
+def _unify_array_types(module: ir.Module) -> None:
+    """`scf` needs equal types on every path, and nothing reads an array's item type from here on."""
+    array = ir.OpaqueType.get("pd", "array")
+    for operation in structure.walk(function.body_of(module)):
+        arguments = [value for block in structure.blocks(operation) for value in block.arguments]
+        for value in [*operation.results, *arguments]:
+            if isinstance(value.type, ir.OpaqueType) and value.type.data.startswith("array"):
+                value.set_type(array)

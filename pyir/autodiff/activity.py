@@ -1,0 +1,62 @@
+"""Which values need a cotangent: those on a differentiable path from `wrt` to an output."""
+
+from collections.abc import Hashable, Iterator, Sequence
+
+from iree.compiler import ir
+
+from dialects_td import structure
+from dialects_td.builder import IRBuilder
+from dialects_td.declaration import ForwardOnly
+from dialects_td.ops.builtin import CombineOp
+from dialects_td.ops.stacks import TuplePopOp, TuplePushOp
+from dialects_td.registry import DECLARATIONS
+from dialects_td.values import Value, is_differentiable
+from pyir.passes.dataflow import CONDUITS, Edge, backwards, passed_along, reachable, slot, stack_of
+
+
+class Activity:
+    def __init__(self, body: ir.Block, wrt: Sequence[ir.Value], target: IRBuilder) -> None:
+        operations = list(structure.walk(body))
+        edges = [edge for operation in operations for edge in _edges(operation, target)]
+        outputs = structure.yielded(body)
+        self._nodes = reachable(wrt, edges) & reachable(outputs, backwards(edges))
+        self._stacks = {node[0] for node in self._nodes if isinstance(node, tuple)}
+
+        self._operations: set[ir.Operation] = set()
+        for operation in reversed(operations):
+            is_stack_op = operation.name in (TuplePushOp.op_name, TuplePopOp.op_name)
+            if is_stack_op and stack_of(operation) in self._stacks:
+                self._operations.add(operation)
+            elif len(operation.operands) and any(x in self._nodes for x in operation.results):
+                self._operations.add(operation)
+            if operation in self._operations:
+                self._operations.add(operation.parent.operation)
+
+    def __contains__(self, value: Value) -> bool:
+        return value.ir in self._nodes
+
+    def must_reverse(self, operation: ir.Operation) -> bool:
+        return operation in self._operations
+
+    def has_adjoint(self, stack: ir.Value) -> bool:
+        return stack in self._stacks
+
+    def has_slot(self, operation: ir.Operation, position: int) -> bool:
+        return slot(operation, position) in self._nodes
+
+
+def _edges(operation: ir.Operation, target: IRBuilder) -> Iterator[Edge]:
+    def can_carry(node: Hashable) -> bool:
+        return isinstance(node, tuple) or is_differentiable(target.facts[node])
+
+    if operation.name in CONDUITS:
+        yield from (edge for edge in passed_along(operation) if all(map(can_carry, edge)))
+        return
+    declaration = DECLARATIONS.get(operation.name)
+    if declaration is None or declaration is CombineOp:
+        return
+    if ForwardOnly in declaration.traits and not declaration.defines("vjp"):
+        return
+    if results := list(filter(can_carry, operation.results)):
+        for operand in target.read(operation).differentiable_operands():
+            yield from ((operand.ir, result) for result in results)

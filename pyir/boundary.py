@@ -1,0 +1,20 @@
+"""The way from pyir's public functions into MLIR and the dialects."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import dialects_td.ops  # noqa: F401
+from dialects_td.context import mlir_context
+from dialects_td.errors import IRError, Unsupported
+from pyir.errors import Error, ProgramError, UnsupportedError
+
+
+@contextmanager
+def in_mlir(file: object = None, kind: type[Error] = ProgramError) -> Iterator[None]:
+    """Hold the MLIR context, and turn errors in the IR into public ones, which name `file`."""
+    try:
+        with mlir_context():
+            yield
+    except IRError as error:
+        public = UnsupportedError if isinstance(error, Unsupported) else kind
+        raise public(f"{file}: {error}" if file else str(error)) from None

@@ -1,0 +1,116 @@
+"""From a program to compiled code."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from iree.compiler import ir
+
+from dialects_td import function, types
+from lowering import parameters
+from pyir import files, pipeline
+from pyir.boundary import in_mlir
+from pyir.compiler import cache, iree_compile
+from pyir.compiler.progress import progress
+from pyir.errors import ArgumentError, CompileError
+from pyir.program import Program
+from pyir.runtime import devices
+from pyir.runtime.executable import MANIFEST_KEY, Executable, Manifest
+from pyir.runtime.processors import PROCESSORS, Processor, host_processor
+from pyir.runtime.signature import Array
+
+
+def compile(
+    program: Program,
+    device: str = "cpu",
+    *,
+    threads: int | None = None,
+    target: str | None = None,
+    tuned: bool = True,
+) -> Executable:
+    """Compile `program`, or take its code from the cache, and load its weights.
+
+    `threads` defaults to the cores that the process may use, and `target` to the best instruction
+    set of this machine. Without `tuned`, IREE generates all kernels from plain linalg.
+    """
+    threads, processor, weights = devices.thread_count(threads), _processor(device, target), _weights(program)
+    if not processor.is_present:
+        raise CompileError(f"this processor cannot run {processor.name}; use compile_to_file")
+    with in_mlir():
+        name = cache.key(_bytecode(program.module), f"{device} {processor} {tuned}".encode())
+    if (code := cache.read(name)) is None:
+        code = _generate(program, processor, tuned)
+        cache.write(name, code)
+    return Executable(code, weights, threads)
+
+
+def compile_to_file(
+    program: Program,
+    path: str | os.PathLike[str],
+    device: str = "cpu",
+    *,
+    target: str | None = None,
+    tuned: bool = True,
+) -> None:
+    """Write one `.vmfb` file with the code, the weights and the signature, for `load_compiled`."""
+    files.save(Path(path), _generate(program, _processor(device, target), tuned, _weights(program)))
+
+
+def _processor(device: str, target: str | None) -> Processor:
+    if device != "cpu":
+        raise CompileError(f"the device {device!r} is not supported; the only one is 'cpu'")
+    processor = host_processor() if target is None else PROCESSORS.get(target)
+    if processor is None:
+        found = "this processor" if target is None else f"the target {target!r}"
+        raise CompileError(f"{found} is not supported; the targets are {', '.join(PROCESSORS)}")
+    return processor
+
+
+def _weights(program: Program) -> dict[str, Array]:
+    specs = program.signature.parameters
+    if missing := [spec.name for spec in specs if spec.name not in program.parameters]:
+        raise ArgumentError(f"{len(missing)} parameters have no weights, such as {missing[0]!r}")
+    return {spec.name: spec.accept(program.parameters[spec.name], "parameter") for spec in specs}
+
+
+def _bytecode(module: ir.Module) -> bytes:
+    stream = io.BytesIO()
+    module.operation.write_bytecode(stream)
+    return stream.getvalue()
+
+
+def _generate(
+    program: Program, processor: Processor, tuned: bool, weights: dict[str, Array] | None = None
+) -> bytes:
+    with progress() as report:
+        with in_mlir():
+            module = _lower(program.copy(), processor, tuned, weights, report)
+            bytecode = _bytecode(module)
+        report("generating machine code")
+        return iree_compile.run(bytecode, processor)
+
+
+def _lower(program, processor, tuned, weights, report):
+    module = program.module
+    report("lowering")
+    pipeline.to_ssa(module)
+    pipeline.infer_shapes(module)
+    signature = program.signature
+    written = tuple(parameters.written_parameters(module))
+    pipeline.to_linalg(module)
+    pipeline.expand_math(module)
+    if tuned:
+        report("generating kernels")
+        from lowering.cpu.schedule import schedule
+        schedule(module, processor.vector_bytes, processor.vector_registers)
+    pipeline.assign_storage(module)
+    parameters.split_prepare(module, {s.name: types.tensor_type(s.dtype, s.shape) for s in signature.parameters})
+    if weights is not None:
+        parameters.embed_weights(module, list(weights.values()))
+    manifest = Manifest(signature, processor.name, written, has_weights=weights is not None)
+    main = function.main_of(module)
+    main.attributes["iree.reflection"] = ir.DictAttr.get({MANIFEST_KEY: ir.StringAttr.get(manifest.to_json())})
+    if os.environ.get("DUMP"): open(os.environ["DUMP"],"w").write(str(module))
+    return module

@@ -1,0 +1,1 @@
+"""The files that Paddle 3 saves, read without Paddle."""

@@ -1,0 +1,63 @@
+"""How Paddle's JSON spells names, types and attributes."""
+
+from typing import Any
+
+from iree.compiler import ir
+
+from dialects_td import dtypes, types
+from dialects_td.errors import Unsupported
+
+Json = Any
+
+_NAMESPACES = {"0": "pd_builtin", "1": "pd", "2": "pd_cf", "3": "custom_op", "4": "pd_dist"}
+_ELEMENTS = {f"0.t_{name}": dtype for dtype, name in dtypes.MLIR_NAMES.items()}
+_ELEMENTS["0.t_bool"] = dtypes.BOOL
+
+
+def op_name(op: Json) -> str:
+    if op["#"] == "p":
+        return "pd_builtin.parameter"
+    dialect, name = op["#"].split(".", 1)
+    return f"{_NAMESPACES.get(dialect, dialect)}.{name}"
+
+
+def results_of(op: Json) -> list[Json]:
+    return [op["O"]] if isinstance(op["O"], dict) else op["O"]
+
+
+def decode_type(type: Json) -> ir.Type:
+    """Result types are only hints, so one that is absent reads as a scalar."""
+    match type:
+        case "NULL" | {"#": "NULL"}:
+            return types.tensor_type(dtypes.FLOAT32, ())
+        case {"#": "0.t_dtensor", "D": [element, dims, *_]}:
+            return _tensor_type(element, dims)
+        case {"#": "1.t_dense_tensor_array", "D": [element, dims, *_]}:
+            return types.array_type(_tensor_type(element, dims))
+        case {"#": "0.t_vec", "D": members}:
+            return types.vector_type([decode_type(member) for member in members])
+    raise Unsupported(f"the type {type['#']} is not supported")
+
+
+def _tensor_type(element: Json, dims: list[int]) -> ir.Type:
+    kind = "0.t_f32" if element["#"] in ("NULL", "0.t_undefined") else element["#"]
+    if kind not in _ELEMENTS:
+        raise Unsupported(f"the element type {kind} is not supported")
+    return types.tensor_type(_ELEMENTS[kind], tuple(None if n < 0 else n for n in dims))
+
+
+def decode_attributes(entries: list[Json]) -> dict[str, Any]:
+    return {entry["N"]: _decode_attribute(entry["AT"]) for entry in entries}
+
+
+def _decode_attribute(attribute: Json) -> Any:
+    match attribute:
+        case {"#": "0.a_array", "D": members}:
+            return [_decode_attribute(member) for member in members]
+        case {"VD": special}:
+            return float(special)
+        case {"#": "1.a_dtype", "D": name} if name.lower().startswith("undefined"):
+            return None
+        case {"#": "1.a_scalar", "D": [_, number]}:
+            return number
+    return attribute.get("D")

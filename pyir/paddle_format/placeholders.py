@@ -1,0 +1,46 @@
+"""Infers a saved program's types, mending the loop inits that Paddle gives another type."""
+
+from iree.compiler import ir
+
+from dialects_td import locations, structure
+from dialects_td.analysis import analyse
+from dialects_td.builder import IRBuilder
+from dialects_td.ops.control_flow import WhileOp
+from dialects_td.ops.creation import FullOp
+from dialects_td.registry import pd
+from dialects_td.tensors import unsqueeze
+from dialects_td.values import Mismatch, Tensor
+
+
+def infer_types(module: ir.Module) -> None:
+    while True:
+        target = IRBuilder()
+        try:
+            analyse(module, target)
+        except Mismatch as mismatch:
+            with target, ir.InsertionPoint(mismatch.operation), locations.origin(mismatch.operation):
+                if not _mend(mismatch, target):
+                    raise
+        else:
+            return
+
+
+def _mend(mismatch: Mismatch, target: IRBuilder) -> bool:
+    """A variable that a loop assigns first, or that starts as a scalar, gets the body's rank."""
+    loop, position, (_, wanted) = mismatch.operation, mismatch.position, mismatch.sides
+    if loop.name != WhileOp.op_name or not isinstance(wanted, Tensor):
+        return False
+    init = target.facts[loop.operands[position + 1]]
+    if not isinstance(init, Tensor):
+        return False
+    source = structure.producer(init.ir)
+    is_constant = source is not None and source.name == FullOp.op_name
+    if not structure.is_used(loop.opview.body.arguments[position]) and is_constant:
+        shape = [extent if isinstance(extent, int) else 1 for extent in wanted.shape]
+        mended = pd.full(shape, source.opview.value, wanted.dtype)  # type: ignore[union-attr]
+    elif init.rank < wanted.rank and init.dtype == wanted.dtype:
+        mended = pd.unsqueeze(init, [0] * (wanted.rank - init.rank))
+    else:
+        return False
+    loop.operands[position + 1] = mended.ir
+    return (mended.dtype, mended.rank) != (init.dtype, init.rank)

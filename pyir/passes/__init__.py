@@ -1,0 +1,1 @@
+"""The passes over programs in `pd` ops. Each changes a module in place."""

@@ -1,0 +1,82 @@
+"""Keeps images channels-last between convolutions, by sinking transposes until they cancel."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from iree.compiler import ir
+
+from dialects_td.analysis import analyse
+from dialects_td.builder import IRBuilder, defining_op
+from dialects_td.ops.elementwise import Elementwise
+from dialects_td.ops.movement import ConcatOp, PadOp, SliceOp, TransposeOp
+from dialects_td.ops.reductions import ReduceOp
+from dialects_td.rewriting import apply_rules
+from dialects_td.tensors import inverse, reshape, transpose, with_rank
+from dialects_td.values import Tensor
+from pyir.passes.cleanup import cleanup
+from pyir.passes.weights_only import WeightsOnly
+
+Order = tuple[int, ...]
+
+
+def sink_transposes(module: ir.Module) -> None:
+    """Move transposes below the ops that work in any layout."""
+    weights_only = WeightsOnly(module)
+
+    def order_of(operands: Sequence[Tensor], rank: int) -> Order | None:
+        """The permutation that all large operands have undergone, if they share one."""
+        varying = [x for x in operands if x not in weights_only]
+        large = [x for x in varying if _long_axes(x) > 1] or varying
+        sources = [defining_op(x, TransposeOp) if x.rank == rank else None for x in large]
+        orders = {source.order if source else None for source in sources}
+        return orders.pop() if len(orders) == 1 else None
+
+    def elementwise(op: Elementwise) -> Tensor | None:
+        if (order := order_of(op.tensors, op.results[0].rank)) is None:  # type: ignore[attr-defined]
+            return None
+        operands = {f.name: _undo(getattr(op, f.name), order) for f in op.operand_fields}
+        return transpose(op.rebuild(**operands), order)
+
+    def concat(op: ConcatOp) -> Tensor | None:
+        if (order := order_of(op.x, op.out.rank)) is None:
+            return None
+        return transpose(op.rebuild(x=[_undo(x, order) for x in op.x], axis=order[op.along]), order)
+
+    def reduce(op: ReduceOp) -> Tensor | None:
+        if (order := order_of([op.x], op.x.rank)) is None:
+            return None
+        axes = sorted(order[axis] for axis in op.axes)
+        return transpose(op.rebuild(x=_undo(op.x, order), axes=axes), order)
+
+    def per_axis(*names: str) -> Any:
+        def rule(op: Any) -> Tensor | None:
+            if (order := order_of([op.x], op.x.rank)) is None:
+                return None
+            changes = {name: [getattr(op, name)[i] for i in inverse(order)] for name in names}
+            return transpose(op.rebuild(x=_undo(op.x, order), **changes), order)
+
+        return rule
+
+    rules = {
+        Elementwise: elementwise,
+        ConcatOp: concat,
+        ReduceOp: reduce,
+        PadOp: per_axis("low", "high"),
+        SliceOp: per_axis("starts", "sizes", "steps"),
+        TransposeOp: TransposeOp.simplify,
+    }
+    apply_rules(module, analyse(module, IRBuilder(simplifies=True)), rules)
+    cleanup(module)
+
+
+def _long_axes(x: Tensor) -> int:
+    return sum(extent != 1 for extent in x.shape)
+
+
+def _undo(x: Tensor, order: Order) -> Tensor:
+    if x.size == 1 and not defining_op(x, TransposeOp):
+        return x
+    x = with_rank(x, len(order))
+    if _long_axes(x) > 1 or defining_op(x, TransposeOp):
+        return transpose(x, inverse(order))
+    return reshape(x, [x.shape[axis] for axis in inverse(order)])

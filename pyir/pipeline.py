@@ -1,0 +1,52 @@
+"""Every pass by name, and the order in which a compile runs them."""
+
+from collections.abc import Callable, Iterable
+
+from iree.compiler import ir
+
+from dialects_td.analysis import analyse
+from dialects_td.builder import IRBuilder
+from lowering.math_functions import expand_math
+from lowering.parameters import split_prepare
+from lowering.storage import assign_storage
+from lowering.to_linalg import lower_to_linalg
+from pyir.autodiff import differentiate
+from pyir.boundary import in_mlir
+from pyir.errors import ProgramError
+from pyir.passes.affine import fold_affine
+from pyir.passes.cleanup import canonicalize, merge_equal_ops
+from pyir.passes.dead_code import remove_dead_code
+from pyir.passes.decompose import decompose
+from pyir.passes.layout import sink_transposes
+from pyir.passes.ssa import to_ssa
+from pyir.program import Program
+
+Pass = Callable[[ir.Module], None]
+
+
+def infer_shapes(module: ir.Module) -> None:
+    """Make every type as static as shape inference can prove."""
+    analyse(module, IRBuilder())
+
+
+def to_linalg(module: ir.Module) -> None:
+    """Decompose, optimise and lower to linalg and scf."""
+    for step in (decompose, canonicalize, sink_transposes, fold_affine, lower_to_linalg):
+        step(module)
+
+
+PASSES: dict[str, Pass] = {
+    "to-ssa": to_ssa,
+    "infer-shapes": infer_shapes,
+    "vjp": differentiate,
+    "decompose": decompose,
+    "canonicalize": canonicalize,
+    "cse": merge_equal_ops,
+    "dce": remove_dead_code,
+    "sink-transposes": sink_transposes,
+    "fold-affine": fold_affine,
+    "to-linalg": to_linalg,
+    "expand-math": expand_math,
+    "assign-storage": assign_storage,
+    "split-prepare": split_prepare,
+}

@@ -1,0 +1,80 @@
+"""A program: an MLIR module, and the weights that it names."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from iree.compiler import ir
+from numpy.typing import NDArray
+
+from dialects_td import dtypes, function, structure, types
+from dialects_td.errors import IRError
+from dialects_td.ops.builtin import ParameterOp
+from pyir.boundary import in_mlir
+from pyir.runtime.signature import Signature, TensorSpec
+
+
+class Program:
+    """`module` holds the IR, and `parameters` the weights by name. Transforms give new programs."""
+
+    def __init__(
+        self, module: ir.Module, parameters: Mapping[str, NDArray[Any]] | None = None
+    ) -> None:
+        self.module = module
+        self.parameters = dict(parameters or {})
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        with in_mlir():
+            return tuple(function.input_names(self.module))
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        with in_mlir():
+            return tuple(function.output_names(self.module))
+
+    @property
+    def signature(self) -> Signature:
+        """The names, dtypes and shapes of the inputs, the outputs and the parameters."""
+        with in_mlir():
+            body = function.body_of(self.module)
+            return Signature(
+                inputs=tuple(map(_spec, self.inputs, body.arguments)),
+                outputs=tuple(map(_spec, self.outputs, structure.yielded(body))),
+                parameters=tuple(parameter_specs(self.module)),
+            )
+
+    def op_counts(self) -> Counter[str]:
+        with in_mlir():
+            names = (op.name for op in structure.walk(function.body_of(self.module)))
+            return Counter(name for name in names if name != "func.return")
+
+    def copy(self) -> "Program":
+        """A program with its own module. The arrays of the weights are shared."""
+        with in_mlir():
+            module = ir.Module.create()
+            for operation in structure.operations(self.module.body):
+                operation.clone(ir.InsertionPoint(module.body))
+            return Program(module, self.parameters)
+
+    def __str__(self) -> str:
+        with in_mlir():
+            return self.module.operation.get_asm(use_name_loc_as_prefix=True)
+
+    def __repr__(self) -> str:
+        return f"<pyir.Program {self.signature}>"
+
+
+def _spec(name: str, value: ir.Value) -> TensorSpec:
+    return TensorSpec(name, dtypes.from_mlir(value.type.element_type), types.dims_of(value.type))
+
+
+def parameter_specs(module: ir.Module) -> list[TensorSpec]:
+    """The parameters that a module reads, sorted by name as they are in Paddle's files."""
+    found: dict[str, TensorSpec] = {}
+    for operation in structure.walk(function.body_of(module)):
+        if operation.name == ParameterOp.op_name:
+            spec = _spec(operation.opview.parameter_name, operation.result)
+            if found.setdefault(spec.name, spec) != spec:
+                raise IRError(f"the parameter {spec.name!r} is read with two types")
+    return sorted(found.values(), key=lambda spec: spec.name.encode())

@@ -1,0 +1,1 @@
+"""Runs compiled programs. It needs NumPy and IREE's runtime, and nothing of the compiler."""

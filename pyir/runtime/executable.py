@@ -1,0 +1,137 @@
+"""A compiled program, ready to be called."""
+
+import json
+import os
+import re
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import iree.runtime as rt
+
+from pyir.errors import ArgumentError, Error, ExecutionError, LoadError
+from pyir.runtime import devices
+from pyir.runtime.processors import PROCESSORS
+from pyir.runtime.signature import Array, Signature, TensorSpec
+
+FORMAT_VERSION = 1
+MANIFEST_KEY = "pyir.manifest"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What a compiled module says about itself, in the reflection strings of `@main`."""
+
+    signature: Signature
+    processor: str
+    written_parameters: tuple[str, ...]
+    has_weights: bool
+
+    def to_json(self) -> str:
+        return json.dumps({**vars(self), "signature": self.signature.to_json(), "format": FORMAT_VERSION})
+
+    @classmethod
+    def of(cls, module: rt.VmModule) -> "Manifest":
+        main = module.lookup_function("main")
+        if main is None or MANIFEST_KEY not in main.reflection:
+            raise LoadError("the module was not compiled by pyir")
+        fields = json.loads(main.reflection[MANIFEST_KEY])
+        if (version := fields.pop("format")) != FORMAT_VERSION:
+            raise LoadError(f"the module has format {version}, and needs a newer pyir")
+        signature = Signature.from_json(fields.pop("signature"))
+        return cls(signature, fields["processor"], tuple(fields["written_parameters"]), fields["has_weights"])
+
+
+class Executable:
+    """Call it with NumPy arrays, in order or by name. It returns a tuple of new arrays."""
+
+    def __init__(
+        self, code: bytes, parameters: Mapping[str, Any] | None = None, threads: int | None = None
+    ) -> None:
+        self.threads = devices.thread_count(threads)
+        try:
+            self._module = rt.VmModule.copy_buffer(devices.instance(), code)
+        except (ValueError, RuntimeError) as error:
+            raise LoadError(f"not a module for this version of IREE: {_reason(error)}") from None
+        self._manifest = Manifest.of(self._module)
+        if not PROCESSORS[self._manifest.processor].is_present:
+            raise LoadError(f"the code is for {self._manifest.processor}, which this processor lacks")
+        self.signature = self._manifest.signature
+        self._device = devices.cpu_device(self.threads)
+        self._context = rt.VmContext(devices.instance(), modules=[self._device.hal_module(), self._module])
+        self._main = self._module.lookup_function("main")
+        self._lock = threading.RLock()
+        self._parameters: dict[str, Array] = {}
+        if not self._manifest.has_weights:
+            self.set_parameters(parameters or {})
+
+    @property
+    def inputs(self) -> tuple[TensorSpec, ...]:
+        return self.signature.inputs
+
+    @property
+    def outputs(self) -> tuple[TensorSpec, ...]:
+        return self.signature.outputs
+
+    def __call__(self, /, *arguments: Any, **named: Any) -> tuple[Array, ...]:
+        views = [self._device.to_device(x) for x in self.signature.bind(arguments, named)]
+        return self._invoke(self._main, views, self.outputs)
+
+    def state(self) -> dict[str, Array]:
+        """The present values of the parameters that the program writes."""
+        names = self._manifest.written_parameters
+        specs = {spec.name: spec for spec in self.signature.parameters}
+        values = self._invoke(self._module.lookup_function("state"), [], [specs[name] for name in names])
+        return dict(zip(names, values, strict=True))
+
+    def set_parameters(self, changes: Mapping[str, Any]) -> None:
+        """Replace some or all of the weights, with no compile. The arrays are copied."""
+        specs = {spec.name: spec for spec in self.signature.parameters}
+        if unknown := changes.keys() - specs.keys():
+            raise ArgumentError(f"the program has no parameter {min(unknown)!r}")
+        with self._lock:
+            is_running = bool(self._parameters) or self._manifest.has_weights
+            given = self._parameters | (self.state() if is_running else {}) | dict(changes)
+            if missing := [name for name in specs if name not in given]:
+                raise ArgumentError(f"there are no weights for {len(missing)} parameters, such as {missing[0]!r}")
+            arrays = {name: self._device.copy(spec.accept(given[name], "parameter")) for name, spec in specs.items()}
+            views = [self._device.to_device(array) for array in arrays.values()]
+            self._invoke(self._module.lookup_function("prepare"), views, [])
+            self._parameters = arrays
+
+    def _invoke(
+        self, function: rt.VmFunction, views: Sequence[rt.HalBufferView], outputs: Sequence[TensorSpec]
+    ) -> tuple[Array, ...]:
+        arguments, results = rt.VmVariantList(len(views)), rt.VmVariantList(len(outputs))
+        for view in views:
+            arguments.push_ref(view)
+        with self._lock:
+            try:
+                self._context.invoke(function, arguments, results)
+            except (ValueError, RuntimeError, IndexError) as error:
+                raise ExecutionError(_reason(error)) from None
+            return tuple(
+                self._device.to_host(results.get_as_object(i, rt.HalBufferView), spec.dtype)
+                for i, spec in enumerate(outputs)
+            )
+
+    def __repr__(self) -> str:
+        return f"<pyir.Executable {self.signature}>"
+
+
+def load_compiled(path: str | os.PathLike[str], threads: int | None = None) -> Executable:
+    """Load a file from `compile_to_file`. It holds machine code, so it must be one that you trust."""
+    try:
+        return Executable(Path(path).read_bytes(), threads=threads)
+    except OSError as error:
+        raise LoadError(f"{path}: cannot read the file: {error.strerror}") from None
+    except LoadError as error:
+        raise LoadError(f"{path}: {error}") from None
+
+
+def _reason(error: Exception) -> str:
+    """The message in one of IREE's statuses, without its source location and its call stack."""
+    found = re.search(r"\b[A-Z_]{6,}; (.*?)(; *\n|; while |$)", str(error), re.DOTALL)
+    return found[1] if found else str(error)
