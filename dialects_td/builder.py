@@ -86,7 +86,7 @@ class Builder:
     def integers(self, numbers: Sequence[Extent]) -> Tensor:
         """An int64 tensor of rank 1 that holds `numbers`."""
         if all(isinstance(number, int) for number in numbers):
-            return pd.full_int_array(value=numbers)
+            return pd.assign_value((len(numbers),), dtypes.INT64, numbers)
         return prim.pack([self.integer(number) for number in numbers])
 
 

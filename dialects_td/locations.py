@@ -25,10 +25,10 @@ def origin(operation: ir.Operation) -> ir.Location:
 
 def describe(location: ir.Location) -> str:
     """Turn an `origin` into words for a message, such as `pd.add (model.json, op 12)`."""
-    is_tagged = isinstance(location, ir.FusedLoc) and isinstance(location.metadata, ir.StringAttr)
-    if not is_tagged:
+    tag = location.metadata if isinstance(location, ir.FusedLoc) else None
+    if tag is None or not isinstance(tag := tag.maybe_downcast(), ir.StringAttr):
         return ""
-    name = location.metadata.value
+    name = tag.value
     match location.locations:
         case [ir.FileLineColLoc() as place] if place.start_col == 0:
             return f"{name} ({place.filename}, op {place.start_line})"

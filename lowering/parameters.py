@@ -15,12 +15,11 @@ from numpy.typing import NDArray
 from dialects_td import function, structure
 from dialects_td.ops.builtin import ParameterOp, SetParameterOp
 from lowering import elements
-from lowering.structured import create, dense_constant
+from lowering.structured import RESHAPES, create, dense_constant, host_operations
 
 # Set by a scheduler on a dispatch that is to run in `@prepare`.
 PREPARED = "pyir.prepared"
 
-_RESHAPES = ("tensor.cast", "tensor.collapse_shape", "tensor.expand_shape", "tensor.reshape")
 _BLANKS = ("arith.constant", "tensor.empty", "linalg.fill", "tensor.from_elements")
 
 
@@ -131,23 +130,13 @@ def _copy_prepared_work(body: ir.Block, fixed: dict[ir.Value, ir.Value]) -> list
         if not operation.results or not all(x in fixed or x in blanks for x in needed):
             continue
         if not any(x in fixed for x in needed):
-            if operation.name in (*_BLANKS, *_RESHAPES):
+            if operation.name in (*_BLANKS, *RESHAPES):
                 blanks.update(operation.results)
         elif _is_worth_keeping(operation, [x for x in needed if x in fixed]):
             copy(operation)
             fixed.update((result, copies[result]) for result in operation.results)
             moved.append(operation)
     return moved
-
-
-def host_operations(block: ir.Block) -> list[ir.Operation]:
-    """The ops of a function at any depth of control flow, without those in the bodies of kernels."""
-    found = []
-    for operation in structure.operations(block):
-        found.append(operation)
-        if operation.name.startswith("scf."):
-            found += (op for inner in structure.blocks(operation) for op in host_operations(inner))
-    return found
 
 
 def _inputs(operation: ir.Operation) -> list[ir.Value]:

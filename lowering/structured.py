@@ -15,6 +15,7 @@ Size: TypeAlias = int | ir.Value
 # For each axis of an operand: a loop, a weighted sum of loops, or `None` for position 0.
 Access: TypeAlias = Sequence[int | dict[int, int] | None]
 
+RESHAPES = ("tensor.cast", "tensor.collapse_shape", "tensor.expand_shape", "tensor.reshape")
 DYNAMIC = ir.ShapedType.get_dynamic_size()
 
 
@@ -166,3 +167,13 @@ def if_else(
 
 def check(condition: Scalar, message: str) -> None:
     create("cf.assert", [], [condition.value], msg=ir.StringAttr.get(message))
+
+
+def host_operations(block: ir.Block) -> list[ir.Operation]:
+    """The ops of a function at any depth of control flow, without those in the bodies of kernels."""
+    found = []
+    for operation in structure.operations(block):
+        found.append(operation)
+        if operation.name.startswith("scf."):
+            found += (op for inner in structure.blocks(operation) for op in host_operations(inner))
+    return found

@@ -85,7 +85,8 @@ def _sources(module: ir.Module, wrt: Sequence[str], types: dict[str, ir.Type]) -
             with ir.Location.name(name):
                 parameters[name] = ParameterOp.create({}, {"parameter_name": name}, [types[name]]).result
     for read in reads:
-        read.result.replace_all_uses_with(parameters.get(read.opview.parameter_name, read.result))
+        if read.opview.parameter_name in parameters:
+            read.result.replace_all_uses_with(parameters[read.opview.parameter_name])
 
     for name in wrt:
         if name not in named and name not in parameters:

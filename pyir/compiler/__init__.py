@@ -101,11 +101,12 @@ def _lower(program, processor, tuned, weights, report):
     written = tuple(parameters.written_parameters(module))
     pipeline.to_linalg(module)
     pipeline.expand_math(module)
+    pipeline.assign_storage(module)
     if tuned:
         report("generating kernels")
         from lowering.cpu.schedule import schedule
-        schedule(module, processor.vector_bytes, processor.vector_registers)
-    pipeline.assign_storage(module)
+        from lowering.cpu.blocking import VectorUnit
+        schedule(module, VectorUnit(processor.vector_bytes, processor.vector_registers))
     parameters.split_prepare(module, {s.name: types.tensor_type(s.dtype, s.shape) for s in signature.parameters})
     if weights is not None:
         parameters.embed_weights(module, list(weights.values()))

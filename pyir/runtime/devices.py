@@ -3,6 +3,7 @@
 import os
 import threading
 from functools import cache
+from typing import NamedTuple
 
 import iree.runtime as rt
 import numpy as np
@@ -56,6 +57,13 @@ def _element_type(dtype: np.dtype) -> rt.HalElementType:
     return getattr(rt.HalElementType, f"{kind}_{8 * dtype.itemsize}")
 
 
+class Argument(NamedTuple):
+    """The memory of `view` lives only as long as the Python object `owner`."""
+
+    view: rt.HalBufferView
+    owner: rt.HalBuffer
+
+
 class Device:
     def __init__(self, driver: rt.HalDriver) -> None:
         self._driver = driver
@@ -73,15 +81,15 @@ class Device:
         copy[...] = array
         return copy
 
-    def to_device(self, array: Array) -> rt.HalBufferView:
-        """A view of the array itself, if its layout allows. Compiled code never writes to one."""
+    def to_device(self, array: Array) -> Argument:
+        """Shares the array's memory, if its layout allows. Compiled code never writes to it."""
         source = array if array.size else np.zeros(1, array.dtype)
         if not (source.flags.c_contiguous and source.flags.writeable) or _misalignment(source):
             source = self.copy(source)
         content = source.reshape(-1).view(np.uint8)
         memory = rt.MemoryType.DEVICE_LOCAL | rt.MemoryType.HOST_VISIBLE
         buffer = self._allocator.import_host_allocation(content, memory, rt.BufferUsage.DEFAULT | rt.BufferUsage.MAPPING)
-        return rt.HalBufferView(buffer, array.shape, _element_type(array.dtype))
+        return Argument(rt.HalBufferView(buffer, array.shape, _element_type(array.dtype)), buffer)
 
     @staticmethod
     def to_host(view: rt.HalBufferView, dtype: np.dtype) -> Array:

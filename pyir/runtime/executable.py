@@ -102,10 +102,10 @@ class Executable:
             self._parameters = arrays
 
     def _invoke(
-        self, function: rt.VmFunction, views: Sequence[rt.HalBufferView], outputs: Sequence[TensorSpec]
+        self, function: rt.VmFunction, views: Sequence[devices.Argument], outputs: Sequence[TensorSpec]
     ) -> tuple[Array, ...]:
         arguments, results = rt.VmVariantList(len(views)), rt.VmVariantList(len(outputs))
-        for view in views:
+        for view, _ in views:
             arguments.push_ref(view)
         with self._lock:
             try:
@@ -133,5 +133,5 @@ def load_compiled(path: str | os.PathLike[str], threads: int | None = None) -> E
 
 def _reason(error: Exception) -> str:
     """The message in one of IREE's statuses, without its source location and its call stack."""
-    found = re.search(r"\b[A-Z_]{6,}; (.*?)(; *\n|; while |$)", str(error), re.DOTALL)
+    found = re.search(r"\b[A-Z_]{6,}; (.*?)(; *\n|; while |;? *$)", str(error), re.DOTALL)
     return found[1] if found else str(error)

@@ -4,15 +4,12 @@ from iree.compiler import ir
 
 from lowering import scalar, structured
 from lowering.scalar import Scalar
+from lowering.storage.buffers import view_type
 from lowering.structured import create
 
 
 def list_type() -> ir.Type:
     return ir.Type.parse("!util.list<?>")
-
-
-def view_type() -> ir.Type:
-    return ir.Type.parse("!hal.buffer_view")
 
 
 def new() -> ir.Value:
@@ -41,19 +38,3 @@ def null_view() -> ir.Value:
 
 def is_null(view: ir.Value) -> Scalar:
     return Scalar(create("util.cmp.eq", [ir.IntegerType.get_signless(1)], [view, null_view()]).result)
-
-
-def to_view(tensor: ir.Value) -> ir.Value:
-    dims = structured.dynamic(structured.sizes_of(tensor))
-    encoding = ir.TypeAttr.get(tensor.type)
-    return create("hal.tensor.export", [view_type()], [tensor, *dims], source_encoding=encoding).result
-
-
-def from_view(view: ir.Value, type: ir.Type) -> ir.Value:
-    index = ir.IndexType.get()
-    dims = [
-        create("hal.buffer_view.dim", [index], [view], index=ir.IntegerAttr.get(index, axis)).result
-        for axis, extent in enumerate(type.shape)
-        if extent < 0
-    ]
-    return create("hal.tensor.import", [type], [view], dims, [], [], target_encoding=ir.TypeAttr.get(type)).result

@@ -9,15 +9,16 @@ from dialects_td import dtypes, function, locations, structure
 from dialects_td.declaration import Op
 from dialects_td.ops import arrays, stacks
 from dialects_td.rewriting import apply_patterns
-from lowering import elements, lists, ownership, scalar, structured
+from lowering import elements, scalar, structured
 from lowering.indices import to_index
 from lowering.rules.control_flow import receive
 from lowering.scalar import Scalar
+from lowering.storage import buffers, lists, ownership
 
 _ARRAY_UPDATES = (arrays.ArraySetOp.op_name, arrays.ArrayTruncateOp.op_name)
 
 
-def assign_storage(module: ir.Module) -> None:
+def store_containers(module: ir.Module) -> None:
     """Replace stacks and arrays by lists. An array is copied only if its old value is needed."""
     body = function.body_of(module)
     for operation in structure.walk(body):
@@ -28,7 +29,8 @@ def assign_storage(module: ir.Module) -> None:
 
     updates = [(op, 0) for op in structure.walk(body) if op.name in _ARRAY_UPDATES]
     fresh = (*_ARRAY_UPDATES, arrays.CreateArrayOp.op_name)
-    for operation, position in ownership.uses_to_copy(updates, lambda op: op.name in fresh):
+    _, copies = ownership.settle(updates, is_fresh=lambda op: op.name in fresh)
+    for operation, position in copies:
         with ir.InsertionPoint(operation):
             operation.operands[position] = _copy(operation.operands[position])
 
@@ -59,7 +61,7 @@ def _fill(items: ir.Value, start: Scalar, end: Scalar, item: Callable[[Scalar], 
 
 def _copy(array: ir.Value) -> ir.Value:
     copy = lists.new()
-    _fill(copy, scalar.index(0), lists.size(array), lambda i: lists.get(array, i, lists.view_type()))
+    _fill(copy, scalar.index(0), lists.size(array), lambda i: lists.get(array, i, buffers.view_type()))
     return copy
 
 
@@ -94,7 +96,7 @@ def _loaded_integer(items: ir.Value, position: Scalar) -> Scalar:
 def _stored(value: ir.Value) -> ir.Value:
     if elements.is_host_scalar(value.type):
         return _stored_integer(structured.extract(value))
-    return lists.to_view(value) if isinstance(value.type, ir.RankedTensorType) else value
+    return buffers.to_view(value) if isinstance(value.type, ir.RankedTensorType) else value
 
 
 def _loaded(items: ir.Value, position: Scalar, type: ir.Type) -> ir.Value:
@@ -103,7 +105,7 @@ def _loaded(items: ir.Value, position: Scalar, type: ir.Type) -> ir.Value:
         narrow = elements.convert(wide, dtypes.INT64, dtypes.from_mlir(element))
         return receive([narrow.value], [type])[0]
     if isinstance(type, ir.RankedTensorType):
-        return lists.from_view(lists.get(items, position, lists.view_type()), type)
+        return buffers.from_view(lists.get(items, position, buffers.view_type()), type)
     return lists.get(items, position, type)
 
 
@@ -112,20 +114,20 @@ def _has(op: ir.OpView) -> Scalar:
     is_inside = (position >= 0) & (position < lists.size(op.array))
 
     def is_set() -> list[Scalar]:
-        return [~lists.is_null(lists.get(op.array, position, lists.view_type()))]
+        return [~lists.is_null(lists.get(op.array, position, buffers.view_type()))]
 
     return structured.if_else(is_inside, is_set, lambda: [is_inside])[0]
 
 
 def _read(op: ir.OpView) -> list[ir.Value]:
     _check(_has(op), "the array index is out of range")
-    return [lists.from_view(lists.get(op.array, _integer(op.i), lists.view_type()), op.out.type)]
+    return [buffers.from_view(lists.get(op.array, _integer(op.i), buffers.view_type()), op.out.type)]
 
 
 def _set(op: ir.OpView) -> list[ir.Value]:
     position, count = _integer(op.i), lists.size(op.array)
     _fill(op.array, count, scalar.maximum(count, position + 1), lambda _: lists.null_view())
-    lists.put(op.array, position, lists.null_view() if op.x is None else lists.to_view(op.x))
+    lists.put(op.array, position, lists.null_view() if op.x is None else buffers.to_view(op.x))
     return [op.array]
 
 

@@ -1,0 +1,132 @@
+"""The kernel for matrix products and dense convolutions.
+
+The rows of the product are the output pixels of all images, in order. A tile of rows and one panel
+of the packed filter stays in registers while the window and the depth are summed over. Each row has
+an address of its own, so tiles run across image edges, and padding is a row of zeros to point at.
+"""
+
+from collections.abc import Sequence
+
+from iree.compiler import ir
+
+from dialects_td import extents
+from dialects_td.extents import Extent, Shape
+from lowering import scalar
+from lowering.cpu import nodes, tiles
+from lowering.cpu.kernel import Kernel
+from lowering.cpu.positions import Position, delinearise, linearise
+from lowering.scalar import Scalar
+
+# The rows that meet each panel in turn should stay in the second-level cache.
+_BLOCK_BYTES = 256 * 1024
+
+
+def emit_contraction(kernel: Kernel, node: nodes.Contraction) -> None:
+    _Contraction(kernel, node).emit()
+
+
+class _Contraction:
+    def __init__(self, kernel: Kernel, node: nodes.Contraction) -> None:
+        self.kernel = kernel
+        self.node = node
+        self.batch, self.pixels = node.shape[: node.batch_rank], node.shape[node.batch_rank : -1]
+        self.row_count, self.columns = extents.product(self.pixels), node.shape[-1]
+        self.panels, *_, self.depth, width = node.filter.shape[node.batch_rank :]
+        assert isinstance(width, int)
+        self.width, self.lanes = width, kernel.unit.lanes(node.element_type)
+        self.vectors = width // self.lanes
+        self.rows = kernel.unit.tile_rows(self.vectors)
+        if isinstance(self.row_count, int) and self.row_count:
+            self.rows = -(-self.row_count // -(-self.row_count // self.rows))
+
+    def emit(self) -> None:
+        kernel, node = self.kernel, self.node
+        tile_count = extents.ceil_divide(self.row_count, self.rows)
+        tile_bytes = self.rows * self.depth * (node.element_type.width // 8)
+        blocks = 1 if self.panels == 1 else tile_count * tile_bytes // _BLOCK_BYTES + 1
+        per_block = extents.ceil_divide(tile_count, blocks)
+        summed = self.depth * extents.product(node.window)
+
+        def tile(*indices: Extent) -> None:
+            *batch, block, panel, number = indices
+            first = kernel.name((block * per_block + number) * self.rows, extents.NONNEGATIVE)
+            kernel.branch(1 if blocks == 1 else first < self.row_count, lambda: self._tile(tuple(batch), first, panel))
+
+        work = self.rows * self.width * (summed + kernel.group.cost)
+        kernel.distribute((*self.batch, blocks, self.panels, per_block), work // 2, tile)
+
+    def _tile(self, batch: Shape, first: Extent, panel: Extent) -> None:
+        kernel, node = self.kernel, self.node
+        rows = kernel.name(extents.minimum(self.row_count - first, self.rows), (1, self.rows))
+        pixels = self._pixels(first, rows)
+
+        def over_window(tap: Shape, *tile: Scalar) -> Sequence[Scalar]:
+            if len(tap) == len(node.window):
+                return self._over_depth(batch, pixels, panel, tap, tile)
+            return kernel.loop(0, node.window[len(tap)], lambda i, *tile: over_window((*tap, i), *tile), tile)
+
+        def place(row: Extent, column: Extent) -> Position:
+            column += panel * self.width
+            offset = (linearise(batch, self.batch) * self.row_count + first + row) * self.columns + column
+            return Position((*batch, *delinearise(first + row, self.pixels), column), offset)
+
+        tile = over_window((), *tiles.zeros(self.rows * self.vectors, self.lanes, node.element_type))
+        is_whole = self.panels * self.width == self.columns
+        tiles.finish_tile(kernel, tile, self.vectors, rows, None if is_whole else self.columns - panel * self.width, place)
+
+    def _pixels(self, first: Extent, rows: Extent) -> list[Position]:
+        """The output pixel of each row. Rows past the end repeat the last one."""
+        kernel, found = self.kernel, []
+        indices = [kernel(index) for index in delinearise(first, self.pixels)]
+        for row in range(self.rows):
+            names = (0 if n == 1 else kernel.name(i, extents.NONNEGATIVE) for i, n in zip(indices, self.pixels, strict=True))
+            found.append(Position(tuple(names), kernel.name(first + extents.minimum(row, rows - 1))))
+            carry = kernel(row + 1 < rows if isinstance(rows, int) else rows > row + 1)
+            for axis in reversed(range(len(indices))):
+                following = indices[axis] + carry
+                wraps = following.equals(kernel(self.pixels[axis]))
+                indices[axis], carry = scalar.select(wraps, 0, following), scalar.select(wraps, kernel(1), 0)
+        return found
+
+    def _source(self, batch: Shape, pixel: Position, tap: Shape, k: Extent) -> tuple[Position, Extent]:
+        """Where in the image a row reads, and whether that is inside it."""
+        node, indices = self.node, pixel.indices
+        if node.window:
+            moves = zip(indices[1:], node.strides, tap, node.dilations, strict=True)
+            indices = (indices[0], *(i * stride + t * dilation for i, stride, t, dilation in moves))
+        if node.padding:
+            position, conditions = node.padding.locate((*indices, k))
+            return position, extents.all_of(*conditions)
+        if all(n == 1 for n in (*node.window, *node.strides)):
+            row = linearise(batch, self.batch) * self.row_count + pixel.offset
+            return Position((*batch, *indices, k), row * self.depth + k), 1
+        return Position.at((*indices, k), node.image.shape), 1
+
+    def _row_start(self, batch: Shape, pixel: Position, tap: Shape) -> tuple[ir.Value, Extent, Extent]:
+        """The memory that a row reads, the offset of its first element, and the stride."""
+        kernel, node = self.kernel, self.node
+        (start, is_inside), (second, _) = (self._source(batch, pixel, tap, k) for k in (0, 1))
+        memory, offset = kernel.address(node.image, start)
+        stride = kernel.address(node.image, second)[1] - offset
+        if node.zeros is None:
+            return memory, kernel.name(offset), stride
+        truth = kernel.truth(is_inside)
+        chosen = scalar.select(truth, Scalar(memory), Scalar(kernel.memory(node.zeros)))
+        return chosen.value, kernel.name(scalar.select(truth, kernel(offset), 0)), stride
+
+    def _over_depth(
+        self, batch: Shape, pixels: Sequence[Position], panel: Extent, tap: Shape, tile: Sequence[Scalar]
+    ) -> list[Scalar]:
+        kernel, filter = self.kernel, self.node.filter
+        starts = [self._row_start(batch, pixel, tap) for pixel in pixels]
+        weights_start = kernel.name(linearise((*batch, panel, *tap, 0, 0), filter.shape))
+
+        def step(k: Extent, *tile: Scalar) -> list[Scalar]:
+            with kernel.lanes(self.lanes) as lane:
+                offsets = (weights_start + k * self.width + i + lane for i in range(0, self.width, self.lanes))
+                weights = [kernel.read(filter, offset) for offset in offsets]
+            elements = (kernel.load(memory, start + k * stride) for memory, start, stride in starts)
+            totals = iter(tile)
+            return [tiles.multiply_add(x, weight, next(totals)) for x in elements for weight in weights]
+
+        return kernel.loop(0, self.depth, step, tile)

@@ -1,0 +1,93 @@
+"""The kernel for depthwise convolutions.
+
+Lanes are channels. A tile is a run of pixels in one output row, so that each input vector is loaded
+once for all the windows that hold it. Rows of padding are skipped, and columns of it are masked.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from iree.compiler import ir
+
+from dialects_td import extents
+from dialects_td.extents import Extent
+from lowering.cpu import nodes, tiles
+from lowering.cpu.kernel import Kernel
+from lowering.cpu.positions import Position, linearise
+from lowering.scalar import Scalar
+
+_MOST_PIXELS = 10
+
+
+def emit_depthwise(kernel: Kernel, node: nodes.Depthwise) -> None:
+    _Depthwise(kernel, node).emit()
+
+
+class _Depthwise:
+    def __init__(self, kernel: Kernel, node: nodes.Depthwise) -> None:
+        self.kernel = kernel
+        self.node = node
+        self.lanes = kernel.unit.lanes(node.element_type)
+        self.low = node.padding.low[1:3] if node.padding else (0, 0)
+        self.pixels = max(min(kernel.unit.registers - node.window[1] - 2, _MOST_PIXELS), 4)
+        if isinstance(width := node.shape[2], int) and width:
+            self.pixels = -(-width // -(-width // self.pixels))
+        # For each input column of a tile: the pixels that read it, with their column of the filter.
+        self.readers: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        for pixel in range(self.pixels):
+            for tap in range(node.window[1]):
+                self.readers[pixel * node.strides[1] + tap * node.dilations[1]].append((pixel, tap))
+
+    def emit(self) -> None:
+        images, height, width, channels = self.node.shape
+        work = self.pixels * channels * (extents.product(self.node.window) + self.kernel.group.cost)
+        self.kernel.distribute((images, height, extents.ceil_divide(width, self.pixels)), work, self._run)
+
+    def _run(self, image: Extent, row: Extent, number: Extent) -> None:
+        kernel, node = self.kernel, self.node
+        _, height, width, channels = node.image.shape
+        first = number * self.pixels
+        top = kernel.name(row * node.strides[0] - self.low[0])
+        left = kernel.name(first * node.strides[1] - self.low[1])
+        taps = (
+            kernel.name(extents.ceil_divide(extents.maximum(-top, 0), node.dilations[0])),
+            kernel.name(extents.minimum(extents.ceil_divide(extents.maximum(height - top, 0), node.dilations[0]), node.window[0])),
+        )
+        is_inside = extents.all_of(left >= 0, left + max(self.readers) < width)
+        count = kernel.name(extents.minimum(node.shape[2] - first, self.pixels))
+
+        def block(channel: Extent) -> None:
+            active = None if channels % self.lanes == 0 else channels - channel
+
+            def convolve(is_masked: bool) -> list[Scalar]:
+                def step(tap: Extent, *tile: Scalar) -> list[Scalar]:
+                    corner = (image, top + tap * node.dilations[0], left, channel)
+                    start = kernel.name(linearise(corner, node.image.shape))
+                    return self._row(tap, start, channel, active, left if is_masked else None, tile)
+
+                return kernel.loop(*taps, step, tiles.zeros(self.pixels, self.lanes, node.element_type))
+
+            def place(pixel: Extent, lane: Extent) -> Position:
+                return Position.at((image, row, first + pixel, channel + lane), node.shape)
+
+            tile = kernel.branch(is_inside, lambda: convolve(False), lambda: convolve(True))
+            tiles.finish_tile(kernel, tile, 1, count, active, place)
+
+        kernel.loop(0, channels, block, step=self.lanes)
+
+    def _row(
+        self, tap: Extent, start: Extent, channel: Extent, active: Extent | None, left: Extent | None, tile: Sequence[Scalar]
+    ) -> list[Scalar]:
+        """Add one row of the window. With `left`, columns outside the image read as zero."""
+        kernel, node, totals = self.kernel, self.node, list(tile)
+        _, _, width, channels = node.image.shape
+        with kernel.lanes(self.lanes, active) as lane:
+            places = ((tap, i, channel + lane) for i in range(node.window[1]))
+            weights = [kernel.read(node.filter, linearise(place, node.filter.shape)) for place in places]
+            for column, readers in sorted(self.readers.items()):
+                exists = 1 if left is None else extents.all_of(left + column >= 0, left + column < width)
+                with kernel.masked(exists):
+                    x = kernel.read(node.image, start + column * channels + lane)
+                for pixel, i in readers:
+                    totals[pixel] = tiles.multiply_add(x, weights[i], totals[pixel])
+        return totals

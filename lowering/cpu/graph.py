@@ -1,0 +1,224 @@
+"""Reads the linalg and tensor ops of a function as nodes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from iree.compiler import ir
+
+from dialects_td import extents, structure
+from dialects_td.extents import Extent, Leaf, Shape
+from lowering import structured
+from lowering.cpu import nodes
+from lowering.cpu.blocking import VectorUnit
+from lowering.cpu.nodes import Node
+
+_MATMULS = ("linalg.matmul", "linalg.batch_matmul", "linalg.contract")
+_FREE_OPS = ("linalg.index", "linalg.yield", "tensor.extract", "arith.index_cast", "arith.constant")
+
+
+def constant_of(value: ir.Value) -> Any:
+    source = structure.producer(value)
+    if source is None or source.name != "arith.constant":
+        return None
+    attribute = source.attributes["value"]
+    if isinstance(attribute, ir.DenseElementsAttr):
+        return attribute.get_splat_value().value if attribute.is_splat else None
+    return attribute.value
+
+
+def _weights(expression: ir.AffineExpr) -> dict[int, int]:
+    if isinstance(expression, ir.AffineDimExpr):
+        return {expression.position: 1}
+    if isinstance(expression, ir.AffineAddExpr):
+        return _weights(expression.lhs) | _weights(expression.rhs)
+    if isinstance(expression, ir.AffineMulExpr):
+        return {loop: expression.rhs.value for loop in _weights(expression.lhs)}
+    return {}
+
+
+class Graph:
+    """`computed` lists the nodes that kernels can compute, each with the op that it goes before."""
+
+    def __init__(self, body: ir.Block, unit: VectorUnit) -> None:
+        self.unit = unit
+        self.nodes: dict[ir.Value, Node] = {}
+        self.computed: dict[Node, ir.Operation] = {}
+        self.needed_in_memory: set[Node] = set()
+        self._integers: dict[ir.Value, Extent] = {}
+        for operation in structured.host_operations(body):
+            self._operation = operation
+            if (node := self._read(operation)) is not None:
+                node.value = operation.result
+                self.nodes[operation.result] = self._add(node)
+            else:
+                self.needed_in_memory.update(self.nodes[x] for x in operation.operands if x in self.nodes)
+
+    def _add(self, node: Any) -> Any:
+        self.computed[node] = self._operation
+        return node
+
+    def integer(self, value: ir.Value, bounds: extents.Bounds = extents.UNBOUNDED) -> Extent:
+        """A host integer. Its leaf's source is the value."""
+        if value not in self._integers:
+            constant = constant_of(value)
+            self._integers[value] = Leaf(value, bounds).extent if constant is None else constant
+        return self._integers[value]
+
+    def node(self, value: ir.Value) -> Node:
+        if value not in self.nodes:
+            with structure.after_definition(value):
+                sizes = structured.sizes_of(value)
+            shape = tuple(n if isinstance(n, int) else self.integer(n, extents.NONNEGATIVE) for n in sizes)
+            self.nodes[value] = Node(shape, value.type.element_type, value=value)
+        return self.nodes[value]
+
+    def _mixed(self, static: Sequence[int], dynamic: Sequence[ir.Value]) -> Shape:
+        rest = iter(dynamic)
+        return tuple(self.integer(next(rest), extents.NONNEGATIVE) if n == structured.DYNAMIC else n for n in static)
+
+    def _window(self, view: ir.OpView) -> tuple[Shape, Shape, Shape]:
+        return (
+            self._mixed(view.static_offsets, view.offsets),
+            self._mixed(view.static_sizes, view.sizes),
+            self._mixed(view.static_strides, view.strides),
+        )
+
+    def _read(self, operation: ir.Operation) -> Node | None:
+        if len(operation.results) != 1 or not isinstance(operation.result.type, ir.RankedTensorType):
+            return None
+        view, type, operands = operation.opview, operation.result.type, list(operation.operands)
+        element = type.element_type
+        match operation.name:
+            case "tensor.empty":
+                return nodes.Blank(self._mixed(type.shape, operands), element)
+            case "arith.constant" if (number := constant_of(operation.result)) is not None:
+                return nodes.Fill(tuple(type.shape), element, number)
+            case "linalg.fill":
+                return nodes.Fill(self.node(operands[1]).shape, element, operands[0])
+            case name if name in structured.RESHAPES:
+                shape = self._reshaped(operation)
+                return None if shape is None else nodes.Reshape(shape, element, self.node(operands[0]))
+            case "tensor.extract_slice":
+                starts, sizes, steps = self._window(view)
+                part = nodes.Slice(sizes, element, self.node(view.source), starts, steps)
+                return part if len(sizes) == type.rank else self._reduce_rank(part, type)
+            case "tensor.insert_slice":
+                (starts, sizes, steps), target = self._window(view), self.node(view.dest)
+                part = self.node(view.source)
+                if len(part.shape) != len(sizes):
+                    part = self._add(nodes.Reshape(sizes, element, part))
+                return nodes.Update(target.shape, element, target, part, starts, steps)
+            case "tensor.pad":
+                return self._pad(view, element)
+            case "linalg.generic":
+                return self._generic(view, element)
+            case name if name in _MATMULS:
+                image, filter, init = map(self.node, operands)
+                batch_rank = len(filter.shape) - 2
+                return nodes.Contraction(init.shape, element, image, self._packed(filter, batch_rank), batch_rank=batch_rank)
+            case "linalg.conv_2d_nhwc_hwcf" | "linalg.depthwise_conv_2d_nhwc_hwc":
+                return self._convolution(operation, element)
+            case "iree_linalg_ext.scatter":
+                part, rows, target = map(self.node, operands)
+                accumulates = len(structure.blocks(operation)[0].operations) > 1
+                return nodes.Scatter(target.shape, element, target, part, rows, accumulates)
+        return None
+
+    def _reduce_rank(self, part: Node, type: ir.Type) -> Node:
+        long = iter(extent for extent in part.shape if extent != 1)
+        shape = tuple(1 if extent == 1 else next(long) for extent in type.shape)
+        return nodes.Reshape(shape, part.element_type, self._add(part))
+
+    def _reshaped(self, operation: ir.Operation) -> "Shape | None":
+        view, source, declared = operation.opview, self.node(operation.operands[0]), operation.result.type.shape
+        match operation.name:
+            case "tensor.cast":
+                shape = source.shape
+            case "tensor.collapse_shape":
+                groups = [[axis.value for axis in group] for group in view.reassociation]
+                shape = tuple(extents.product(source.shape[axis] for axis in group) for group in groups)
+            case "tensor.expand_shape":
+                shape = self._mixed(view.static_output_shape, view.output_shape)
+            case _:
+                listed = structure.producer(view.shape)
+                if listed is not None and listed.name == "tensor.from_elements":
+                    shape = tuple(self.integer(size, extents.NONNEGATIVE) for size in listed.operands)
+                elif min(declared, default=0) >= 0:
+                    shape = tuple(declared)
+                else:
+                    return None
+        return tuple(found if n < 0 else n for n, found in zip(declared, shape, strict=True))
+
+    def _pad(self, view: ir.OpView, element: ir.Type) -> Node:
+        source = self.node(view.source)
+        low, high = self._mixed(view.static_low, view.low), self._mixed(view.static_high, view.high)
+        shape = tuple(a + n + b for a, n, b in zip(low, source.shape, high, strict=True))
+        (number,) = structure.yielded(view.region.blocks[0])
+        return nodes.Pad(shape, element, source, low, nodes.Fill((), element, number))
+
+    def _generic(self, view: ir.OpView, element: ir.Type) -> Node:
+        block, init = view.region.blocks[0], self.node(view.outputs[0])
+        *accesses, own = (tuple(map(_weights, map_.value.results)) for map_ in view.indexing_maps)
+        inputs = list(zip(map(self.node, view.inputs), accesses, strict=True))
+        loops: dict[int, Extent] = {}
+        for node, access in [(init, own), *inputs]:
+            for extent, weights in zip(node.shape, access, strict=True):
+                if list(weights.values()) == [1]:
+                    loops.setdefault(min(weights), extent)
+
+        operations = list(structure.walk(block))
+        gathered = [op.operands[0] for op in operations if op.name == "tensor.extract"]
+        is_index_work = isinstance(element, ir.IntegerType) and not inputs and not gathered
+        pairs = zip(inputs, block.arguments, strict=False)
+        body = nodes.Body(
+            block,
+            tuple(loops[loop] for loop in range(len(loops))),
+            [entry if structure.is_used(argument) else (self._add(nodes.Blank((), element)), ()) for entry, argument in pairs],
+            {source: self.node(source) for source in gathered},
+            uses_indices=any(op.name == "linalg.index" for op in operations),
+            cost=0 if is_index_work else sum(op.name not in _FREE_OPS for op in operations),
+        )
+        if len(loops) > len(own):
+            combiner = structure.yielded(block)[0].owner.operation
+            (term,) = (x for x in combiner.operands if x != block.arguments[-1])
+            assert isinstance(init, nodes.Fill)
+            return nodes.Reduce(init.shape, element, body, tuple(map(min, own)), init, combiner.name, term)
+        if len(inputs) == 1 and structure.yielded(block)[0] == block.arguments[0]:
+            source, access = inputs[0]
+            if sorted(map(list, access)) == [[loop] for loop in range(len(loops))] and source.size == init.size:
+                return nodes.Transpose(init.shape, element, source, tuple(map(min, access)))
+        return nodes.Map(init.shape, element, body)
+
+    def _convolution(self, operation: ir.Operation, element: ir.Type) -> Node:
+        image, filter, init = map(self.node, operation.operands)
+        padding = image if isinstance(image, nodes.Pad) and _pads_pixels_with_zero(image) else None
+        strides, dilations = (
+            [operation.attributes[name][i] for i in range(2)] for name in ("strides", "dilations")
+        )
+        geometry: Any = (padding, filter.shape[:2], strides, dilations)
+        source = padding.source if padding else image
+        if "depthwise" in operation.name:
+            return nodes.Depthwise(init.shape, element, source, filter, *geometry)
+        zeros = self._add(nodes.Fill(source.shape[3:], element, 0)) if padding else None
+        packed = self._packed(filter, 0)
+        return nodes.Contraction(init.shape, element, source, packed, *geometry, zeros=zeros)
+
+    def _packed(self, filter: Node, batch_rank: int) -> Node:
+        """Cut the columns into panels, each of which a tile reads from start to end."""
+        *rows, columns = filter.shape
+        element, rank = filter.element_type, len(filter.shape)
+        width = self.unit.panel_width(columns, element)
+        panels = extents.ceil_divide(columns, width)
+        if panels * width != columns:
+            zero = nodes.Fill((), element, 0)
+            filter = self._add(nodes.Pad((*rows, panels * width), element, filter, (0,) * rank, zero))
+        cut = self._add(nodes.Reshape((*rows, panels, width), element, filter))
+        shape = (*rows[:batch_rank], panels, *rows[batch_rank:], width)
+        axes = (*range(batch_rank), *range(batch_rank + 1, rank), batch_rank, rank)
+        return self._add(nodes.Transpose(shape, element, cut, axes))
+
+
+def _pads_pixels_with_zero(pad: nodes.Pad) -> bool:
+    number = pad.filler.number
+    is_zero = (constant_of(number) if isinstance(number, ir.Value) else number) == 0
+    return is_zero and all(pad.shape[axis] == pad.source.shape[axis] for axis in (0, 3))

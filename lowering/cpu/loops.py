@@ -1,0 +1,177 @@
+"""Kernels for elementwise work, reductions and scatters."""
+
+from collections.abc import Callable
+
+from iree.compiler import ir
+from iree.compiler.dialects import vector
+
+from dialects_td import extents
+from dialects_td.extents import Extent, Shape
+from lowering import scalar
+from lowering.cpu import nodes
+from lowering.cpu.kernel import Kernel
+from lowering.cpu.nodes import Order
+from lowering.cpu.positions import Position, delinearise
+from lowering.scalar import Scalar
+
+# A long axis is cut into pieces of this many elements, which threads share out.
+_PIECE = 2048
+# A sum starts afresh after this many additions, so that rounding errors stay small.
+_RUN = 256
+
+_KINDS = {
+    "addf": "ADD", "addi": "ADD", "mulf": "MUL", "muli": "MUL", "andi": "AND", "ori": "OR",
+    "maximumf": "MAXIMUMF", "minimumf": "MINIMUMF", "maxsi": "MAXSI", "minsi": "MINSI",
+    "maxui": "MAXUI", "minui": "MINUI",
+}  # fmt: skip
+
+
+def _width(kernel: Kernel, count: Extent, registers: int = 1) -> int:
+    """Lanes for a loop of `count` elements: a power of two, and no more than it needs."""
+    width = kernel.unit.lanes(ir.F32Type.get()) * registers
+    return min(width, 1 << max(count - 1, 0).bit_length()) if isinstance(count, int) else width
+
+
+def _last_long_axis(shape: Shape) -> int:
+    return max((axis for axis, extent in enumerate(shape) if extent != 1), default=-1)
+
+
+def _vectorised(kernel: Kernel, shape: Shape, work: Extent, body: Callable[[Shape], None], piece: int = _PIECE) -> None:
+    """Call `body(indices)` over `shape`, with lanes along its last long axis."""
+    axis = _last_long_axis(shape)
+    if axis < 0:
+        body((0,) * len(shape))
+        return
+    count, after = shape[axis], (0,) * (len(shape) - axis - 1)
+    pieces = extents.ceil_divide(count, piece)
+
+    def run(*indices: Extent) -> None:
+        *before, number = indices
+        length = count if pieces == 1 else kernel.name(extents.minimum(count - number * piece, piece), (0, piece))
+        kernel.vector_loop(number * piece, length, _width(kernel, count), lambda i: body((*before, i, *after)))
+
+    kernel.distribute((*shape[:axis], pieces), extents.minimum(count, piece) * work, run)
+
+
+def _is_flat(kernel: Kernel) -> bool:
+    """Whether every tensor is walked in the same order, so that the shape does not matter."""
+    group = kernel.group
+    for node in [group.root, *group.members]:
+        if isinstance(node, nodes.Update) or (isinstance(node, nodes.Map) and node.body.uses_indices):
+            return False
+        if any(order != Order.LINEAR and source.size != 1 for source, order in node.reads()) or isinstance(node, nodes.Pad):
+            return False
+    return True
+
+
+def emit_pointwise(kernel: Kernel) -> None:
+    shape, cost = kernel.written.shape, kernel.group.cost
+    if _is_flat(kernel):
+        size = (kernel.written.size,)
+        _vectorised(kernel, size, cost, lambda i: kernel.finish(Position(delinearise(i[0], shape), i[0])))
+    else:
+        _vectorised(kernel, shape, cost, lambda indices: kernel.finish(Position.at(indices, shape)))
+
+
+def emit_scatter(kernel: Kernel, scatter: nodes.Scatter) -> None:
+    """Threads share out the columns, so that updates to one row happen in order."""
+    count, width = scatter.part.shape
+    piece = 256
+
+    def columns(number: Extent) -> None:
+        length = kernel.name(extents.minimum(width - number * piece, piece))
+        kernel.loop(0, count, lambda i: update(i, kernel.name(kernel.read(scatter.rows, i)), number, length))
+
+    def update(i: Extent, row: Extent, number: Extent, length: Extent) -> None:
+        def write(j: Extent) -> None:
+            element = kernel.element(scatter.part, Position.at((i, j), scatter.part.shape))
+            new = kernel.scalar(element, scatter.element_type)
+            kernel.write(scatter, row * width + j, kernel.read(scatter, row * width + j) + new if scatter.accumulates else new)
+
+        kernel.vector_loop(number * piece, length, _width(kernel, width), write)
+
+    kernel.distribute((extents.ceil_divide(width, piece),), count * piece * kernel.group.cost, columns)
+
+
+class _Reduction:
+    def __init__(self, kernel: Kernel, reduce: nodes.Reduce) -> None:
+        self.kernel = kernel
+        self.reduce = reduce
+        self.loops = reduce.body.loops
+        self.reduced = [loop for loop in range(len(self.loops)) if loop not in reduce.kept]
+        self.work = extents.product(self.loops[i] for i in self.reduced) * (kernel.group.cost + reduce.body.cost)
+
+    def identity(self, type: ir.Type) -> Scalar:
+        element = self.reduce.element_type
+        return self.kernel.scalar(self.kernel.capture(self.reduce.identity.number, element), element).broadcast(type)
+
+    def combine(self, a: Scalar, b: Scalar) -> Scalar:
+        return scalar.apply(self.reduce.combiner, a, b)
+
+    def term(self, indices: dict[int, Extent]) -> Scalar:
+        position = Position.at(tuple(indices[loop] for loop in range(len(self.loops))), self.loops)
+        element = self.kernel.interpret(self.reduce.body, position, self.reduce.term)
+        return self.kernel.scalar(element, self.reduce.element_type)
+
+    def over(
+        self, loops: list[int], indices: dict[int, Extent], total: Scalar, last: Callable[[dict[int, Extent], Scalar], Scalar]
+    ) -> Scalar:
+        """Run `loops`, and call `last(indices, total)` inside them."""
+        if not loops:
+            return last(indices, total)
+
+        def run(start: Extent, count: Extent, total: Scalar) -> Scalar:
+            def step(i: Extent, total: Scalar) -> list[Scalar]:
+                return [self.over(loops[1:], indices | {loops[0]: i}, total, last)]
+
+            return self.kernel.loop(start, start + count, step, [total])[0]
+
+        return self.in_runs(self.loops[loops[0]], _RUN, total, run)
+
+    def in_runs(self, count: Extent, length: int, total: Scalar, run: Callable[[Extent, Extent, Scalar], Scalar]) -> Scalar:
+        if self.reduce.combiner != "arith.addf" or (count <= length) == 1:
+            return run(0, count, total)
+
+        def step(start: Extent, total: Scalar) -> list[Scalar]:
+            rest = self.kernel.name(extents.minimum(count - start, length), (0, length))
+            return [self.combine(total, run(start, rest, self.identity(total.type)))]
+
+        return self.kernel.loop(0, count, step, [total], length)[0]
+
+    def across_lanes(self, outer: Shape) -> None:
+        """Each lane has a result of its own."""
+        kernel, indices = self.kernel, dict(zip(self.reduce.kept, outer, strict=True))
+        start = self.identity(kernel.vector_of(self.reduce.element_type))
+        total = self.over(self.reduced, indices, start, lambda at, total: self.combine(total, self.term(at)))
+        kernel.finish(Position.at(outer, self.reduce.shape), total)
+
+    def along_lanes(self, loop: int, *outer: Extent) -> None:
+        """The lanes share one result, and are combined at the end."""
+        kernel, element, count = self.kernel, self.reduce.element_type, self.loops[loop]
+        width = _width(kernel, count, registers=2)
+
+        def line(indices: dict[int, Extent], total: Scalar) -> Scalar:
+            def step(i: Extent, total: Scalar) -> list[Scalar]:
+                combined = self.combine(total, self.term(indices | {loop: i}))
+                return [combined if kernel.mask is None else scalar.select(kernel.mask, combined, total)]
+
+            return self.in_runs(count, _RUN * width, total, lambda a, n, x: kernel.vector_loop(a, n, width, step, [x])[0])
+
+        start = self.identity(ir.VectorType.get([width], element) if width > 1 else element)
+        indices = dict(zip(self.reduce.kept, outer, strict=True))
+        total = self.over([i for i in self.reduced if i != loop], indices, start, line)
+        if width > 1:
+            kind = vector.CombiningKind[_KINDS[self.reduce.combiner.removeprefix("arith.")]]
+            flags = ir.Attribute.parse("#arith.fastmath<reassoc>") if total.is_float else None
+            total = Scalar(vector.reduction(element, kind, total.value, fastmath=flags))
+        kernel.finish(Position.at(outer, self.reduce.shape), total)
+
+
+def emit_reduction(kernel: Kernel, reduce: nodes.Reduce) -> None:
+    reduction = _Reduction(kernel, reduce)
+    last = _last_long_axis(reduction.loops)
+    # A fold gathers along its result's last axis, though its last loops are the reduced ones.
+    if last in reduction.reduced and not (reduce.body.gathered and reduce.size != 1):
+        kernel.distribute(reduce.shape, reduction.work, lambda *outer: reduction.along_lanes(last, *outer))
+    else:
+        _vectorised(kernel, reduce.shape, reduction.work, reduction.across_lanes, piece=_RUN)

@@ -1,0 +1,281 @@
+"""Tensors as the scheduler sees them: how each element is computed from other tensors."""
+
+import enum
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeAlias
+
+from iree.compiler import ir
+
+from dialects_td import extents
+from dialects_td.extents import Extent, Shape
+from lowering.cpu.positions import Position
+from lowering.scalar import Scalar
+
+if TYPE_CHECKING:
+    from lowering.cpu.kernel import Kernel
+
+# An integer stays symbolic for as long as it can, so that contiguous accesses can be recognised.
+Element: TypeAlias = Scalar | Extent
+# For each axis of an operand, the weight of each loop in its index.
+Access: TypeAlias = tuple[dict[int, int], ...]
+
+
+class Order(enum.IntEnum):
+    """How a node reads another. The larger, the less may be fused into the read."""
+
+    LINEAR = enum.auto()  # Each element once, in row-major order.
+    ONCE = enum.auto()  # Each element at most once.
+    REPEATED = enum.auto()
+    STRIDED = enum.auto()  # From memory, with a fixed stride for each axis.
+    DENSE = enum.auto()  # From memory, as it lies.
+
+
+@dataclass(eq=False)
+class Node:
+    """A tensor in memory. Subclasses are tensors that kernels compute."""
+
+    shape: Shape
+    element_type: ir.Type
+    value: ir.Value = field(default=None, kw_only=True)
+
+    def reads(self) -> list[tuple["Node", Order]]:
+        return []
+
+    @property
+    def size(self) -> Extent:
+        return extents.product(self.shape)
+
+
+@dataclass(eq=False)
+class Pointwise(Node):
+    """Any one element can be computed alone, so the node can be fused into its readers."""
+
+    @property
+    def cost(self) -> int:
+        """Operations for one element. A node that costs nothing may be computed many times."""
+        return 0
+
+    def compute(self, kernel: "Kernel", position: Position) -> Element:
+        raise NotImplementedError
+
+
+@dataclass(eq=False)
+class Fill(Pointwise):
+    number: ir.Value | float
+
+    def compute(self, kernel: "Kernel", position: Position) -> Element:
+        return kernel.capture(self.number, self.element_type)
+
+
+@dataclass(eq=False)
+class Blank(Fill):
+    """`tensor.empty`."""
+
+    number: ir.Value | float = 0
+
+
+@dataclass(eq=False)
+class View(Pointwise):
+    """The elements of `source`, in other places."""
+
+    source: Node
+
+    def locate(self, position: Position) -> Position:
+        raise NotImplementedError
+
+    def reads(self) -> list[tuple[Node, Order]]:
+        return [(self.source, Order.ONCE)]
+
+    def compute(self, kernel: "Kernel", position: Position) -> Element:
+        return kernel.element(self.source, self.locate(position))
+
+
+@dataclass(eq=False)
+class Reshape(View):
+    def reads(self) -> list[tuple[Node, Order]]:
+        return [(self.source, Order.LINEAR)]
+
+    def locate(self, position: Position) -> Position:
+        return position.reshaped(self.shape, self.source.shape)
+
+
+@dataclass(eq=False)
+class Transpose(View):
+    """Axis i of the source is axis `axes[i]` of this node."""
+
+    axes: tuple[int, ...]
+
+    def locate(self, position: Position) -> Position:
+        return Position.at(tuple(position.indices[axis] for axis in self.axes), self.source.shape)
+
+
+@dataclass(eq=False)
+class Slice(View):
+    starts: Shape
+    steps: Shape
+
+    def locate(self, position: Position) -> Position:
+        triples = zip(self.starts, self.steps, position.indices, strict=True)
+        return Position.at(tuple(start + step * i for start, step, i in triples), self.source.shape)
+
+
+@dataclass(eq=False)
+class Pad(Pointwise):
+    source: Node
+    low: Shape
+    filler: Fill
+
+    def reads(self) -> list[tuple[Node, Order]]:
+        return [(self.source, Order.ONCE)]
+
+    def locate(self, indices: Shape) -> tuple[Position, list[Extent]]:
+        """The place in the source, and the conditions under which it exists."""
+        inner = tuple(i - low for i, low in zip(indices, self.low, strict=True))
+        conditions: list[Extent] = []
+        for i, low, extent, padded in zip(inner, self.low, self.source.shape, self.shape, strict=True):
+            conditions += [i >= 0] * (low != 0) + [i < extent] * (low + extent != padded)
+        return Position.at(inner, self.source.shape), conditions
+
+    def compute(self, kernel: "Kernel", position: Position) -> Element:
+        inner, conditions = self.locate(position.indices)
+        return kernel.guarded(
+            conditions,
+            lambda: kernel.scalar(kernel.element(self.source, inner), self.element_type),
+            kernel.scalar(self.filler.compute(kernel, position), self.element_type),
+        )
+
+
+@dataclass(eq=False)
+class Body:
+    """The region of a `linalg.generic`, with the tensors that it reads."""
+
+    block: ir.Block
+    loops: Shape
+    inputs: list[tuple[Node, Access]]
+    gathered: dict[ir.Value, Node]
+    uses_indices: bool
+    cost: int
+
+    def order_of(self, node: Node, access: Access) -> Order:
+        long = [loop for loop, extent in enumerate(self.loops) if extent != 1]
+        used = [{k: w for k, w in weights.items() if k in long} for weights in access]
+        used = [weights for weights in used if weights]
+        if used == [{loop: 1} for loop in long]:
+            return Order.LINEAR
+        is_permutation = sorted(map(list, used)) == [[loop] for loop in long]
+        return Order.ONCE if is_permutation else Order.REPEATED
+
+    def reads(self) -> list[tuple[Node, Order]]:
+        direct = [(node, self.order_of(node, access)) for node, access in self.inputs]
+        return direct + [(node, Order.REPEATED) for node in self.gathered.values()]
+
+    def arguments(self, kernel: "Kernel", position: Position) -> list[Element]:
+        elements = []
+        for node, access in self.inputs:
+            indices = tuple(sum(position.indices[k] * w for k, w in weights.items()) for weights in access)
+            is_linear = self.order_of(node, access) == Order.LINEAR
+            place = Position(indices, position.offset) if is_linear else Position.at(indices, node.shape)
+            elements.append(kernel.element(node, place))
+        return elements
+
+
+@dataclass(eq=False)
+class Map(Pointwise):
+    body: Body
+
+    @property
+    def cost(self) -> int:
+        return self.body.cost
+
+    def reads(self) -> list[tuple[Node, Order]]:
+        return self.body.reads()
+
+    def compute(self, kernel: "Kernel", position: Position) -> Element:
+        return kernel.interpret(self.body, position)
+
+
+@dataclass(eq=False)
+class Anchor(Node):
+    """A node with loops of its own. A kernel has one at most, and fuses the rest around it."""
+
+
+@dataclass(eq=False)
+class Reduce(Anchor):
+    """Combines `term`, over the loops that are not `kept`, with the op named `combiner`."""
+
+    body: Body
+    kept: tuple[int, ...]
+    identity: Fill
+    combiner: str
+    term: ir.Value
+
+    def reads(self) -> list[tuple[Node, Order]]:
+        return [(node, max(order, Order.ONCE)) for node, order in self.body.reads()]
+
+
+@dataclass(eq=False)
+class Convolution(Anchor):
+    """`image` is read through `padding`, if there is any."""
+
+    image: Node
+    filter: Node
+    padding: Pad | None = None
+    window: Sequence[int] = ()
+    strides: Sequence[int] = ()
+    dilations: Sequence[int] = ()
+
+
+@dataclass(eq=False)
+class Contraction(Convolution):
+    """A dense convolution or, with no window, a matrix product.
+
+    The filter is packed as [*batch, panel, *window, depth, column in the panel].
+    """
+
+    batch_rank: int = 0
+    zeros: Node | None = None  # What a pixel of the padding holds.
+
+    def reads(self) -> list[tuple[Node, Order]]:
+        if self.zeros is None:
+            return [(self.image, Order.STRIDED), (self.filter, Order.DENSE)]
+        return [(node, Order.DENSE) for node in (self.image, self.filter, self.zeros)]
+
+
+@dataclass(eq=False)
+class Depthwise(Convolution):
+    def reads(self) -> list[tuple[Node, Order]]:
+        return [(self.image, Order.DENSE), (self.filter, Order.DENSE)]
+
+
+@dataclass(eq=False)
+class InPlace(Node):
+    """`target`, with part of it overwritten."""
+
+    target: Node
+    part: Node
+
+
+@dataclass(eq=False)
+class Update(InPlace):
+    starts: Shape
+    steps: Shape
+
+    @property
+    def window(self) -> Slice:
+        return Slice(self.part.shape, self.element_type, self, self.starts, self.steps)
+
+    def reads(self) -> list[tuple[Node, Order]]:
+        target = [] if isinstance(self.target, Blank) else [(self.target, Order.DENSE)]
+        return [*target, (self.part, Order.LINEAR)]
+
+
+@dataclass(eq=False)
+class Scatter(InPlace):
+    """Row i of `part` goes to the row `rows[i]`."""
+
+    rows: Node
+    accumulates: bool
+
+    def reads(self) -> list[tuple[Node, Order]]:
+        return [(self.target, Order.DENSE), (self.part, Order.ONCE), (self.rows, Order.DENSE)]

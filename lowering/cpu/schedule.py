@@ -1,0 +1,143 @@
+"""Replaces a function's linalg ops by dispatches of generated kernels."""
+
+from typing import Any
+
+from iree.compiler import ir
+from iree.compiler.dialects import func
+
+from dialects_td import extents, function, structure
+from dialects_td.extents import Leaf
+from dialects_td.ops.builtin import ParameterOp
+from lowering import parameters, scalar, structured
+from lowering.cpu import fusion, loops, nodes
+from lowering.cpu.blocking import VectorUnit
+from lowering.cpu.contraction import emit_contraction
+from lowering.cpu.depthwise import emit_depthwise
+from lowering.cpu.fusion import Group
+from lowering.cpu.graph import Graph
+from lowering.cpu.kernel import Kernel
+from lowering.indices import IndexEvaluator, to_index
+from lowering.scalar import Scalar
+from lowering.structured import create
+from lowering.to_linalg import simplify
+
+_GENERATORS: dict[type[nodes.Node], tuple[str, Any]] = {
+    nodes.Contraction: ("contraction", emit_contraction),
+    nodes.Depthwise: ("depthwise", emit_depthwise),
+    nodes.Reduce: ("reduction", loops.emit_reduction),
+    nodes.Scatter: ("scatter", loops.emit_scatter),
+}
+
+
+def schedule(module: ir.Module, unit: VectorUnit) -> None:
+    body = function.body_of(module)
+    written = parameters.written_parameters(module)
+    reads = (op for op in structure.walk(body) if op.name == ParameterOp.op_name)
+    weights = {op.result for op in reads if op.opview.parameter_name not in written}
+    graph = Graph(body, unit)
+    library = _Library(module)
+    replacements = []
+    for group in fusion.plan(graph, weights):
+        root, operation = group.root, graph.computed[group.root]
+        with ir.InsertionPoint(operation), operation.location:
+            result = _compute(group, graph, library)
+        if root.value is not None:
+            replacements.append((root.value, result))
+        root.value = result
+    for old, new in replacements:
+        if old != new:
+            old.replace_all_uses_with(new)
+    simplify(module)
+
+
+class _HostEvaluator(IndexEvaluator):
+    def leaf(self, leaf: Leaf) -> Scalar:
+        return to_index(Scalar(leaf.source))
+
+
+def _compute(group: Group, graph: Graph, library: "_Library") -> ir.Value:
+    root, host = group.root, _HostEvaluator()
+    sizes = [n if isinstance(n, int) else host(n).value for n in root.shape]
+    if isinstance(root, nodes.Fill):
+        if root.value is None:
+            type = structured.tensor_of(sizes, root.element_type)
+            number = scalar.constant(root.number, root.element_type).value
+            return create("flow.tensor.splat", [type], [number, *structured.dynamic(sizes)]).result
+        return root.value
+    type = structured.tensor_of(sizes, root.element_type) if root.value is None else root.value.type
+    dims = [host(n).value for n, declared in zip(root.shape, type.shape, strict=True) if declared < 0]
+    if isinstance(root, nodes.Reshape):
+        source = root.source.value
+        return create("flow.tensor.reshape", [type], [source], _dims(source), dims).result
+
+    name, kernel = library.add(group, graph)
+    operands = [key.value if isinstance(key, nodes.Node) else key for key in kernel.arguments if key is not root]
+    is_tied = root not in kernel.arguments
+    tied = operands.index(root.target.value) if is_tied else -1  # type: ignore[attr-defined]
+    dispatch = create(
+        "flow.dispatch",
+        [type],
+        [host(kernel.workgroups).value],
+        operands,
+        [dim for operand in operands for dim in _dims(operand)],
+        _dims(operands[tied]) if is_tied else dims,
+        entry_points=ir.ArrayAttr.get([ir.SymbolRefAttr.get([name, name])]),
+        tied_operands=ir.ArrayAttr.get([ir.IntegerAttr.get(ir.IndexType.get(), tied)]),
+    )
+    if group.is_prepared:
+        dispatch.attributes[parameters.PREPARED] = ir.UnitAttr.get()
+    return dispatch.result
+
+
+def _dims(value: ir.Value) -> list[ir.Value]:
+    is_tensor = isinstance(value.type, ir.RankedTensorType)
+    return structured.dynamic(structured.sizes_of(value)) if is_tensor else []
+
+
+class _Library:
+    """The module's executables. Kernels with the same code share one."""
+
+    def __init__(self, module: ir.Module) -> None:
+        self.main = function.main_of(module)
+        self.names: dict[str, str] = {}
+
+    def add(self, group: Group, graph: Graph) -> tuple[str, Kernel]:
+        with ir.InsertionPoint(self.main):
+            executable = create("stream.executable", [], regions=1, sym_visibility=ir.StringAttr.get("private"))
+        block = executable.regions[0].blocks.append()
+        with ir.InsertionPoint(block):
+            inner = create("builtin.module", [], regions=1)
+            create("stream.executable.end", [])
+        with ir.InsertionPoint(inner.regions[0].blocks.append()):
+            entry = func.FuncOp("kernel", ([], []))
+        kind, kernel = _generate(group, graph, entry)
+
+        code = entry.operation.get_asm(print_generic_op_form=True, use_local_scope=True, assume_verified=True)
+        if code in self.names:
+            executable.erase()
+            return self.names[code], kernel
+        name = self.names[code] = f"{kind}_{len(self.names)}"
+        executable.attributes["sym_name"] = entry.attributes["sym_name"] = ir.StringAttr.get(name)
+        with ir.InsertionPoint(inner):
+            export = create("stream.executable.export", [], regions=1, sym_name=ir.StringAttr.get(name), function_ref=ir.FlatSymbolRefAttr.get(name))
+        counts = export.regions[0].blocks.append(ir.IndexType.get())
+        with ir.InsertionPoint(counts):
+            create("stream.return", [], [counts.arguments[0], *[scalar.index(1).value] * 2])
+        return name, kernel
+
+
+def _generate(group: Group, graph: Graph, entry: func.FuncOp) -> tuple[str, Kernel]:
+    block = entry.add_entry_block()
+    kernel, main = Kernel(group, graph, block), group.anchor or group.root
+    with ir.InsertionPoint(block):
+        kernel.memory(group.root)
+        kind, generate = _GENERATORS.get(type(main), ("pointwise", lambda k, _: loops.emit_pointwise(k)))
+        generate(kernel, main)
+        func.return_([])
+    if group.root in kernel.arguments:  # IREE passes a result after the operands.
+        first = block.arguments[0]
+        first.replace_all_uses_with(block.add_argument(first.type, ir.Location.unknown()))
+        block.erase_argument(0)
+    types = [argument.type for argument in block.arguments]
+    entry.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(types, []))
+    return kind, kernel

@@ -1,0 +1,50 @@
+"""What the register-blocked kernels share: accumulators, and the epilogue on a finished tile."""
+
+from collections.abc import Callable, Sequence
+
+from iree.compiler import ir
+
+from dialects_td.extents import Extent
+from lowering import scalar
+from lowering.cpu.kernel import Kernel
+from lowering.cpu.positions import Position
+from lowering.scalar import Scalar
+
+
+def multiply_add(a: Scalar, b: Scalar, total: Scalar) -> Scalar:
+    return scalar.apply("math.fma", a, b, total) if total.is_float else a * b + total
+
+
+def zeros(count: int, lanes: int, element: ir.Type) -> list[Scalar]:
+    return [scalar.constant(0, ir.VectorType.get([lanes], element))] * count
+
+
+def finish_tile(
+    kernel: Kernel,
+    tile: Sequence[Scalar],
+    vectors: int,
+    rows: Extent,
+    columns: Extent | None,
+    place: Callable[[Extent, Extent], Position],
+) -> None:
+    """Run the epilogue on the first `rows` rows and `columns` columns of a tile, or on all columns.
+
+    The tile passes through the stack, so that the epilogue's code exists once and not for each row.
+    """
+    (lanes,) = tile[0].type.shape
+    scratch = kernel.scratch(len(tile) * lanes, tile[0].element)
+    with kernel.lanes(lanes) as lane:
+        for i, accumulator in enumerate(tile):
+            kernel.store(scratch, i * lanes + lane, accumulator)
+
+    def finish_vector(row: Extent, first: int) -> None:
+        with kernel.lanes(lanes, None if columns is None else columns - first) as lane:
+            total = kernel.load(scratch, row * vectors * lanes + first + lane)
+            kernel.finish(place(row, first + lane), total)
+
+    def finish_row(row: Extent) -> None:
+        for first in range(0, vectors * lanes, lanes):
+            exists = 1 if columns is None or first == 0 else columns > first
+            kernel.branch(exists, lambda first=first: finish_vector(row, first))  # type: ignore[misc]
+
+    kernel.loop(0, rows, finish_row)

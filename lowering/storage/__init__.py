@@ -1,0 +1,18 @@
+"""Chooses storage for what lowering left abstract: stacks, arrays and updates in place."""
+
+from iree.compiler import ir
+
+from dialects_td import function
+from lowering.storage.containers import store_containers
+from lowering.storage.edges import pass_buffers
+from lowering.storage.updates import update_in_place
+from lowering.to_linalg import simplify
+
+
+def assign_storage(module: ir.Module) -> None:
+    """Keep stacks and arrays in host lists, and update owned tensors in place."""
+    body = function.body_of(module)
+    update_in_place(body)
+    store_containers(module)
+    pass_buffers(body)
+    simplify(module)

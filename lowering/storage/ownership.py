@@ -1,0 +1,81 @@
+"""Decides which updates may happen in place.
+
+An update *takes* its target: afterwards the old value is gone. That is allowed if the value is
+owned (nothing else refers to its storage) and this is its last use. A loop or a branch that updates
+a value passes the demand on to whatever gives it that value.
+"""
+
+from collections.abc import Callable, Iterable
+
+from iree.compiler import ir
+
+from dialects_td import structure
+from dialects_td.ops.arrays import ArraySetOp
+from dialects_td.ops.builtin import SetParameterOp
+from dialects_td.ops.stacks import TuplePushOp
+from lowering.structured import RESHAPES
+
+Use = tuple[ir.Operation, int]
+Chain = list[ir.Operation]
+
+_ALIASING = (*RESHAPES, "scf.while", "scf.yield", "scf.condition", TuplePushOp.op_name, SetParameterOp.op_name)
+
+
+def settle(takers: Iterable[Use], is_fresh: Callable[[ir.Operation], bool]) -> tuple[list[Use], list[Use]]:
+    """The uses at which ownership moves on, and those that need a copy to own."""
+    pending = list(takers)
+    is_move: dict[Use, bool] = {}
+    while pending:
+        if (use := pending.pop()) in is_move:
+            continue
+        value = use[0].operands[use[1]]
+        sources, source = _sources(value), structure.producer(value)
+        is_owned = sources is not None or (source is not None and is_fresh(source))
+        is_move[use] = is_owned and _is_last_use(value, use)
+        pending += sources if sources and is_move[use] else []
+    return [use for use in is_move if is_move[use]], [use for use in is_move if not is_move[use]]
+
+
+def _sources(value: ir.Value) -> list[Use] | None:
+    """The operands whose storage `value` is, if it comes through control flow or a reshape."""
+    owner = value.owner
+    is_argument = isinstance(owner, ir.Block)
+    operation = (owner.owner if is_argument else owner).operation
+    number = ir.BlockArgument(value).arg_number if is_argument else ir.OpResult(value).result_number
+    if operation.name == "scf.if":
+        return [(structure.terminator(block), number) for block in structure.blocks(operation)]
+    if operation.name == "scf.while":
+        header, body = structure.blocks(operation)
+        if is_argument and owner == header:
+            return [(operation, number), (structure.terminator(body), number)]
+        condition = structure.terminator(header)
+        return [(condition, number + 1)]
+    return [(operation, 0)] if operation.name in RESHAPES else None
+
+
+def _is_last_use(value: ir.Value, use: Use) -> bool:
+    block = structure.defining_block(value)
+    chain = ancestors(use[0], block)
+    if any(outer.name != "scf.if" for outer in chain[1:]):
+        return False  # A loop's next trip would need the value again.
+    for other in value.uses:
+        reader, position = other.owner.operation, other.operand_number
+        if (reader, position) == use or reader.name == "tensor.dim":
+            continue
+        # The two ops, or those around them, where their places in the program part.
+        pairs = zip(ancestors(reader, block)[::-1], chain[::-1], strict=False)
+        first, second = next(((a, b) for a, b in pairs if a != b), (reader, reader))
+        if first.block != second.block:
+            continue  # They are in different branches.
+        keeps_alias = reader.name in _ALIASING or (reader.name == ArraySetOp.op_name and position > 0)
+        if keeps_alias or first == second or second.is_before_in_block(first):
+            return False
+    return True
+
+
+def ancestors(operation: ir.Operation, block: ir.Block) -> Chain:
+    """The op, and those around it up to the one in `block`."""
+    chain = [operation]
+    while chain[-1].block != block:
+        chain.append(chain[-1].parent.operation)
+    return chain
