@@ -1,4 +1,8 @@
-"""Walking and reshaping MLIR's ops, blocks and regions."""
+"""Walking and reshaping MLIR's ops, blocks and regions.
+
+An op's hash covers its operands and types, so a set of ops is valid only until one is changed.
+Values and blocks hash by identity.
+"""
 
 from collections.abc import Iterator, Sequence
 

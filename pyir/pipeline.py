@@ -6,6 +6,8 @@ from iree.compiler import ir
 
 from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder
+from lowering.cpu.blocking import VectorUnit
+from lowering.cpu.schedule import schedule
 from lowering.math_functions import expand_math
 from lowering.parameters import split_prepare
 from lowering.storage import assign_storage
@@ -20,6 +22,7 @@ from pyir.passes.decompose import decompose
 from pyir.passes.layout import sink_transposes
 from pyir.passes.ssa import to_ssa
 from pyir.program import Program
+from pyir.runtime.processors import PROCESSORS, Processor, host_processor
 
 Pass = Callable[[ir.Module], None]
 
@@ -35,6 +38,12 @@ def to_linalg(module: ir.Module) -> None:
         step(module)
 
 
+def schedule_cpu(module: ir.Module, processor: Processor | None = None) -> None:
+    """Fuse linalg ops and generate a vector kernel for each group, by default for this processor."""
+    processor = processor or host_processor() or PROCESSORS["avx2"]
+    schedule(module, VectorUnit(processor.vector_bytes, processor.vector_registers))
+
+
 PASSES: dict[str, Pass] = {
     "to-ssa": to_ssa,
     "infer-shapes": infer_shapes,
@@ -48,5 +57,6 @@ PASSES: dict[str, Pass] = {
     "to-linalg": to_linalg,
     "expand-math": expand_math,
     "assign-storage": assign_storage,
+    "schedule-cpu": schedule_cpu,
     "split-prepare": split_prepare,
 }

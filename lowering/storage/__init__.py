@@ -4,7 +4,8 @@ from iree.compiler import ir
 
 from dialects_td import function
 from lowering.storage.containers import store_containers
-from lowering.storage.edges import pass_buffers
+from lowering.storage.edges import pass_through_slots
+from lowering.storage.ordering import pin_host_reads
 from lowering.storage.updates import update_in_place
 from lowering.to_linalg import simplify
 
@@ -14,5 +15,6 @@ def assign_storage(module: ir.Module) -> None:
     body = function.body_of(module)
     update_in_place(body)
     store_containers(module)
-    pass_buffers(body)
     simplify(module)
+    pass_through_slots(body)
+    pin_host_reads(body)

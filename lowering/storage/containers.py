@@ -11,7 +11,7 @@ from dialects_td.ops import arrays, stacks
 from dialects_td.rewriting import apply_patterns
 from lowering import elements, scalar, structured
 from lowering.indices import to_index
-from lowering.rules.control_flow import receive
+from lowering.rules.control_flow import pass_on, passed_type, receive
 from lowering.scalar import Scalar
 from lowering.storage import buffers, lists, ownership
 
@@ -68,45 +68,27 @@ def _copy(array: ir.Value) -> ir.Value:
 def _push(op: ir.OpView) -> list[ir.Value]:
     """A tuple is its members, and then their number, so that a tuple may be empty."""
     top = lists.size(op.inlet)
-    members = [*map(_stored, op.inputs), _stored_integer(scalar.index(len(op.inputs)))]
-    lists.resize(op.inlet, top + len(members))
-    for i, member in enumerate(members):
-        lists.put(op.inlet, top + i, member)
+    members = pass_on(op.inputs, [value.type for value in op.inputs])
+    lists.resize(op.inlet, top + (len(members) + 1))
+    for i, member in enumerate([*members, scalar.index(len(members)).value]):
+        lists.store(op.inlet, top + i, member)
     return []
 
 
-def _pop(op: ir.OpView) -> list[ir.Value]:
-    top, count = lists.size(op.outlet), len(op.outputs)
+def _pop(op: ir.OpView) -> Sequence[ir.Value]:
+    top, types = lists.size(op.outlet), [result.type for result in op.outputs]
     _check(top > 0, "the stack is empty")
-    _check(_loaded_integer(op.outlet, top - 1).equals(count), f"the tuple does not have {count} values")
-    base = top - (count + 1)
-    results = [_loaded(op.outlet, base + i, result.type) for i, result in enumerate(op.outputs)]
+    count = Scalar(lists.load(op.outlet, top - 1, ir.IndexType.get()))
+    _check(count.equals(len(types)), f"the tuple does not have {len(types)} values")
+    base = top - (len(types) + 1)
+    members = [lists.load(op.outlet, base + i, passed_type(type)) for i, type in enumerate(types)]
     lists.resize(op.outlet, base)
-    return results
+    return receive(members, types)
 
 
-def _stored_integer(x: Scalar) -> ir.Value:
-    return to_index(x).convert("index_cast", ir.IntegerType.get_signless(64)).value
-
-
-def _loaded_integer(items: ir.Value, position: Scalar) -> Scalar:
-    return Scalar(lists.get(items, position, ir.IntegerType.get_signless(64)))
-
-
-def _stored(value: ir.Value) -> ir.Value:
-    if elements.is_host_scalar(value.type):
-        return _stored_integer(structured.extract(value))
-    return buffers.to_view(value) if isinstance(value.type, ir.RankedTensorType) else value
-
-
-def _loaded(items: ir.Value, position: Scalar, type: ir.Type) -> ir.Value:
-    if elements.is_host_scalar(type):
-        wide, element = _loaded_integer(items, position), type.element_type
-        narrow = elements.convert(wide, dtypes.INT64, dtypes.from_mlir(element))
-        return receive([narrow.value], [type])[0]
-    if isinstance(type, ir.RankedTensorType):
-        return buffers.from_view(lists.get(items, position, buffers.view_type()), type)
-    return lists.get(items, position, type)
+def _length(op: ir.OpView) -> Sequence[ir.Value]:
+    count = lists.size(op.x).convert("index_cast", op.out.type.element_type)
+    return receive([count.value], [op.out.type])
 
 
 def _has(op: ir.OpView) -> Scalar:
@@ -142,7 +124,7 @@ _RULES: dict[type[Op], Callable[[ir.OpView], Sequence[ir.Value]]] = {
     stacks.TuplePopOp: _pop,
     stacks.HasElementsOp: lambda op: [structured.from_elements([lists.size(op.input) > 0], [1])],
     arrays.CreateArrayOp: lambda op: [lists.new()],
-    arrays.ArrayLengthOp: lambda op: receive([_stored_integer(lists.size(op.x))], [op.out.type]),
+    arrays.ArrayLengthOp: _length,
     arrays.ArrayHasOp: lambda op: [structured.from_elements([_has(op)], [])],
     arrays.ArrayReadOp: _read,
     arrays.ArraySetOp: _set,

@@ -1,39 +1,87 @@
-"""Passes buffers, not tensors, into and out of `scf` regions.
+"""Passes values into and out of `scf` regions through the slots of one list.
 
-IREE's analyses of lifetimes crash on some loops over tensors, and free a branch's result that a
-list still holds. With buffers on every edge, they see only straight-line code.
+IREE cannot be trusted with block arguments. Its analyses of lifetimes crash on some loops over
+tensors, and free a branch's result that a list still holds. Its register allocator lets a 32-bit
+argument of a branch overwrite half of a 64-bit one. A slot costs far less than a dispatch.
 """
+
+import itertools
+from collections.abc import Sequence
 
 from iree.compiler import ir
 
 from dialects_td import structure
-from lowering import structured
-from lowering.storage import buffers
+from lowering import scalar, structured
+from lowering.storage import lists
 
 
-def pass_buffers(body: ir.Block) -> None:
-    for operation in structured.host_operations(body):
-        if operation.name not in ("scf.if", "scf.while"):
-            continue
-        blocks = structure.blocks(operation)
-        for block in blocks:
-            for argument in block.arguments:
-                _receive(argument)
-        for sender in [operation, *map(structure.terminator, blocks)]:
-            with ir.InsertionPoint(sender), operation.location:
-                for i, operand in enumerate(sender.operands):
-                    if buffers.is_tensor(operand):
-                        sender.operands[i] = buffers.to_view(operand)
-        for result in operation.results:
-            _receive(result)
-
-
-def _receive(value: ir.Value) -> None:
-    if not buffers.is_tensor(value):
+def pass_through_slots(body: ir.Block) -> None:
+    operations = structured.host_operations(body)
+    # Inner ops go first, since moving a region leaves the handles into it stale.
+    regions = [op for op in reversed(operations) if op.name in ("scf.if", "scf.while")]
+    if not regions:
         return
-    type, uses = value.type, [(use.owner.operation, use.operand_number) for use in value.uses]
-    value.set_type(buffers.view_type())
-    with structure.after_definition(value):
-        tensor = buffers.from_view(value, type)
-    for user, position in uses:
-        user.operands[position] = tensor
+    with ir.InsertionPoint.at_block_begin(body):
+        frame = _Frame(lists.new())
+    for operation in regions:
+        with operation.location:
+            (frame.convert_if if operation.name == "scf.if" else frame.convert_while)(operation)
+    with structure.after_definition(frame.items):
+        lists.resize(frame.items, scalar.index(next(frame.counter)))
+
+
+class _Frame:
+    def __init__(self, items: ir.Value) -> None:
+        self.items = items
+        self.counter = itertools.count()
+
+    def convert_if(self, branch: ir.Operation) -> None:
+        if not branch.results:
+            return
+        slots = [next(self.counter) for _ in branch.results]
+        for block in structure.blocks(branch):
+            self._send(structure.terminator(block), slots)
+        self._finish(branch, slots, list(branch.operands))
+
+    def convert_while(self, loop: ir.Operation) -> None:
+        header, body = structure.blocks(loop)
+        entries = [next(self.counter) for _ in header.arguments]
+        held = dict(zip(header.arguments, entries, strict=True))
+        condition = structure.terminator(header)
+        truth, *forwarded = condition.operands
+        exits = [held[value] if value in held else next(self.counter) for value in forwarded]
+        with ir.InsertionPoint(condition):
+            for value, slot in zip(forwarded, exits, strict=True):
+                if value not in held:
+                    lists.store(self.items, scalar.index(slot), value)
+        structure.recreate(condition, [truth])
+        self._send(structure.terminator(body), entries)
+        for block, slots in ((header, entries), (body, exits)):
+            with ir.InsertionPoint(block.operations[0]):
+                self._receive(list(block.arguments), slots)
+            for _ in slots:
+                block.erase_argument(0)
+        self._store(loop, entries)
+        self._finish(loop, exits, [])
+
+    def _store(self, sender: ir.Operation, slots: Sequence[int]) -> None:
+        with ir.InsertionPoint(sender):
+            for value, slot in zip(sender.operands, slots, strict=True):
+                lists.store(self.items, scalar.index(slot), value)
+
+    def _send(self, terminator: ir.Operation, slots: Sequence[int]) -> None:
+        self._store(terminator, slots)
+        structure.recreate(terminator, [])
+
+    def _receive(self, values: Sequence[ir.Value], slots: Sequence[int]) -> None:
+        for value, slot in zip(values, slots, strict=True):
+            if structure.is_used(value):
+                value.replace_all_uses_with(lists.load(self.items, scalar.index(slot), value.type))
+
+    def _finish(self, operation: ir.Operation, slots: list[int], operands: list[ir.Value]) -> None:
+        with ir.InsertionPoint.after(operation):
+            self._receive(list(operation.results), slots)
+            for result, slot in zip(operation.results, slots, strict=True):
+                if isinstance(result.type, ir.RankedTensorType):  # The slot must not keep it alive.
+                    lists.put(self.items, scalar.index(slot), lists.null_view())
+        structure.recreate(operation, operands, kept=[])

@@ -3,8 +3,9 @@
 from iree.compiler import ir
 
 from lowering import scalar, structured
+from lowering.indices import to_index
 from lowering.scalar import Scalar
-from lowering.storage.buffers import view_type
+from lowering.storage.buffers import from_view, is_tensor, to_view, view_type
 from lowering.structured import create
 
 
@@ -30,6 +31,30 @@ def get(items: ir.Value, position: Scalar, type: ir.Type) -> ir.Value:
 
 def put(items: ir.Value, position: Scalar, value: ir.Value) -> None:
     create("util.list.set", [], [items, position.value, value])
+
+
+def store(items: ir.Value, position: Scalar, value: ir.Value) -> None:
+    """`put`, also for a tensor or an integer of any width."""
+    if is_tensor(value):
+        value = to_view(value)
+    elif isinstance(value.type, ir.IntegerType | ir.IndexType):
+        value = to_index(Scalar(value)).convert("index_cast", _word()).value
+    put(items, position, value)
+
+
+def load(items: ir.Value, position: Scalar, type: ir.Type) -> ir.Value:
+    """The inverse of `store`."""
+    if isinstance(type, ir.RankedTensorType):
+        return from_view(get(items, position, view_type()), type)
+    if not isinstance(type, ir.IntegerType | ir.IndexType) or type == _word():
+        return get(items, position, type)
+    narrowing = "index_cast" if isinstance(type, ir.IndexType) else "trunci"
+    word = Scalar(get(items, position, _word()))
+    return (word.differs(0) if str(type) == "i1" else word.convert(narrowing, type)).value
+
+
+def _word() -> ir.Type:
+    return ir.IntegerType.get_signless(64)
 
 
 def null_view() -> ir.Value:

@@ -21,16 +21,16 @@ def update_in_place(body: ir.Block) -> None:
     operations = structured.host_operations(body)
     updates = [(op, _TARGET_OPERAND[op.name]) for op in operations if op.name in _TARGET_OPERAND]
     takers = [use for use in updates if not _is_blank(use)]
-    partners = {operation: _partner(operation) for operation, _ in takers}
+    partners = {operation.result: _partner(operation) for operation, _ in takers}
     moves, copies = ownership.settle(takers, is_fresh=lambda op: op.name in _TARGET_OPERAND)
     # A parameter outlives the call, and so must not share the caller's memory.
     copies += [(op, 0) for op in operations if op.name == SetParameterOp.op_name]
 
-    moved = set(moves)
-    for operation, position in moves + copies:
-        value, partner = operation.operands[position], partners.get(operation)
+    for i, (operation, position) in enumerate(moves + copies):
+        value = operation.operands[position]
+        partner = partners.get(operation.result) if operation.name in _TARGET_OPERAND else None
         with ir.InsertionPoint(operation), operation.location:
-            if (operation, position) in moved:
+            if i < len(moves):
                 owned = _after_readers(value, operation, partner)
             else:
                 owned = _copy(value)

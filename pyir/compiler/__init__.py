@@ -8,7 +8,7 @@ from pathlib import Path
 
 from iree.compiler import ir
 
-from dialects_td import function, types
+from dialects_td import function, types, verifier
 from lowering import parameters
 from pyir import files, pipeline
 from pyir.boundary import in_mlir
@@ -86,32 +86,35 @@ def _generate(
 ) -> bytes:
     with progress() as report:
         with in_mlir():
-            module = _lower(program.copy(), processor, tuned, weights, report)
-            bytecode = _bytecode(module)
+            program = program.copy()
+            report("lowering")
+            manifest = _lower(program, processor, has_weights=weights is not None)
+            if tuned:
+                report("generating kernels")
+                pipeline.schedule_cpu(program.module, processor)
+            _add_interface(program.module, manifest, weights)
+            bytecode = _bytecode(program.module)
         report("generating machine code")
         return iree_compile.run(bytecode, processor)
 
 
-def _lower(program, processor, tuned, weights, report):
+def _lower(program: Program, processor: Processor, has_weights: bool) -> Manifest:
     module = program.module
-    report("lowering")
+    verifier.verify_structure(module)
     pipeline.to_ssa(module)
     pipeline.infer_shapes(module)
-    signature = program.signature
     written = tuple(parameters.written_parameters(module))
-    pipeline.to_linalg(module)
-    pipeline.expand_math(module)
-    pipeline.assign_storage(module)
-    if tuned:
-        report("generating kernels")
-        from lowering.cpu.schedule import schedule
-        from lowering.cpu.blocking import VectorUnit
-        schedule(module, VectorUnit(processor.vector_bytes, processor.vector_registers))
-    parameters.split_prepare(module, {s.name: types.tensor_type(s.dtype, s.shape) for s in signature.parameters})
+    manifest = Manifest(program.signature, processor.name, written, has_weights)
+    for step in (pipeline.to_linalg, pipeline.expand_math, pipeline.assign_storage):
+        step(module)
+    return manifest
+
+
+def _add_interface(module: ir.Module, manifest: Manifest, weights: dict[str, Array] | None) -> None:
+    """Add the functions and the description that the runtime looks for."""
+    specs = manifest.signature.parameters
+    parameters.split_prepare(module, {x.name: types.tensor_type(x.dtype, x.shape) for x in specs})
     if weights is not None:
         parameters.embed_weights(module, list(weights.values()))
-    manifest = Manifest(signature, processor.name, written, has_weights=weights is not None)
-    main = function.main_of(module)
-    main.attributes["iree.reflection"] = ir.DictAttr.get({MANIFEST_KEY: ir.StringAttr.get(manifest.to_json())})
-    if os.environ.get("DUMP"): open(os.environ["DUMP"],"w").write(str(module))
-    return module
+    reflection = {MANIFEST_KEY: ir.StringAttr.get(manifest.to_json())}
+    function.main_of(module).attributes["iree.reflection"] = ir.DictAttr.get(reflection)

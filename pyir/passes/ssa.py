@@ -59,7 +59,7 @@ class _Converter:
     def __init__(self, body: ir.Block) -> None:
         self.variables: dict[ir.Value, Variable] = {}
         self.storage: list[Variable] = []
-        self.written_in: dict[ir.Operation, set[Variable]] = defaultdict(set)
+        self.written_in: dict[ir.Block, set[Variable]] = {}
         self.replaced: list[ir.Operation] = []
         self._scan(body)
         self.sharers: dict[Variable, list[Variable]] = defaultdict(list)
@@ -84,8 +84,8 @@ class _Converter:
                     self.variables[result] = self.variables[target]
                     written.add(storage)
             for inner in structure.blocks(operation):
-                self.written_in[operation] |= self._scan(inner)
-                written |= self.written_in[operation]
+                self.written_in[inner] = self._scan(inner)
+                written |= self.written_in[inner]
         return written
 
     def convert(self, block: ir.Block, outer: Bindings) -> Bindings:
@@ -131,7 +131,8 @@ class _Converter:
         self.replaced.append(operation)
 
     def _convert_regions(self, operation: ir.Operation, bindings: Bindings) -> None:
-        sharers = (v for storage in sorted(self.written_in[operation]) for v in self.sharers[storage])
+        written = {x for block in structure.blocks(operation) for x in self.written_in[block]}
+        sharers = (variable for storage in sorted(written) for variable in self.sharers[storage])
         carried = [variable for variable in sharers if variable in bindings]
         inits = [bindings[variable] for variable in carried]
         is_loop = operation.name == WhileOp.op_name
