@@ -67,6 +67,11 @@ def captures(block: ir.Block) -> list[ir.Value]:
     return list(found)
 
 
+def inputs(operation: ir.Operation) -> list[ir.Value]:
+    """The op's operands, and what its regions capture."""
+    return [*operation.operands, *(x for block in blocks(operation) for x in captures(block))]
+
+
 def after_definition(value: ir.Value) -> ir.InsertionPoint:
     operation = producer(value)
     if operation is None:

@@ -22,6 +22,12 @@ def to_index(x: Scalar) -> Scalar:
     return x.convert("index_cast", ir.IndexType.get())
 
 
+def from_index(x: Scalar, type: ir.Type) -> Scalar:
+    if isinstance(type, ir.IndexType):
+        return x
+    return x.differs(0) if type.width == 1 else x.convert("index_cast", type)
+
+
 class IndexEvaluator(extents.Evaluator[Scalar]):
     """Subclasses say where leaves come from."""
 

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from dialects_td import function, structure
 from dialects_td.ops.builtin import ParameterOp, SetParameterOp
 from lowering import elements
-from lowering.structured import RESHAPES, create, dense_constant, host_operations
+from lowering.storage.buffers import to_view
+from lowering.structured import RESHAPES, declare_global, initializer, load_global, store_global, dense_constant, host_operations
 
 # Set by a scheduler on a dispatch that is to run in `@prepare`.
 PREPARED = "pyir.prepared"
@@ -49,11 +50,11 @@ def split_prepare(module: ir.Module, types: Mapping[str, ir.Type] | None = None)
             for result in filter(structure.is_used, operation.results):
                 name = globals_.store(fixed[result])
                 with ir.InsertionPoint.at_block_begin(body):
-                    result.replace_all_uses_with(_load(name, result.type))
+                    result.replace_all_uses_with(load_global(name, result.type))
             operation.erase()
         func.return_([])
     with ir.InsertionPoint(state.add_entry_block()):
-        func.return_([_load(variables[name], arguments[name].type) for name in written])
+        func.return_([load_global(variables[name], arguments[name].type) for name in written])
     _access_variables(body, variables)
 
 
@@ -61,11 +62,12 @@ def embed_weights(module: ir.Module, weights: Sequence[NDArray[Any]]) -> None:
     """Make the module call `@prepare` on these values when it is loaded."""
     prepare = ir.SymbolTable(module.operation)["prepare"]
     with ir.InsertionPoint(module.body):
-        initializer = create("util.initializer", [], regions=1, function_type=ir.TypeAttr.get(ir.FunctionType.get([], [])))
-    with ir.InsertionPoint(initializer.regions[0].blocks.append()):
-        pairs = zip(weights, prepare.type.inputs, strict=True)
-        func.call([], "prepare", [dense_constant(array, type) for array, type in pairs])
-        create("util.return", [])
+        with ir.InsertionPoint(func.FuncOp("load", ([], []), visibility="private").add_entry_block()):
+            pairs = zip(weights, prepare.type.inputs, strict=True)
+            func.call([], "prepare", [to_view(dense_constant(array, type)) for array, type in pairs])
+            func.return_([])
+        with initializer():
+            func.call([], "load", [])
 
 
 class _Globals:
@@ -76,24 +78,9 @@ class _Globals:
     def store(self, value: ir.Value) -> str:
         name, self.count = f"weight_{self.count}", self.count + 1
         with ir.InsertionPoint(self.main):
-            create(
-                "util.global",
-                [],
-                sym_name=ir.StringAttr.get(name),
-                sym_visibility=ir.StringAttr.get("private"),
-                type=ir.TypeAttr.get(value.type),
-                is_mutable=ir.UnitAttr.get(),
-            )
-        _store(name, value)
+            declare_global(name, value.type)
+        store_global(name, value)
         return name
-
-
-def _store(name: str, value: ir.Value) -> None:
-    create("util.global.store", [], [value], **{"global": ir.FlatSymbolRefAttr.get(name)})
-
-
-def _load(name: str, type: ir.Type) -> ir.Value:
-    return create("util.global.load", [type], **{"global": ir.FlatSymbolRefAttr.get(name)}).result
 
 
 def _access_variables(body: ir.Block, variables: Mapping[str, str]) -> None:
@@ -102,9 +89,9 @@ def _access_variables(body: ir.Block, variables: Mapping[str, str]) -> None:
             name = variables[operation.opview.parameter_name]
             with ir.InsertionPoint(operation):
                 if operation.name == ParameterOp.op_name:
-                    operation.result.replace_all_uses_with(_load(name, operation.result.type))
+                    operation.result.replace_all_uses_with(load_global(name, operation.result.type))
                 else:
-                    _store(name, operation.operands[0])
+                    store_global(name, operation.operands[0])
             operation.erase()
 
 
@@ -114,7 +101,7 @@ def _copy_prepared_work(body: ir.Block, fixed: dict[ir.Value, ir.Value]) -> list
     blanks: set[ir.Value] = set()
 
     def copy(operation: ir.Operation) -> None:
-        needed = _inputs(operation)
+        needed = structure.inputs(operation)
         for value in needed:
             if value not in fixed and value not in copies:
                 copy(value.owner.operation)
@@ -126,7 +113,7 @@ def _copy_prepared_work(body: ir.Block, fixed: dict[ir.Value, ir.Value]) -> list
 
     copies: dict[ir.Value, ir.Value] = {}
     for operation in host_operations(body):
-        needed = _inputs(operation)
+        needed = structure.inputs(operation)
         if not operation.results or not all(x in fixed or x in blanks for x in needed):
             continue
         if not any(x in fixed for x in needed):
@@ -139,14 +126,9 @@ def _copy_prepared_work(body: ir.Block, fixed: dict[ir.Value, ir.Value]) -> list
     return moved
 
 
-def _inputs(operation: ir.Operation) -> list[ir.Value]:
-    captured = (value for block in structure.blocks(operation) for value in structure.captures(block))
-    return [*operation.operands, *captured]
-
-
 def _is_worth_keeping(operation: ir.Operation, weights: Sequence[ir.Value]) -> bool:
     """A result that is much larger than the weights, such as a broadcast, is cheaper to redo."""
-    if not operation.name.startswith(("linalg.", "tensor.", "flow.dispatch")):
+    if not operation.name.startswith(("linalg.", "tensor.", "flow.")):
         return False
     types = [result.type for result in operation.results]
     if not all(isinstance(type, ir.RankedTensorType) and type.has_static_shape for type in types):

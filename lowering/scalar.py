@@ -29,7 +29,7 @@ def constant(number: float, type: ir.Type) -> "Scalar":
         attribute = ir.FloatAttr.get(element, float(number))
     else:
         attribute = ir.IntegerAttr.get(element, int(number))
-    if isinstance(type, ir.VectorType):
+    if isinstance(type, ir.ShapedType):
         attribute = ir.DenseElementsAttr.get_splat(type, attribute)
     return Scalar(ir.Operation.create("arith.constant", [type], [], {"value": attribute}).result)
 

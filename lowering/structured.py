@@ -1,6 +1,7 @@
 """Small builders for the ops of `tensor`, `linalg` and `scf`, on plain MLIR values."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -177,3 +178,51 @@ def host_operations(block: ir.Block) -> list[ir.Operation]:
         if operation.name.startswith("scf."):
             found += (op for inner in structure.blocks(operation) for op in host_operations(inner))
     return found
+
+
+def constant_of(value: ir.Value) -> Any:
+    """The number that a scalar or a splat holds, if it is a constant."""
+    source = structure.producer(value)
+    if source is None or source.name != "arith.constant":
+        return None
+    attribute = source.attributes["value"]
+    if isinstance(attribute, ir.DenseElementsAttr):
+        return attribute.get_splat_value().value if attribute.is_splat else None
+    return attribute.value
+
+
+def bools_as_bytes(elements: ir.Attribute) -> ir.Attribute:
+    return ir.DenseElementsAttr.get(np.array([elements[i] for i in range(len(elements))], np.int8))
+
+
+def region(operation: ir.Operation, *arguments: ir.Type) -> ir.InsertionPoint:
+    """Give the op's first region a block, to build in."""
+    return ir.InsertionPoint(operation.regions[0].blocks.append(*arguments))
+
+
+def declare_global(name: str, type: ir.Type, is_mutable: bool = True) -> None:
+    create(
+        "util.global",
+        [],
+        sym_name=ir.StringAttr.get(name),
+        sym_visibility=ir.StringAttr.get("private"),
+        type=ir.TypeAttr.get(type),
+        **{"is_mutable": ir.UnitAttr.get()} if is_mutable else {},
+    )
+
+
+def store_global(name: str, value: ir.Value) -> None:
+    create("util.global.store", [], [value], **{"global": ir.FlatSymbolRefAttr.get(name)})
+
+
+def load_global(name: str, type: ir.Type) -> ir.Value:
+    return create("util.global.load", [type], **{"global": ir.FlatSymbolRefAttr.get(name)}).result
+
+
+@contextmanager
+def initializer() -> Iterator[None]:
+    """Build code that runs when the module is loaded."""
+    type = ir.TypeAttr.get(ir.FunctionType.get([], []))
+    with region(create("util.initializer", [], regions=1, function_type=type)):
+        yield
+        create("util.return", [])

@@ -10,10 +10,12 @@ from lowering.cpu.blocking import VectorUnit
 from lowering.cpu.schedule import schedule
 from lowering.math_functions import expand_math
 from lowering.parameters import split_prepare
-from lowering.storage import assign_storage
+from lowering.hal import lower_to_hal
+from lowering.storage.containers import store_containers
 from lowering.to_linalg import lower_to_linalg
 from pyir.autodiff import differentiate
 from pyir.boundary import in_mlir
+from pyir import iree_compile
 from pyir.errors import ProgramError
 from pyir.passes.affine import fold_affine
 from pyir.passes.cleanup import canonicalize, merge_equal_ops
@@ -40,8 +42,18 @@ def to_linalg(module: ir.Module) -> None:
 
 def schedule_cpu(module: ir.Module, processor: Processor | None = None) -> None:
     """Fuse linalg ops and generate a vector kernel for each group, by default for this processor."""
-    processor = processor or host_processor() or PROCESSORS["avx2"]
+    processor = processor or _default_processor()
     schedule(module, VectorUnit(processor.vector_bytes, processor.vector_registers))
+
+
+def to_hal(module: ir.Module, processor: Processor | None = None) -> None:
+    """Replace tensors by buffers, and dispatches by commands for IREE's runtime."""
+    target = iree_compile.device_target(processor or _default_processor())
+    lower_to_hal(module, ir.Attribute.parse(target))
+
+
+def _default_processor() -> Processor:
+    return host_processor() or PROCESSORS["avx2"]
 
 
 PASSES: dict[str, Pass] = {
@@ -56,7 +68,8 @@ PASSES: dict[str, Pass] = {
     "fold-affine": fold_affine,
     "to-linalg": to_linalg,
     "expand-math": expand_math,
-    "assign-storage": assign_storage,
+    "store-containers": store_containers,
     "schedule-cpu": schedule_cpu,
     "split-prepare": split_prepare,
+    "to-hal": to_hal,
 }

@@ -8,11 +8,13 @@ from iree.compiler import ir
 
 from dialects_td import extents, structure
 from lowering.cpu import nodes
-from lowering.cpu.graph import Graph, constant_of
+from lowering.cpu.graph import Graph
+from lowering.structured import constant_of
 from lowering.cpu.nodes import Node, Order
 
-# A dispatch has 64 words of constants, and IREE takes two of them for each tensor.
-_MOST_TENSORS = 12
+# A dispatch has room for 32 buffers, and for 32 scalars of 64 bits.
+_MOST_TENSORS = 16
+_MOST_SCALARS = 20
 _MOST_NODES = 64
 
 
@@ -24,7 +26,19 @@ class Group:
     anchor: nodes.Anchor | None = None
     members: set[Node] = field(default_factory=set)
     inputs: set[Node] = field(default_factory=set)
+    scalars: set[ir.Value] = field(default_factory=set)
     is_prepared: bool = False
+
+    @property
+    def overwritten(self) -> Node | None:
+        """The node in whose buffer the kernel writes."""
+        is_in_place = isinstance(self.root, nodes.InPlace)
+        return self.root.target if is_in_place and not isinstance(self.root.target, nodes.Blank) else None
+
+    @property
+    def reads_in_place(self) -> bool:
+        """Whether the kernel may read the overwritten node from the buffer that it writes."""
+        return sum(source is self.overwritten for source, _ in self.root.reads()) == 1
 
     @property
     def cost(self) -> int:
@@ -56,7 +70,7 @@ class _Planner:
         constants = {node for node in graph.nodes.values() if _is_constant(node)}
         for node in graph.computed:
             sources = [source for source, _ in node.reads()]
-            if _is_static(node) and all(x in self.weights or x in constants or isinstance(x, nodes.Blank) for x in sources):
+            if not _scalars(node) and all(x in self.weights or x in constants or isinstance(x, nodes.Blank) for x in sources):
                 sizes = [x.size for x in sources if x in self.weights]
                 if not sizes:
                     constants.add(node)
@@ -87,6 +101,7 @@ class _Planner:
         self._read(node, demand)
 
     def _read(self, node: Node, demand: _Demand) -> None:
+        self.by_root[demand.root].scalars |= _scalars(node)
         for i, (source, order) in enumerate(node.reads()):
             path = demand.path if order == Order.LINEAR else (id(node), i, demand.path)
             self.demands[source].add(_Demand(demand.root, max(order, demand.order), path))
@@ -106,6 +121,10 @@ class _Planner:
         group = self.by_root[demand.root]
         if demand.order == Order.DENSE or (node in self.weights and not group.is_prepared):
             return False
+        if any(source is group.overwritten for source, _ in node.reads()):
+            return demand.order == Order.LINEAR and _is_written_window(node, group.root)
+        if len(group.scalars | _scalars(node)) > _MOST_SCALARS:
+            return False
         if demand.order == Order.STRIDED and not isinstance(node, nodes.Transpose | nodes.Slice):
             return False
         if len(group.members) >= _MOST_NODES or len(group.inputs) + len(node.reads()) > _MOST_TENSORS:
@@ -120,6 +139,13 @@ class _Planner:
         return _last_long_extent(written.shape) == _last_long_extent(anchor.shape)
 
 
+def _is_written_window(node: Node, root: Node) -> bool:
+    """Each element of such a slice is read just before it is overwritten."""
+    if not isinstance(node, nodes.Slice) or not isinstance(root, nodes.Update):
+        return False
+    return (node.starts, node.steps, node.shape) == (root.starts, root.steps, root.part.shape)
+
+
 def _last_long_extent(shape: extents.Shape) -> extents.Extent:
     return next((extent for extent in reversed(shape) if extent != 1), 1)
 
@@ -129,11 +155,12 @@ def _is_constant(node: Node) -> bool:
     return not isinstance(owner, ir.Block) and owner.operation.name == "arith.constant"
 
 
-def _is_static(node: Node) -> bool:
-    """Whether the node takes no integer or number from the host."""
-    integers = [*node.shape, *(n for name in ("starts", "steps", "low") for n in getattr(node, name, ()))]
+def _scalars(node: Node) -> set[ir.Value]:
+    """The integers that a kernel which computes the node may take from the host."""
+    shapes = [node.shape, *(source.shape for source, _ in node.reads())]
+    shapes += (getattr(node, name, ()) for name in ("starts", "steps", "low"))
+    found = {leaf.source for shape in shapes for n in shape for leaf in extents.leaves(n)}
     numbers = [node.number] if isinstance(node, nodes.Fill) else []
     if isinstance(node, nodes.Map | nodes.Reduce):
-        numbers = [x for x in structure.captures(node.body.block) if x not in node.body.gathered]
-    are_constant = all(not isinstance(x, ir.Value) or constant_of(x) is not None for x in numbers)
-    return are_constant and all(isinstance(n, int) for n in integers)
+        numbers = node.body.captured
+    return found | {x for x in numbers if isinstance(x, ir.Value) and constant_of(x) is None}

@@ -11,19 +11,10 @@ from lowering import structured
 from lowering.cpu import nodes
 from lowering.cpu.blocking import VectorUnit
 from lowering.cpu.nodes import Node
+from lowering.structured import constant_of
 
 _MATMULS = ("linalg.matmul", "linalg.batch_matmul", "linalg.contract")
 _FREE_OPS = ("linalg.index", "linalg.yield", "tensor.extract", "arith.index_cast", "arith.constant")
-
-
-def constant_of(value: ir.Value) -> Any:
-    source = structure.producer(value)
-    if source is None or source.name != "arith.constant":
-        return None
-    attribute = source.attributes["value"]
-    if isinstance(attribute, ir.DenseElementsAttr):
-        return attribute.get_splat_value().value if attribute.is_splat else None
-    return attribute.value
 
 
 def _weights(expression: ir.AffineExpr) -> dict[int, int]:

@@ -15,7 +15,8 @@ from lowering import scalar, structured
 from lowering.cpu import nodes
 from lowering.cpu.blocking import VectorUnit
 from lowering.cpu.fusion import Group
-from lowering.cpu.graph import Graph, constant_of
+from lowering.cpu.graph import Graph
+from lowering.structured import constant_of
 from lowering.cpu.interpreter import interpret
 from lowering.cpu.nodes import Element, Node
 from lowering.cpu.positions import Position, delinearise
@@ -67,9 +68,8 @@ class Kernel(IndexEvaluator):
 
     def memory(self, node: Node) -> ir.Value:
         """The flat buffer of a node that is in memory."""
-        root = self.group.root
-        if node is root and isinstance(root, nodes.InPlace) and not isinstance(root.target, nodes.Blank):
-            node = root.target
+        if node is self.group.overwritten and self.group.reads_in_place:
+            node = self.group.root
         if node not in self._memories:
             binding = self._argument(node, ir.Type.parse("!stream.binding"))
             type = ir.MemRefType.get([structured.DYNAMIC], _memory_type(node.element_type))

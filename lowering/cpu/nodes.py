@@ -3,11 +3,12 @@
 import enum
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 from iree.compiler import ir
 
-from dialects_td import extents
+from dialects_td import extents, structure
 from dialects_td.extents import Extent, Shape
 from lowering.cpu.positions import Position
 from lowering.scalar import Scalar
@@ -156,6 +157,11 @@ class Body:
     gathered: dict[ir.Value, Node]
     uses_indices: bool
     cost: int
+
+    @cached_property
+    def captured(self) -> list[ir.Value]:
+        """The scalars from outside."""
+        return [value for value in structure.captures(self.block) if value not in self.gathered]
 
     def order_of(self, node: Node, access: Access) -> Order:
         long = [loop for loop, extent in enumerate(self.loops) if extent != 1]

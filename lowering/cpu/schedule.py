@@ -1,5 +1,6 @@
 """Replaces a function's linalg ops by dispatches of generated kernels."""
 
+import math
 from typing import Any
 
 from iree.compiler import ir
@@ -18,7 +19,7 @@ from lowering.cpu.graph import Graph
 from lowering.cpu.kernel import Kernel
 from lowering.indices import IndexEvaluator, to_index
 from lowering.scalar import Scalar
-from lowering.structured import create
+from lowering.structured import constant_of, create
 from lowering.to_linalg import simplify
 
 _GENERATORS: dict[type[nodes.Node], tuple[str, Any]] = {
@@ -27,6 +28,9 @@ _GENERATORS: dict[type[nodes.Node], tuple[str, Any]] = {
     nodes.Reduce: ("reduction", loops.emit_reduction),
     nodes.Scatter: ("scatter", loops.emit_scatter),
 }
+
+
+_LARGEST_SPLAT = 4096
 
 
 def schedule(module: ir.Module, unit: VectorUnit) -> None:
@@ -58,12 +62,10 @@ class _HostEvaluator(IndexEvaluator):
 def _compute(group: Group, graph: Graph, library: "_Library") -> ir.Value:
     root, host = group.root, _HostEvaluator()
     sizes = [n if isinstance(n, int) else host(n).value for n in root.shape]
-    if isinstance(root, nodes.Fill):
-        if root.value is None:
-            type = structured.tensor_of(sizes, root.element_type)
-            number = scalar.constant(root.number, root.element_type).value
-            return create("flow.tensor.splat", [type], [number, *structured.dynamic(sizes)]).result
-        return root.value
+    if isinstance(root, nodes.Blank):
+        return structured.empty(sizes, root.element_type) if root.value is None else root.value
+    if isinstance(root, nodes.Fill) and (constant := _as_constant(root)) is not None:
+        return constant
     type = structured.tensor_of(sizes, root.element_type) if root.value is None else root.value.type
     dims = [host(n).value for n, declared in zip(root.shape, type.shape, strict=True) if declared < 0]
     if isinstance(root, nodes.Reshape):
@@ -71,22 +73,32 @@ def _compute(group: Group, graph: Graph, library: "_Library") -> ir.Value:
         return create("flow.tensor.reshape", [type], [source], _dims(source), dims).result
 
     name, kernel = library.add(group, graph)
-    operands = [key.value if isinstance(key, nodes.Node) else key for key in kernel.arguments if key is not root]
-    is_tied = root not in kernel.arguments
-    tied = operands.index(root.target.value) if is_tied else -1  # type: ignore[attr-defined]
+    operands = [key.value if isinstance(key, nodes.Node) else key for key in kernel.arguments][1:]
+    if (target := group.overwritten) is not None:
+        operands.append(target.value)
     dispatch = create(
         "flow.dispatch",
         [type],
         [host(kernel.workgroups).value],
         operands,
         [dim for operand in operands for dim in _dims(operand)],
-        _dims(operands[tied]) if is_tied else dims,
+        dims if target is None else _dims(target.value),
         entry_points=ir.ArrayAttr.get([ir.SymbolRefAttr.get([name, name])]),
-        tied_operands=ir.ArrayAttr.get([ir.IntegerAttr.get(ir.IndexType.get(), tied)]),
+        tied_operands=ir.ArrayAttr.get([ir.IntegerAttr.get(ir.IndexType.get(), -1 if target is None else len(operands) - 1)]),
     )
     if group.is_prepared:
         dispatch.attributes[parameters.PREPARED] = ir.UnitAttr.get()
     return dispatch.result
+
+
+def _as_constant(fill: nodes.Fill) -> ir.Value | None:
+    number = constant_of(fill.number) if isinstance(fill.number, ir.Value) else fill.number
+    sizes = [extent for extent in fill.shape if isinstance(extent, int)]
+    if number is None or len(sizes) < len(fill.shape) or math.prod(sizes) > _LARGEST_SPLAT:
+        return None
+    type = structured.tensor_of(sizes, fill.element_type)
+    splat = scalar.constant(number, type).value
+    return splat if fill.value is None else structured.cast(splat, fill.value.type)
 
 
 def _dims(value: ir.Value) -> list[ir.Value]:
@@ -134,10 +146,9 @@ def _generate(group: Group, graph: Graph, entry: func.FuncOp) -> tuple[str, Kern
         kind, generate = _GENERATORS.get(type(main), ("pointwise", lambda k, _: loops.emit_pointwise(k)))
         generate(kernel, main)
         func.return_([])
-    if group.root in kernel.arguments:  # IREE passes a result after the operands.
-        first = block.arguments[0]
-        first.replace_all_uses_with(block.add_argument(first.type, ir.Location.unknown()))
-        block.erase_argument(0)
+    result = block.arguments[0]  # IREE passes it after the operands.
+    result.replace_all_uses_with(block.add_argument(result.type, ir.Location.unknown()))
+    block.erase_argument(0)
     types = [argument.type for argument in block.arguments]
     entry.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(types, []))
     return kind, kernel

@@ -107,8 +107,8 @@ def lower_update_slice(op: movement.UpdateSliceOp, b: LinalgBuilder) -> ir.Value
 def lower_pad(op: movement.PadOp, b: LinalgBuilder) -> ir.Value:
     low, high = b.sizes(op.low), b.sizes(op.high)
     if isinstance(op.value, Tensor):
-        value = elements.convert(structured.extract(op.value.ir), op.value.dtype, op.x.dtype)
-        blank = structured.filled(b.sizes(op.out.shape), value)
+        source, dtype = op.value, op.x.dtype
+        blank = b.elementwise(op.out, [], lambda: elements.convert(structured.extract(source.ir), source.dtype, dtype))
         return structured.insert_slice(op.x.ir, blank, low, b.sizes(op.x.shape), [1] * op.x.rank)
     value = scalar.constant(convert(op.value, op.x.dtype).item(), op.x.ir.type.element_type)
     sides = zip(low, op.x.shape, high, strict=True)

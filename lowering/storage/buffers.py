@@ -33,6 +33,3 @@ def from_view(view: ir.Value, type: ir.Type) -> ir.Value:
     return create("hal.tensor.import", [type], [view], dims, [], [], target_encoding=ir.TypeAttr.get(type)).result
 
 
-def hidden(values: Sequence[ir.Value]) -> ir.Value:
-    """The first value, in a form that IREE cannot see through and that exists only after all do."""
-    return create("util.optimization_barrier", [value.type for value in values], values).results[0]

@@ -13,6 +13,7 @@ from lowering import elements, scalar, structured
 from lowering.indices import to_index
 from lowering.rules.control_flow import pass_on, passed_type, receive
 from lowering.scalar import Scalar
+from lowering.to_linalg import simplify
 from lowering.storage import buffers, lists, ownership
 
 _ARRAY_UPDATES = (arrays.ArraySetOp.op_name, arrays.ArrayTruncateOp.op_name)
@@ -29,8 +30,7 @@ def store_containers(module: ir.Module) -> None:
 
     updates = [(op, 0) for op in structure.walk(body) if op.name in _ARRAY_UPDATES]
     fresh = (*_ARRAY_UPDATES, arrays.CreateArrayOp.op_name)
-    _, copies = ownership.settle(updates, is_fresh=lambda op: op.name in fresh)
-    for operation, position in copies:
+    for operation, position in ownership.needed_copies(updates, lambda op: op.name in fresh):
         with ir.InsertionPoint(operation):
             operation.operands[position] = _copy(operation.operands[position])
 
@@ -42,6 +42,7 @@ def store_containers(module: ir.Module) -> None:
         return pattern
 
     apply_patterns(module.operation, {op.op_name: as_pattern(rule) for op, rule in _RULES.items()})
+    simplify(module)
 
 
 def _check(condition: Scalar, message: str) -> None:

@@ -3,7 +3,7 @@
 from iree.compiler import ir
 
 from lowering import scalar, structured
-from lowering.indices import to_index
+from lowering.indices import from_index, to_index
 from lowering.scalar import Scalar
 from lowering.storage.buffers import from_view, is_tensor, to_view, view_type
 from lowering.structured import create
@@ -46,11 +46,9 @@ def load(items: ir.Value, position: Scalar, type: ir.Type) -> ir.Value:
     """The inverse of `store`."""
     if isinstance(type, ir.RankedTensorType):
         return from_view(get(items, position, view_type()), type)
-    if not isinstance(type, ir.IntegerType | ir.IndexType) or type == _word():
-        return get(items, position, type)
-    narrowing = "index_cast" if isinstance(type, ir.IndexType) else "trunci"
-    word = Scalar(get(items, position, _word()))
-    return (word.differs(0) if str(type) == "i1" else word.convert(narrowing, type)).value
+    if isinstance(type, ir.IntegerType | ir.IndexType):
+        return from_index(to_index(Scalar(get(items, position, _word()))), type).value
+    return get(items, position, type)
 
 
 def _word() -> ir.Type:

@@ -10,19 +10,17 @@ from collections.abc import Callable, Iterable
 from iree.compiler import ir
 
 from dialects_td import structure
-from dialects_td.ops.arrays import ArraySetOp
-from dialects_td.ops.builtin import SetParameterOp
 from dialects_td.ops.stacks import TuplePushOp
-from lowering.structured import RESHAPES
+from lowering.storage.dispatches import VIEWS
 
 Use = tuple[ir.Operation, int]
 Chain = list[ir.Operation]
 
-_ALIASING = (*RESHAPES, "scf.while", "scf.yield", "scf.condition", TuplePushOp.op_name, SetParameterOp.op_name)
+_ALIASING = (*VIEWS, "scf.while", "scf.yield", "scf.condition", "hal.tensor.export", TuplePushOp.op_name)
 
 
-def settle(takers: Iterable[Use], is_fresh: Callable[[ir.Operation], bool]) -> tuple[list[Use], list[Use]]:
-    """The uses at which ownership moves on, and those that need a copy to own."""
+def needed_copies(takers: Iterable[Use], is_fresh: Callable[[ir.Operation], bool]) -> list[Use]:
+    """The uses that must get a copy, so that every taker owns its target."""
     pending = list(takers)
     is_move: dict[Use, bool] = {}
     while pending:
@@ -33,7 +31,7 @@ def settle(takers: Iterable[Use], is_fresh: Callable[[ir.Operation], bool]) -> t
         is_owned = sources is not None or (source is not None and is_fresh(source))
         is_move[use] = is_owned and _is_last_use(value, use)
         pending += sources if sources and is_move[use] else []
-    return [use for use in is_move if is_move[use]], [use for use in is_move if not is_move[use]]
+    return [use for use in is_move if not is_move[use]]
 
 
 def _sources(value: ir.Value) -> list[Use] | None:
@@ -50,7 +48,7 @@ def _sources(value: ir.Value) -> list[Use] | None:
             return [(operation, number), (structure.terminator(body), number)]
         condition = structure.terminator(header)
         return [(condition, number + 1)]
-    return [(operation, 0)] if operation.name in RESHAPES else None
+    return [(operation, 0)] if operation.name in VIEWS else None
 
 
 def _is_last_use(value: ir.Value, use: Use) -> bool:
@@ -67,8 +65,7 @@ def _is_last_use(value: ir.Value, use: Use) -> bool:
         first, second = next(((a, b) for a, b in pairs if a != b), (reader, reader))
         if first.block != second.block:
             continue  # They are in different branches.
-        keeps_alias = reader.name in _ALIASING or (reader.name == ArraySetOp.op_name and position > 0)
-        if keeps_alias or first == second or second.is_before_in_block(first):
+        if reader.name in _ALIASING or first == second or second.is_before_in_block(first):
             return False
     return True
 

@@ -10,9 +10,9 @@ from iree.compiler import ir
 
 from dialects_td import function, types, verifier
 from lowering import parameters
-from pyir import files, pipeline
+from pyir import files, iree_compile, pipeline
 from pyir.boundary import in_mlir
-from pyir.compiler import cache, iree_compile
+from pyir.compiler import cache
 from pyir.compiler.progress import progress
 from pyir.errors import ArgumentError, CompileError
 from pyir.program import Program
@@ -28,20 +28,19 @@ def compile(
     *,
     threads: int | None = None,
     target: str | None = None,
-    tuned: bool = True,
 ) -> Executable:
     """Compile `program`, or take its code from the cache, and load its weights.
 
     `threads` defaults to the cores that the process may use, and `target` to the best instruction
-    set of this machine. Without `tuned`, IREE generates all kernels from plain linalg.
+    set of this machine.
     """
     threads, processor, weights = devices.thread_count(threads), _processor(device, target), _weights(program)
     if not processor.is_present:
         raise CompileError(f"this processor cannot run {processor.name}; use compile_to_file")
     with in_mlir():
-        name = cache.key(_bytecode(program.module), f"{device} {processor} {tuned}".encode())
+        name = cache.key(_bytecode(program.module), f"{device} {processor}".encode())
     if (code := cache.read(name)) is None:
-        code = _generate(program, processor, tuned)
+        code = _generate(program, processor)
         cache.write(name, code)
     return Executable(code, weights, threads)
 
@@ -52,10 +51,9 @@ def compile_to_file(
     device: str = "cpu",
     *,
     target: str | None = None,
-    tuned: bool = True,
 ) -> None:
     """Write one `.vmfb` file with the code, the weights and the signature, for `load_compiled`."""
-    files.save(Path(path), _generate(program, _processor(device, target), tuned, _weights(program)))
+    files.save(Path(path), _generate(program, _processor(device, target), _weights(program)))
 
 
 def _processor(device: str, target: str | None) -> Processor:
@@ -82,17 +80,17 @@ def _bytecode(module: ir.Module) -> bytes:
 
 
 def _generate(
-    program: Program, processor: Processor, tuned: bool, weights: dict[str, Array] | None = None
+    program: Program, processor: Processor, weights: dict[str, Array] | None = None
 ) -> bytes:
     with progress() as report:
         with in_mlir():
             program = program.copy()
             report("lowering")
             manifest = _lower(program, processor, has_weights=weights is not None)
-            if tuned:
-                report("generating kernels")
-                pipeline.schedule_cpu(program.module, processor)
+            report("generating kernels")
+            pipeline.schedule_cpu(program.module, processor)
             _add_interface(program.module, manifest, weights)
+            pipeline.to_hal(program.module, processor)
             bytecode = _bytecode(program.module)
         report("generating machine code")
         return iree_compile.run(bytecode, processor)
@@ -105,7 +103,7 @@ def _lower(program: Program, processor: Processor, has_weights: bool) -> Manifes
     pipeline.infer_shapes(module)
     written = tuple(parameters.written_parameters(module))
     manifest = Manifest(program.signature, processor.name, written, has_weights)
-    for step in (pipeline.to_linalg, pipeline.expand_math, pipeline.assign_storage):
+    for step in (pipeline.to_linalg, pipeline.expand_math, pipeline.store_containers):
         step(module)
     return manifest
 

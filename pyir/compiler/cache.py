@@ -26,8 +26,9 @@ def _toolchain() -> bytes:
     """Stands for IREE's version and pyir's own source, which may be an edited checkout."""
     digest = hashlib.sha256(version("iree-base-compiler").encode())
     for package in (dialects_td, lowering, pyir):
-        for file in sorted(Path(package.__path__[0]).rglob("*.py")):
-            digest.update(file.read_bytes())
+        for file in sorted(Path(package.__path__[0]).rglob("*")):
+            if file.suffix in (".py", ".mlir"):
+                digest.update(file.read_bytes())
     return digest.digest()
 
 

@@ -93,11 +93,11 @@ class Device:
 
     @staticmethod
     def to_host(view: rt.HalBufferView, dtype: np.dtype) -> Array:
-        """A copy, since a result may share memory with an argument, a weight or another result."""
+        """The array keeps the buffer alive, and nothing else refers to it."""
         shape = view.shape
         if 0 in shape:
             return np.empty(shape, dtype)
-        return view.map().asarray([view.byte_length], np.dtype(np.uint8)).view(dtype).reshape(shape).copy()
+        return view.map().asarray([view.byte_length], np.dtype(np.uint8)).view(dtype).reshape(shape)
 
 
 def _misalignment(array: Array) -> int:

@@ -1,8 +1,7 @@
 """Passes values into and out of `scf` regions through the slots of one list.
 
-IREE cannot be trusted with block arguments. Its analyses of lifetimes crash on some loops over
-tensors, and free a branch's result that a list still holds. Its register allocator lets a 32-bit
-argument of a branch overwrite half of a 64-bit one. A slot costs far less than a dispatch.
+They cannot be block arguments: IREE's register allocator lets a 32-bit argument of a branch
+overwrite half of a 64-bit one. A slot costs far less than a dispatch.
 """
 
 import itertools

@@ -1,4 +1,7 @@
-"""Runs IREE's compiler on a lowered module."""
+"""Runs IREE's compiler, which turns kernels into machine code and the host program into bytecode."""
+
+import re
+from functools import cache
 
 from iree.compiler import tools
 
@@ -8,14 +11,7 @@ from pyir.runtime.processors import Processor
 _FLAGS = (
     "--iree-hal-target-device=local",
     "--iree-hal-local-target-device-backends=llvm-cpu",
-    "--iree-input-demote-f64-to-f32=false",
     "--iree-opt-strip-assertions=false",
-    # Work on weights is in `@prepare` already, and evaluating constants costs a second compile.
-    "--iree-opt-const-eval=false",
-    "--iree-opt-const-expr-hoisting=false",
-    # Shapes and trip counts change from call to call, so recorded commands cannot be reused.
-    "--iree-hal-indirect-command-buffers=false",
-    "--iree-hal-memoization=false",
     "--iree-llvmcpu-debug-symbols=false",
     "--iree-vm-bytecode-module-strip-source-map=true",
     "--iree-vm-emit-polyglot-zip=false",
@@ -31,9 +27,22 @@ def flags_for(processor: Processor) -> list[str]:
     ]
 
 
+@cache
+def device_target(processor: Processor) -> str:
+    """The attribute by which IREE describes the processor, in full."""
+    module = _run(b"module {}", processor, "--compile-to=preprocessing").decode()
+    return re.findall(r"#hal\.device\.target<.*> : !hal\.device", module)[0]
+
+
 def run(bytecode: bytes, processor: Processor) -> bytes:
+    """Compile a module in the HAL dialect."""
+    return _run(bytecode, processor, "--compile-from=stream")
+
+
+def _run(module: bytes, processor: Processor, phase: str) -> bytes:
     try:
-        return tools.compile_str(bytecode, input_type="none", extra_args=flags_for(processor))
+        flags = [*flags_for(processor), phase, "--mlir-print-local-scope"]
+        return tools.compile_str(module, input_type="none", extra_args=flags)
     except tools.CompilerToolError as error:
         lines = str(error).splitlines()
         reason = next((line for line in lines if "error:" in line), " ".join(lines[:6]))

@@ -1,0 +1,180 @@
+// What compiled programs call to get memory and to run commands.
+//
+// Commands pile up in one command buffer, across the trips of a loop too, until the host needs a
+// result. The buffer keeps alive all that they use, so it also runs once it is heavy.
+
+// 0: the open command buffer, or null. 1: its weight in bytes. From 2 on: the scratch buffers.
+util.global private @pyir.state : !util.list<?>
+util.global private @pyir.device : !hal.device
+
+util.initializer {
+  %c1 = arith.constant 1 : index
+  %state = util.list.create %c1 : !util.list<?>
+  util.global.store %state, @pyir.state : !util.list<?>
+  util.return
+}
+
+// Forgets the open commands. A failed call may have left some.
+util.func private @pyir.reset() attributes {inlining_policy = #util.inline.never} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %nothing = arith.constant 0 : i64
+  %none = util.null : !hal.command_buffer
+  %state = util.global.load @pyir.state : !util.list<?>
+  %size = util.list.size %state : !util.list<?>
+  %needed = arith.maxsi %size, %c2 : index
+  util.list.resize %state, %needed : !util.list<?>
+  util.list.set %state[%c0], %none : !hal.command_buffer -> !util.list<?>
+  util.list.set %state[%c1], %nothing : i64 -> !util.list<?>
+  util.return
+}
+
+// Runs the open commands, and waits for them.
+util.func private @pyir.finish() attributes {inlining_policy = #util.inline.never} {
+  %c0 = arith.constant 0 : index
+  %none = util.null : !hal.command_buffer
+  %state = util.global.load @pyir.state : !util.list<?>
+  %commands = util.list.get %state[%c0] : !util.list<?> -> !hal.command_buffer
+  %is_idle = util.cmp.eq %commands, %none : !hal.command_buffer
+  scf.if %is_idle {
+  } else {
+    %any_queue = arith.constant -1 : i64
+    %now = util.null : !hal.fence
+    %device = util.global.load @pyir.device : !hal.device
+    %done = hal.fence.create device(%device : !hal.device) flags("None") : !hal.fence
+    hal.command_buffer.finalize<%commands : !hal.command_buffer>
+    hal.device.queue.execute<%device : !hal.device> affinity(%any_queue) wait(%now) signal(%done)
+        commands(%commands) flags("None")
+    util.call @pyir.wait(%done) : (!hal.fence) -> ()
+  }
+  util.call @pyir.reset() : () -> ()
+  util.return
+}
+
+util.func private @pyir.add_weight(%bytes: i64) -> i64 {
+  %c1 = arith.constant 1 : index
+  %state = util.global.load @pyir.state : !util.list<?>
+  %before = util.list.get %state[%c1] : !util.list<?> -> i64
+  %after = arith.addi %before, %bytes : i64
+  util.list.set %state[%c1], %after : i64 -> !util.list<?>
+  util.return %after : i64
+}
+
+// The command buffer for one more command, which starts after all earlier ones have ended.
+util.func private @pyir.commands() -> !hal.command_buffer
+    attributes {inlining_policy = #util.inline.never} {
+  %c0 = arith.constant 0 : index
+  %one_command = arith.constant 8192 : i64
+  %limit = arith.constant 8388608 : i64
+  %weight = util.call @pyir.add_weight(%one_command) : (i64) -> i64
+  %is_heavy = arith.cmpi sgt, %weight, %limit : i64
+  scf.if %is_heavy {
+    util.call @pyir.finish() : () -> ()
+  }
+  %none = util.null : !hal.command_buffer
+  %state = util.global.load @pyir.state : !util.list<?>
+  %open = util.list.get %state[%c0] : !util.list<?> -> !hal.command_buffer
+  %is_idle = util.cmp.eq %open, %none : !hal.command_buffer
+  %commands = scf.if %is_idle -> !hal.command_buffer {
+    %any_queue = arith.constant -1 : i64
+    %device = util.global.load @pyir.device : !hal.device
+    %new = hal.command_buffer.create device(%device : !hal.device) mode(OneShot)
+        categories("Transfer|Dispatch") affinity(%any_queue) : !hal.command_buffer
+    util.list.set %state[%c0], %new : !hal.command_buffer -> !util.list<?>
+    scf.yield %new : !hal.command_buffer
+  } else {
+    hal.command_buffer.execution_barrier<%open : !hal.command_buffer>
+        source("Dispatch|Transfer|CommandRetire") target("CommandIssue|Dispatch|Transfer")
+        flags("None")
+    scf.yield %open : !hal.command_buffer
+  }
+  util.return %commands : !hal.command_buffer
+}
+
+// A new buffer, which lives for as long as anything refers to it.
+util.func private @pyir.allocate(%bytes: index) -> !hal.buffer
+    attributes {inlining_policy = #util.inline.never} {
+  %c1 = arith.constant 1 : index
+  %any_queue = arith.constant -1 : i64
+  %weight = arith.index_cast %bytes : index to i64
+  %total = util.call @pyir.add_weight(%weight) : (i64) -> i64
+  %length = arith.maxsi %bytes, %c1 : index
+  %device = util.global.load @pyir.device : !hal.device
+  %allocator = hal.device.allocator<%device : !hal.device> : !hal.allocator
+  %type = hal.memory_type<"HostVisible|DeviceLocal"> : i32
+  %usage = hal.buffer_usage<"Transfer|DispatchStorage|Mapping|MappingPersistent"> : i32
+  %buffer = hal.allocator.allocate<%allocator : !hal.allocator> affinity(%any_queue) type(%type)
+      usage(%usage) : !hal.buffer{%length}
+  util.return %buffer : !hal.buffer
+}
+
+// A scratch buffer. It is kept from call to call, so a warm call touches no new page.
+util.func private @pyir.scratch(%number: index, %bytes: index) -> !hal.buffer
+    attributes {inlining_policy = #util.inline.never} {
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %slot = arith.addi %number, %c2 : index
+  %state = util.global.load @pyir.state : !util.list<?>
+  %size = util.list.size %state : !util.list<?>
+  scf.for %new = %size to %slot step %c1 {
+    util.call @pyir.grow(%new, %c1) : (index, index) -> ()
+  }
+  %exists = arith.cmpi slt, %slot, %size : index
+  %fits = scf.if %exists -> i1 {
+    %old = util.list.get %state[%slot] : !util.list<?> -> !hal.buffer
+    %length = hal.buffer.length<%old : !hal.buffer> : index
+    %is_long = arith.cmpi sge, %length, %bytes : index
+    scf.yield %is_long : i1
+  } else {
+    scf.yield %exists : i1
+  }
+  scf.if %fits {
+  } else {
+    util.call @pyir.grow(%slot, %bytes) : (index, index) -> ()
+  }
+  %buffer = util.list.get %state[%slot] : !util.list<?> -> !hal.buffer
+  util.return %buffer : !hal.buffer
+}
+
+util.func private @pyir.grow(%slot: index, %bytes: index)
+    attributes {inlining_policy = #util.inline.never} {
+  %c1 = arith.constant 1 : index
+  %state = util.global.load @pyir.state : !util.list<?>
+  %buffer = util.call @pyir.allocate(%bytes) : (index) -> !hal.buffer
+  %size = util.list.size %state : !util.list<?>
+  %end = arith.addi %slot, %c1 : index
+  %needed = arith.maxsi %size, %end : index
+  util.list.resize %state, %needed : !util.list<?>
+  util.list.set %state[%slot], %buffer : !hal.buffer -> !util.list<?>
+  util.return
+}
+
+// A new buffer that holds `data`.
+util.func private @pyir.constant(%data: !util.buffer) -> !hal.buffer
+    attributes {inlining_policy = #util.inline.never} {
+  %c0 = arith.constant 0 : index
+  %start = arith.constant 0 : i64
+  %no_flags = arith.constant 0 : i32
+  %any_queue = arith.constant -1 : i64
+  %now = util.null : !hal.fence
+  util.call @pyir.reset() : () -> ()
+  %length = util.buffer.size %data : !util.buffer
+  %buffer = util.call @pyir.allocate(%length) : (index) -> !hal.buffer
+  %device = util.global.load @pyir.device : !hal.device
+  %file = hal.ex.file.from_memory device(%device : !hal.device) affinity(%any_queue) access(Read)
+      buffer(%data : !util.buffer)[%c0 for %length] flags(%no_flags) : !hal.file
+  %done = hal.fence.create device(%device : !hal.device) flags("None") : !hal.fence
+  hal.device.queue.read<%device : !hal.device> affinity(%any_queue) wait(%now) signal(%done)
+      source(%file : !hal.file)[%start] target(%buffer : !hal.buffer)[%c0] length(%length)
+      flags("None")
+  util.call @pyir.wait(%done) : (!hal.fence) -> ()
+  util.return %buffer : !hal.buffer
+}
+
+util.func private @pyir.wait(%fence: !hal.fence) {
+  %forever = arith.constant -1 : i32
+  %status = hal.fence.await until([%fence]) timeout_millis(%forever) flags("None") : i32
+  util.status.check_ok %status, "the device failed"
+  util.return
+}

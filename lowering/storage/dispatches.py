@@ -1,0 +1,39 @@
+"""What the ops of a scheduled function do with memory."""
+
+from iree.compiler import ir
+
+from lowering import structured
+from lowering.structured import Size
+
+CLONE = "flow.tensor.clone"
+DISPATCH = "flow.dispatch"
+VIEWS = ("flow.tensor.reshape", "tensor.cast")
+
+
+def tied_position(operation: ir.Operation) -> int | None:
+    """Which operand a dispatch overwrites, if any."""
+    if operation.name != DISPATCH or (tied := operation.attributes["tied_operands"][0].value) < 0:
+        return None
+    return operation.attributes["operandSegmentSizes"][0] + tied
+
+
+def shared_operand(operation: ir.Operation) -> ir.Value | None:
+    """The operand in whose buffer the op's result lies, if any."""
+    position = 0 if operation.name in VIEWS else tied_position(operation)
+    return None if position is None else operation.operands[position]
+
+
+def allocates(operation: ir.Operation) -> bool:
+    return operation.name in (CLONE, DISPATCH, "tensor.empty") and tied_position(operation) is None
+
+
+def result_sizes(operation: ir.Operation) -> list[Size]:
+    """The shape of the result of an op that lists its dynamic extents last."""
+    shape = operation.result.type.shape
+    dynamic = list(operation.operands)[len(operation.operands) - shape.count(structured.DYNAMIC) :]
+    return [n if n >= 0 else dynamic.pop(0) for n in shape]
+
+
+def item_size(type: ir.Type) -> int:
+    """A bool takes a byte."""
+    return max(type.element_type.width // 8, 1)
