@@ -18,6 +18,7 @@ from dialects_td.values import Dimension, Tensor
 from lowering import elements, structured
 from lowering.builder import LOWERINGS, LinalgBuilder
 from lowering.rules.creation import from_contents
+from lowering.scalar import Scalar
 
 # The modules whose primitives have no lowering of their own.
 _ABSTRACT = {module.__name__ for module in (arrays, builtin, stacks)}
@@ -56,6 +57,16 @@ def lower_to_linalg(module: ir.Module) -> None:
 def simplify(module: ir.Module) -> None:
     """Run MLIR's own folding, merging and dead-code removal."""
     PassManager.parse("builtin.module(canonicalize, cse, canonicalize)").run(module.operation)
+    apply_patterns(module.operation, {"arith.select": _restore_branch})
+
+
+def _restore_branch(select: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
+    """MLIR folds an `if` that only chooses into a select, which would hide who shares storage."""
+    if not isinstance(select.result.type, ir.RankedTensorType | ir.OpaqueType):
+        return False
+    condition, a, b = map(Scalar, select.operands)
+    rewriter.replace_op(select, [structured.if_else(condition, lambda: [a], lambda: [b])[0].value])
+    return True
 
 
 def _lower(op: Op, b: LinalgBuilder) -> Any:

@@ -26,6 +26,10 @@ def _call(name: str, results: Sequence[ir.Type], *arguments: ir.Value) -> ir.Ope
     return create("util.call", results, arguments, callee=ir.FlatSymbolRefAttr.get(f"pyir.{name}"))
 
 
+def _device() -> ir.Value:
+    return structured.load_global("pyir.device", _type("device"))
+
+
 def _commands() -> ir.Value:
     return _call("commands", [_type("command_buffer")]).result
 
@@ -109,7 +113,12 @@ class _Constants:
         if value.type.element_type.width == 1:
             value = structured.bools_as_bytes(value)
         data = create("util.buffer.constant", [ir.Type.parse("!util.buffer")], value=value)
-        return _call("constant", [_type("buffer")], data.result).result
+        length = _byte_count(value.type.shape, value.type)
+        any_queue, no_flags = (scalar.constant(n, ir.IntegerType.get_signless(w)).value for n, w in ((-1, 64), (0, 32)))
+        operands = [_device(), any_queue, data.result, scalar.index(0).value, length, no_flags]
+        readable = ir.IntegerAttr.get(no_flags.type, 1)
+        file = create("hal.ex.file.from_memory", [_type("file")], operands, access=readable)
+        return _call("read", [_type("buffer")], file.result, length).result
 
 
 class _Recorder:
@@ -176,7 +185,7 @@ class _Recorder:
         executable = create(
             "hal.executable.lookup",
             [_type("executable")],
-            [structured.load_global("pyir.device", _type("device"))],
+            [_device()],
             executable=ir.FlatSymbolRefAttr.get(symbol.value[0]),
         ).result
         number = ir.IntegerType.get_signless(64)

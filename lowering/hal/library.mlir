@@ -150,20 +150,16 @@ util.func private @pyir.grow(%slot: index, %bytes: index)
   util.return
 }
 
-// A new buffer that holds `data`.
-util.func private @pyir.constant(%data: !util.buffer) -> !hal.buffer
+// A new buffer that holds the first bytes of `file`.
+util.func private @pyir.read(%file: !hal.file, %length: index) -> !hal.buffer
     attributes {inlining_policy = #util.inline.never} {
   %c0 = arith.constant 0 : index
   %start = arith.constant 0 : i64
-  %no_flags = arith.constant 0 : i32
   %any_queue = arith.constant -1 : i64
   %now = util.null : !hal.fence
   util.call @pyir.reset() : () -> ()
-  %length = util.buffer.size %data : !util.buffer
   %buffer = util.call @pyir.allocate(%length) : (index) -> !hal.buffer
   %device = util.global.load @pyir.device : !hal.device
-  %file = hal.ex.file.from_memory device(%device : !hal.device) affinity(%any_queue) access(Read)
-      buffer(%data : !util.buffer)[%c0 for %length] flags(%no_flags) : !hal.file
   %done = hal.fence.create device(%device : !hal.device) flags("None") : !hal.fence
   hal.device.queue.read<%device : !hal.device> affinity(%any_queue) wait(%now) signal(%done)
       source(%file : !hal.file)[%start] target(%buffer : !hal.buffer)[%c0] length(%length)
