@@ -250,7 +250,9 @@ def _segment_sizes(fields: Sequence[Field], count: int, what: str) -> Sequence[i
 
 
 def _split(fields: Sequence[Field], values: Sequence[Any], sizes: Any) -> dict[str, Any]:
-    is_valid = isinstance(sizes, list | tuple) and all(size in range(len(values) + 1) for size in sizes)
+    is_valid = isinstance(sizes, list | tuple) and all(
+        size in range(len(values) + 1) for size in sizes
+    )
     if not is_valid or len(sizes) != len(fields) or sum(sizes) != len(values):
         raise IRError(f"{SEGMENTS} does not match the operands")
     groups: dict[str, Any] = {}

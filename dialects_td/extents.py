@@ -35,11 +35,11 @@ class Atom:
         self.bounds = bounds
         self.serial = next(_serials)
 
-    def __lt__(self, other: "Atom") -> bool:
+    def __lt__(self, other: Atom) -> bool:
         return self.serial < other.serial
 
     @property
-    def extent(self) -> "Symbolic":
+    def extent(self) -> Symbolic:
         return Symbolic({(self,): 1})
 
 
@@ -65,7 +65,7 @@ class Application(Atom):
 _applications: WeakValueDictionary[tuple[Kind, Shape], Application] = WeakValueDictionary()
 
 
-def _apply(kind: Kind, operands: Shape, bounds: Bounds) -> "Symbolic":
+def _apply(kind: Kind, operands: Shape, bounds: Bounds) -> Symbolic:
     atom = _applications.get((kind, operands))
     if atom is None:
         atom = _applications[kind, operands] = Application(kind, operands, bounds)
@@ -221,7 +221,7 @@ def _floor_divide(a: Extent, b: Extent) -> Extent:
     return quotient + _apply("floor_divide", (rest, b), (low, high))
 
 
-def _cancel(monomial: Monomial, factor: int, divisor: Symbolic) -> "Monomial | None":
+def _cancel(monomial: Monomial, factor: int, divisor: Symbolic) -> Monomial | None:
     """The atoms that remain when `divisor` is one term that divides the given one."""
     (atoms, k), *others = divisor.terms.items()
     if others or factor % k or Counter(atoms) - Counter(monomial):

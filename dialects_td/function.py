@@ -35,7 +35,9 @@ def _names(module: ir.Module, key: str, prefix: str, count: int) -> list[str]:
     attributes = main_of(module).attributes
     entries = list(attributes[key]) if key in attributes else [{}] * count
     names = [entry[NAME] if NAME in entry else None for entry in entries]  # noqa: SIM401
-    return [n.value if isinstance(n, ir.StringAttr) else f"{prefix}{i}" for i, n in enumerate(names)]
+    return [
+        n.value if isinstance(n, ir.StringAttr) else f"{prefix}{i}" for i, n in enumerate(names)
+    ]
 
 
 def input_names(module: ir.Module) -> list[str]:

@@ -118,7 +118,9 @@ class LinalgBuilder(IRBuilder):
     def is_on_host(self, x: Tensor) -> bool:
         """Whether the elements of a small integer tensor can be had without waiting for a kernel."""
         source = structure.producer(x.ir)
-        if source is None or source.name.startswith(("scf.", "pd_cf.", "pd.array", "pd_prim.array")):
+        if source is None or source.name.startswith(
+            ("scf.", "pd_cf.", "pd.array", "pd_prim.array")
+        ):
             return elements.is_host_scalar(x.ir.type)
         return source.name in ("tensor.from_elements", "arith.constant") and x.contents is not None
 
@@ -156,7 +158,9 @@ class LinalgBuilder(IRBuilder):
         pairs = list(zip(x.shape, shape[skipped:], strict=True))
         if all(isinstance(n, int) or n == wanted for n, wanted in pairs):
             position = len(inputs)
-            inputs.append((x.ir, [None if n == 1 else i for n, i in zip(x.shape, loops, strict=True)]))
+            inputs.append(
+                (x.ir, [None if n == 1 else i for n, i in zip(x.shape, loops, strict=True)])
+            )
             return lambda arguments: arguments[position]
         # Only run time knows whether some extent is 1. Its index is multiplied by 0 if so.
         steps = [self.index(n > 1 if n != wanted or n == 1 else 1) for n, wanted in pairs]

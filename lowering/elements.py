@@ -50,6 +50,10 @@ def convert(x: Scalar, source: DType, target: DType) -> Scalar:
         case True, True:
             return x.convert("extf" if is_wider else "truncf", type)
         case False, False:
-            return x.convert(("extui" if source == dtypes.UINT8 else "extsi") if is_wider else "trunci", type)
+            return x.convert(
+                ("extui" if source == dtypes.UINT8 else "extsi") if is_wider else "trunci", type
+            )
     middle = working_dtype(target)
-    return convert(x.convert("fptosi" if x.is_float else "sitofp", element_type(middle)), middle, target)
+    return convert(
+        x.convert("fptosi" if x.is_float else "sitofp", element_type(middle)), middle, target
+    )

@@ -64,7 +64,9 @@ class IndexEvaluator(extents.Evaluator[Scalar]):
                     return self(operand) >= 0
                 case "zero", [operand]:
                     return self(operand).equals(0)
-                case "minimum" | "maximum", [a, b] if {extents.bounds(a), extents.bounds(b)} == {(0, 1)}:
+                case "minimum" | "maximum", [a, b] if {extents.bounds(a), extents.bounds(b)} == {
+                    (0, 1)
+                }:
                     x, y = self.truth(a), self.truth(b)
                     return x & y if atom.kind == "minimum" else x | y
         return self(predicate).differs(0)

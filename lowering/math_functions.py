@@ -197,7 +197,9 @@ def _sine(x: Scalar, quarter_turns: int) -> Scalar:
     turns, r = structured.if_else(is_huge, lambda: _reduce_huge(size), lambda: nearby)
     quadrant = _to_int32(select(size < math.inf, turns, 0)) + quarter_turns
     terms = range(1, 10 if info.bits == 64 else 6)
-    sine = _fma(r * r * r, _polynomial(r * r, [(-1) ** k / math.factorial(2 * k + 1) for k in terms]), r)
+    sine = _fma(
+        r * r * r, _polynomial(r * r, [(-1) ** k / math.factorial(2 * k + 1) for k in terms]), r
+    )
     cosine = _polynomial(r * r, [1, *((-1) ** k / math.factorial(2 * k) for k in terms)])
     value = select((quadrant & 1).equals(0), sine, cosine)
     return select((quadrant & 2).equals(0), value, -value)
@@ -219,7 +221,9 @@ def _fitted(x: Scalar, function: Callable[[float], float], low: float, high: flo
 
 def erf(x: Scalar) -> Scalar:
     size = _clamp(_abs(x), 6)
-    taylor = [2 / math.sqrt(math.pi) * (-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in range(18)]
+    taylor = [
+        2 / math.sqrt(math.pi) * (-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in range(18)
+    ]
     tail = _fitted(1 / size, lambda t: math.erfc(1 / t) * math.exp(1 / t**2), 1 / 6, 1)
     far = apply("math.copysign", 1 - tail * exp(-(size * size)), x)
     return select(size < 1, x * _polynomial(x * x, taylor), far)

@@ -16,7 +16,15 @@ from dialects_td import function, structure
 from dialects_td.ops.builtin import ParameterOp, SetParameterOp
 from lowering import elements
 from lowering.storage.buffers import to_view
-from lowering.structured import RESHAPES, declare_global, initializer, load_global, store_global, dense_constant, host_operations
+from lowering.structured import (
+    RESHAPES,
+    declare_global,
+    dense_constant,
+    host_operations,
+    initializer,
+    load_global,
+    store_global,
+)
 
 # Set by a scheduler on a dispatch that is to run in `@prepare`.
 PREPARED = "pyir.prepared"
@@ -25,7 +33,9 @@ _BLANKS = ("arith.constant", "tensor.empty", "linalg.fill", "tensor.from_element
 
 
 def written_parameters(module: ir.Module) -> list[str]:
-    setters = (op for op in structure.walk(function.body_of(module)) if op.name == SetParameterOp.op_name)
+    setters = (
+        op for op in structure.walk(function.body_of(module)) if op.name == SetParameterOp.op_name
+    )
     return sorted({op.opview.parameter_name for op in setters})
 
 
@@ -62,9 +72,13 @@ def embed_weights(module: ir.Module, weights: Sequence[NDArray[Any]]) -> None:
     """Make the module call `@prepare` on these values when it is loaded."""
     prepare = ir.SymbolTable(module.operation)["prepare"]
     with ir.InsertionPoint(module.body):
-        with ir.InsertionPoint(func.FuncOp("load", ([], []), visibility="private").add_entry_block()):
+        with ir.InsertionPoint(
+            func.FuncOp("load", ([], []), visibility="private").add_entry_block()
+        ):
             pairs = zip(weights, prepare.type.inputs, strict=True)
-            func.call([], "prepare", [to_view(dense_constant(array, type)) for array, type in pairs])
+            func.call(
+                [], "prepare", [to_view(dense_constant(array, type)) for array, type in pairs]
+            )
             func.return_([])
         with initializer():
             func.call([], "load", [])
@@ -106,7 +120,10 @@ def _copy_prepared_work(body: ir.Block, fixed: dict[ir.Value, ir.Value]) -> list
             if value not in fixed and value not in copies:
                 copy(value.owner.operation)
         clone = operation.clone().operation
-        for inner in [clone, *(op for block in structure.blocks(clone) for op in structure.walk(block))]:
+        for inner in [
+            clone,
+            *(op for block in structure.blocks(clone) for op in structure.walk(block)),
+        ]:
             for i, operand in enumerate(inner.operands):
                 inner.operands[i] = fixed.get(operand, copies.get(operand, operand))
         copies.update(zip(operation.results, clone.results, strict=True))

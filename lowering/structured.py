@@ -20,7 +20,9 @@ RESHAPES = ("tensor.cast", "tensor.collapse_shape", "tensor.expand_shape", "tens
 DYNAMIC = ir.ShapedType.get_dynamic_size()
 
 
-def create(name: str, types: Sequence[ir.Type], *groups: Sequence[ir.Value], **attributes: Any) -> Any:
+def create(
+    name: str, types: Sequence[ir.Type], *groups: Sequence[ir.Value], **attributes: Any
+) -> Any:
     """Make an op. Several groups of operands are its segments."""
     if len(groups) > 1:
         attributes["operandSegmentSizes"] = ir.DenseI32ArrayAttr.get(list(map(len, groups)))
@@ -106,7 +108,9 @@ def extract_slice(source: ir.Value, *window: Sequence[Size]) -> ir.Value:
 
 def insert_slice(part: ir.Value, target: ir.Value, *window: Sequence[Size]) -> ir.Value:
     groups, attributes = _window(*window)
-    return create("tensor.insert_slice", [target.type], [part], [target], *groups, **attributes).result
+    return create(
+        "tensor.insert_slice", [target.type], [part], [target], *groups, **attributes
+    ).result
 
 
 def indexing_maps(loops: int, accesses: Sequence[Access]) -> ir.Attribute:
@@ -140,7 +144,9 @@ def generic(
         [init],
         regions=1,
         indexing_maps=indexing_maps(loops, [*(access for _, access in inputs), parallel]),
-        iterator_types=ir.ArrayAttr.get([ir.Attribute.parse(f"#linalg.iterator_type<{k}>") for k in kinds]),
+        iterator_types=ir.ArrayAttr.get(
+            [ir.Attribute.parse(f"#linalg.iterator_type<{k}>") for k in kinds]
+        ),
     )
     block = operation.regions[0].blocks.append(*(x.type.element_type for x in [*values, init]))
     with ir.InsertionPoint(block):
@@ -155,7 +161,9 @@ def loop_index(loop: int) -> Scalar:
 
 
 def if_else(
-    condition: Scalar, if_true: Callable[[], Sequence[Scalar]], if_false: Callable[[], Sequence[Scalar]]
+    condition: Scalar,
+    if_true: Callable[[], Sequence[Scalar]],
+    if_false: Callable[[], Sequence[Scalar]],
 ) -> list[Scalar]:
     operation = create("scf.if", [], [condition.value], regions=2)
     for region, branch in zip(operation.regions, (if_true, if_false), strict=True):

@@ -6,7 +6,7 @@ from iree.compiler import ir, rewrite
 from iree.compiler.passmanager import PassManager
 
 import lowering.rules  # noqa: F401
-from dialects_td import extents, function, locations, structure
+from dialects_td import extents, function, structure
 from dialects_td.analysis import analyse
 from dialects_td.declaration import Op, Pure
 from dialects_td.errors import Unsupported
@@ -86,7 +86,9 @@ def _is_host_work(out: Tensor, b: LinalgBuilder) -> bool:
     if out.contents is None or out.dtype not in elements.HOST_DTYPES:
         return False
     leaves = (leaf for known in out.contents.flat for leaf in extents.leaves(known))
-    return all(x.source is not out and (isinstance(x, Dimension) or b.is_on_host(x.source)) for x in leaves)
+    return all(
+        x.source is not out and (isinstance(x, Dimension) or b.is_on_host(x.source)) for x in leaves
+    )
 
 
 def _with_type(value: ir.Value, type: ir.Type) -> ir.Value:

@@ -55,7 +55,9 @@ def locate(path: Path) -> Path:
         found = usual or [file for file in paired if file.is_file()]
         if len(found) != 1:
             names = " and ".join(file.name for file in found)
-            problem = f"holds {names}; name one" if found else "holds no model.json or inference.json"
+            problem = (
+                f"holds {names}; name one" if found else "holds no model.json or inference.json"
+            )
             raise LoadError(f"{path}: the folder {problem}")
         return found[0]
     if path.suffix == ".pdmodel":

@@ -1,6 +1,6 @@
 """Every pass by name, and the order in which a compile runs them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from iree.compiler import ir
 
@@ -8,22 +8,19 @@ from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder
 from lowering.cpu.blocking import VectorUnit
 from lowering.cpu.schedule import schedule
+from lowering.hal import lower_to_hal
 from lowering.math_functions import expand_math
 from lowering.parameters import split_prepare
-from lowering.hal import lower_to_hal
 from lowering.storage.containers import store_containers
 from lowering.to_linalg import lower_to_linalg
-from pyir.autodiff import differentiate
-from pyir.boundary import in_mlir
 from pyir import iree_compile
-from pyir.errors import ProgramError
+from pyir.autodiff import differentiate
 from pyir.passes.affine import fold_affine
 from pyir.passes.cleanup import canonicalize, merge_equal_ops
 from pyir.passes.dead_code import remove_dead_code
 from pyir.passes.decompose import decompose
 from pyir.passes.layout import sink_transposes
 from pyir.passes.ssa import to_ssa
-from pyir.program import Program
 from pyir.runtime.processors import PROCESSORS, Processor, host_processor
 
 Pass = Callable[[ir.Module], None]

@@ -3,7 +3,7 @@
 The primitives allow holes, which only cotangents have. Paddle's ops are loops over the primitives.
 """
 
-from dialects_td import dtypes, extents, values
+from dialects_td import dtypes, values
 from dialects_td.builder import require
 from dialects_td.cotangents import Sparse
 from dialects_td.declaration import Cotangents, ForwardOnly, PdOp, PrimOp, declare_in_place
@@ -11,7 +11,7 @@ from dialects_td.dtypes import DType
 from dialects_td.errors import IRError
 from dialects_td.extents import Extent, Shape
 from dialects_td.fields import Arrays, Int, Ints, Result
-from dialects_td.ops.control_flow import cond, for_loop, when
+from dialects_td.ops.control_flow import cond, for_loop
 from dialects_td.ops.slicing import clamped
 from dialects_td.registry import pd, prim
 from dialects_td.tensors import (
@@ -288,9 +288,14 @@ class ArrayToTensorOp(Joining, name="array_to_tensor"):
 
         def place(i: Extent, offset: Tensor, joined: Tensor) -> list[Tensor]:
             part = self.part(i)
-            same_shape(*(with_axis(z.shape, axis, 0) for z in (first, part)), what="off the axis, items")
+            same_shape(
+                *(with_axis(z.shape, axis, 0) for z in (first, part)), what="off the axis, items"
+            )
             starts = with_axis((0,) * part.rank, axis, offset.extent)
-            return [offset + part.shape[axis], prim.update_slice(joined, part, starts, (1,) * part.rank)]
+            return [
+                offset + part.shape[axis],
+                prim.update_slice(joined, part, starts, (1,) * part.rank),
+            ]
 
         is_even = self.use_stack or self.x.item_shape[axis] is not None
         total = count * first.shape[axis] if is_even else for_loop(count, measure, [zero])[0].extent

@@ -129,13 +129,17 @@ def cond(condition: Tensor, if_true: Body, if_false: Body) -> list[Any]:
     if not current().makes_ir:
         return _merge(if_true(), if_false(), mark)
     operation = IfOp.create({"cond": condition.ir}, {}, [])
-    first, second = (_fill(r, [], f) for r, f in zip(operation.regions, (if_true, if_false), strict=True))
+    first, second = (
+        _fill(r, [], f) for r, f in zip(operation.regions, (if_true, if_false), strict=True)
+    )
     results = _merge(first, second, mark)
     types = [result.type for result in results]
     return _finish(structure.recreate(operation, operation.operands, added=types), results)
 
 
-def loop(condition: Tensor, inits: Sequence[Value], carries: Sequence[Value], body: Body) -> list[Any]:
+def loop(
+    condition: Tensor, inits: Sequence[Value], carries: Sequence[Value], body: Body
+) -> list[Any]:
     """Build a `while` from facts about its carries, calling `body` once."""
     operands = {"cond": condition.ir, "inputs": [init.ir for init in inits]}
     operation = WhileOp.create(operands, {}, [carry.type for carry in carries])

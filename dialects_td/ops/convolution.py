@@ -140,7 +140,9 @@ class Conv2dOp(PdOp, name="conv2d"):
             out = prim.depthwise_conv(pad_image(x, *padding), filter, self.strides, dilations)
         else:
             groups = zip(*(_groups_of(z, 3, self.groups) for z in (x, filter)), strict=True)
-            parts = [prim.conv(pad_image(a, *padding), b, self.strides, dilations) for a, b in groups]
+            parts = [
+                prim.conv(pad_image(a, *padding), b, self.strides, dilations) for a, b in groups
+            ]
             out = pd.concat(parts, 3)
         return from_channels_last(out, self.data_format).astype(dtype)
 
@@ -185,7 +187,9 @@ class Conv2dTransposeOp(PdOp, name="conv2d_transpose"):
         else:
             groups = zip(*(_groups_of(z, 3, self.groups) for z in (x, filter)), strict=True)
             out = pd.concat([spread(a, b, geometry, reach) for a, b in groups], 3)
-        beyond = (extents.maximum(a + n - end, 0) for a, n, end in zip(low, size, reach, strict=True))
+        beyond = (
+            extents.maximum(a + n - end, 0) for a, n, end in zip(low, size, reach, strict=True)
+        )
         out = crop_image(pad_image(out, (0, 0), tuple(beyond)), low, size)
         return from_channels_last(out, self.data_format).astype(dtype)
 

@@ -12,7 +12,7 @@ from dialects_td.dtypes import DType
 from dialects_td.errors import IRError
 from dialects_td.fields import Int, Ints, Number, Result
 from dialects_td.registry import pd, prim
-from dialects_td.tensors import checked_index, full, positions, reshape, unsqueeze
+from dialects_td.tensors import checked_index, full, positions, unsqueeze
 from dialects_td.values import Tensor, as_contents, is_small, scalar
 
 

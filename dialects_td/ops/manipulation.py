@@ -33,7 +33,9 @@ def _fill_in(given: Shape, rest_of: "extents.Extent", are_factors: bool) -> Shap
         raise IRError(f"at most one entry of {list(given)} may be -1")
     unknown = [int(n == -1) if -1 in given else n < 0 for n in given]
     if are_factors:
-        known = extents.product(extents.select(u, 1, n) for u, n in zip(unknown, given, strict=True))
+        known = extents.product(
+            extents.select(u, 1, n) for u, n in zip(unknown, given, strict=True)
+        )
         rest = rest_of // known if known != 0 else 0
     else:
         rest = rest_of - sum(extents.select(u, 0, n) for u, n in zip(unknown, given, strict=True))

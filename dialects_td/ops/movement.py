@@ -77,7 +77,9 @@ class BroadcastOp(PrimOp, name="broadcast"):
         message = f"cannot broadcast {list(self.x.shape)} to {list(self.shape)}"
         require(int(self.x.rank <= len(self.shape)), message)
         for extent, wanted in zip(self.x.shape[::-1], self.shape[::-1], strict=False):
-            require(extents.any_of(extents.equal(extent, wanted), extents.equal(extent, 1)), message)
+            require(
+                extents.any_of(extents.equal(extent, wanted), extents.equal(extent, 1)), message
+            )
         return _moved(self.x, self.shape, lambda known: np.broadcast_to(known, self.shape))  # type: ignore[arg-type]
 
     def simplify(self) -> Tensor | None:
@@ -258,13 +260,17 @@ class ConcatOp(PdOp, name="concat"):
             shape = same_shape(shape, with_axis(part.shape, axis, 0), "off the axis, the parts")
         shape = with_axis(shape, axis, self.offsets[-1])
         known = [part.contents for part in self.x if part.contents is not None]
-        return Tensor(dtype, shape, np.concatenate(known, axis) if len(known) == len(self.x) else None)
+        return Tensor(
+            dtype, shape, np.concatenate(known, axis) if len(known) == len(self.x) else None
+        )
 
     def simplify(self) -> Tensor | None:
         return self.x[0] if len(self.x) == 1 else None
 
     def vjp(self, dout: Tensor) -> Cotangents:
         def part_at(start: Extent, part: Tensor) -> Callable[[], Tensor]:
-            return lambda: reshape(narrow(dout, self.along, start, part.shape[self.along]), part.shape)
+            return lambda: reshape(
+                narrow(dout, self.along, start, part.shape[self.along]), part.shape
+            )
 
         return {"x": list(map(part_at, self.offsets, self.x))}

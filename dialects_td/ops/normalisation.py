@@ -60,7 +60,9 @@ class BatchNormOp(PdOp, name="batch_norm"):
             x = x - centre
             variance = mean(x * x, others)
             for i, measured in enumerate([centre, variance]):
-                measured = reshape(pd.share_data(measured), running[i].shape).astype(running[i].dtype)
+                measured = reshape(pd.share_data(measured), running[i].shape).astype(
+                    running[i].dtype
+                )
                 running[i] = running[i] * self.momentum + measured * (1 - self.momentum)
         else:
             centre, variance = map(per_channel, running)

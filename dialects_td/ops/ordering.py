@@ -63,7 +63,9 @@ class CumsumOp(Unary, name="cumsum", traits=[CustomVjp]):
 def first_position(x: Tensor, axis: int, kind: str) -> Tensor:
     """Where the max or min first occurs along `axis`, which is kept. NaN wins."""
     is_hit = x.equals(reduce(x, kind, [axis])) | x.differs(x)
-    return reduce(where(is_hit, positions(x.shape[axis], axis, x.rank), x.shape[axis]), "min", [axis])
+    return reduce(
+        where(is_hit, positions(x.shape[axis], axis, x.rank), x.shape[axis]), "min", [axis]
+    )
 
 
 class ArgExtremum(Unary, traits=[ForwardOnly]):

@@ -197,4 +197,6 @@ class PNormOp(Unary, name="p_norm", traits=[CustomVjp]):
         ratio = x / where(norm.equals(0), 1, norm)
         if order == 2:
             return {"x": lambda: dout * ratio}
-        return {"x": lambda: dout * pd.sign(x) * where(x.equals(0), 1, pd.abs(ratio)) ** (order - 1)}
+        return {
+            "x": lambda: dout * pd.sign(x) * where(x.equals(0), 1, pd.abs(ratio)) ** (order - 1)
+        }

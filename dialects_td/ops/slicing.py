@@ -10,7 +10,7 @@ from dialects_td.extents import Extent, Shape
 from dialects_td.fields import Ints, Result
 from dialects_td.registry import pd, prim
 from dialects_td.tensors import axis_of, broadcast_to, require_length, reshape, wrap
-from dialects_td.values import Tensor, static
+from dialects_td.values import Tensor
 
 # Paddle writes an open end as the largest int32, or as a larger number.
 _OPEN = 2**31 - 1
@@ -76,7 +76,9 @@ class Window:
         return pd.flip(part, self.flipped) if self.flipped else part
 
     def read(self, x: Tensor) -> Tensor:
-        return reshape(self._in_order(prim.slice(x, self.starts, self.sizes, self.steps)), self.shape)
+        return reshape(
+            self._in_order(prim.slice(x, self.starts, self.sizes, self.steps)), self.shape
+        )
 
     def write(self, x: Tensor, values: Tensor, new_axes: tuple[int, ...]) -> Tensor:
         shape = self.shape

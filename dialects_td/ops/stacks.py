@@ -4,7 +4,7 @@ from dialects_td import dtypes, structure
 from dialects_td.declaration import CfOp
 from dialects_td.errors import IRError
 from dialects_td.fields import Result, Results, Variadic
-from dialects_td.values import Array, Inlet, Outlet, Stack, Tensor, Value, now
+from dialects_td.values import Array, Inlet, Outlet, Stack, Tensor, Value
 
 
 class StackCreateOp(CfOp, name="stack_create", has_effects=True):

@@ -50,7 +50,10 @@ class _Contraction:
         def tile(*indices: Extent) -> None:
             *batch, block, panel, number = indices
             first = kernel.name((block * per_block + number) * self.rows, extents.NONNEGATIVE)
-            kernel.branch(1 if blocks == 1 else first < self.row_count, lambda: self._tile(tuple(batch), first, panel))
+            kernel.branch(
+                1 if blocks == 1 else first < self.row_count,
+                lambda: self._tile(tuple(batch), first, panel),
+            )
 
         work = self.rows * self.width * (summed + kernel.group.cost)
         kernel.distribute((*self.batch, blocks, self.panels, per_block), work // 2, tile)
@@ -63,32 +66,55 @@ class _Contraction:
         def over_window(tap: Shape, *tile: Scalar) -> Sequence[Scalar]:
             if len(tap) == len(node.window):
                 return self._over_depth(batch, pixels, panel, tap, tile)
-            return kernel.loop(0, node.window[len(tap)], lambda i, *tile: over_window((*tap, i), *tile), tile)
+            return kernel.loop(
+                0, node.window[len(tap)], lambda i, *tile: over_window((*tap, i), *tile), tile
+            )
 
         def place(row: Extent, column: Extent) -> Position:
             column += panel * self.width
-            offset = (linearise(batch, self.batch) * self.row_count + first + row) * self.columns + column
+            offset = (
+                linearise(batch, self.batch) * self.row_count + first + row
+            ) * self.columns + column
             return Position((*batch, *delinearise(first + row, self.pixels), column), offset)
 
-        tile = over_window((), *tiles.zeros(self.rows * self.vectors, self.lanes, node.element_type))
+        tile = over_window(
+            (), *tiles.zeros(self.rows * self.vectors, self.lanes, node.element_type)
+        )
         is_whole = self.panels * self.width == self.columns
-        tiles.finish_tile(kernel, tile, self.vectors, rows, None if is_whole else self.columns - panel * self.width, place)
+        tiles.finish_tile(
+            kernel,
+            tile,
+            self.vectors,
+            rows,
+            None if is_whole else self.columns - panel * self.width,
+            place,
+        )
 
     def _pixels(self, first: Extent, rows: Extent) -> list[Position]:
         """The output pixel of each row. Rows past the end repeat the last one."""
         kernel, found = self.kernel, []
         indices = [kernel(index) for index in delinearise(first, self.pixels)]
         for row in range(self.rows):
-            names = (0 if n == 1 else kernel.name(i, extents.NONNEGATIVE) for i, n in zip(indices, self.pixels, strict=True))
-            found.append(Position(tuple(names), kernel.name(first + extents.minimum(row, rows - 1))))
+            names = (
+                0 if n == 1 else kernel.name(i, extents.NONNEGATIVE)
+                for i, n in zip(indices, self.pixels, strict=True)
+            )
+            found.append(
+                Position(tuple(names), kernel.name(first + extents.minimum(row, rows - 1)))
+            )
             carry = kernel(row + 1 < rows if isinstance(rows, int) else rows > row + 1)
             for axis in reversed(range(len(indices))):
                 following = indices[axis] + carry
                 wraps = following.equals(kernel(self.pixels[axis]))
-                indices[axis], carry = scalar.select(wraps, 0, following), scalar.select(wraps, kernel(1), 0)
+                indices[axis], carry = (
+                    scalar.select(wraps, 0, following),
+                    scalar.select(wraps, kernel(1), 0),
+                )
         return found
 
-    def _source(self, batch: Shape, pixel: Position, tap: Shape, k: Extent) -> tuple[Position, Extent]:
+    def _source(
+        self, batch: Shape, pixel: Position, tap: Shape, k: Extent
+    ) -> tuple[Position, Extent]:
         """Where in the image a row reads, and whether that is inside it."""
         node, indices = self.node, pixel.indices
         if node.window:
@@ -102,7 +128,9 @@ class _Contraction:
             return Position((*batch, *indices, k), row * self.depth + k), 1
         return Position.at((*indices, k), node.image.shape), 1
 
-    def _row_start(self, batch: Shape, pixel: Position, tap: Shape) -> tuple[ir.Value, Extent, Extent]:
+    def _row_start(
+        self, batch: Shape, pixel: Position, tap: Shape
+    ) -> tuple[ir.Value, Extent, Extent]:
         """The memory that a row reads, the offset of its first element, and the stride."""
         kernel, node = self.kernel, self.node
         (start, is_inside), (second, _) = (self._source(batch, pixel, tap, k) for k in (0, 1))
@@ -115,7 +143,12 @@ class _Contraction:
         return chosen.value, kernel.name(scalar.select(truth, kernel(offset), 0)), stride
 
     def _over_depth(
-        self, batch: Shape, pixels: Sequence[Position], panel: Extent, tap: Shape, tile: Sequence[Scalar]
+        self,
+        batch: Shape,
+        pixels: Sequence[Position],
+        panel: Extent,
+        tap: Shape,
+        tile: Sequence[Scalar],
     ) -> list[Scalar]:
         kernel, filter = self.kernel, self.node.filter
         starts = [self._row_start(batch, pixel, tap) for pixel in pixels]
@@ -123,10 +156,15 @@ class _Contraction:
 
         def step(k: Extent, *tile: Scalar) -> list[Scalar]:
             with kernel.lanes(self.lanes) as lane:
-                offsets = (weights_start + k * self.width + i + lane for i in range(0, self.width, self.lanes))
+                offsets = (
+                    weights_start + k * self.width + i + lane
+                    for i in range(0, self.width, self.lanes)
+                )
                 weights = [kernel.read(filter, offset) for offset in offsets]
             elements = (kernel.load(memory, start + k * stride) for memory, start, stride in starts)
             totals = iter(tile)
-            return [tiles.multiply_add(x, weight, next(totals)) for x in elements for weight in weights]
+            return [
+                tiles.multiply_add(x, weight, next(totals)) for x in elements for weight in weights
+            ]
 
         return kernel.loop(0, self.depth, step, tile)

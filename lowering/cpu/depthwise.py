@@ -7,8 +7,6 @@ once for all the windows that hold it. Rows of padding are skipped, and columns 
 from collections import defaultdict
 from collections.abc import Sequence
 
-from iree.compiler import ir
-
 from dialects_td import extents
 from dialects_td.extents import Extent
 from lowering.cpu import nodes, tiles
@@ -41,7 +39,9 @@ class _Depthwise:
     def emit(self) -> None:
         images, height, width, channels = self.node.shape
         work = self.pixels * channels * (extents.product(self.node.window) + self.kernel.group.cost)
-        self.kernel.distribute((images, height, extents.ceil_divide(width, self.pixels)), work, self._run)
+        self.kernel.distribute(
+            (images, height, extents.ceil_divide(width, self.pixels)), work, self._run
+        )
 
     def _run(self, image: Extent, row: Extent, number: Extent) -> None:
         kernel, node = self.kernel, self.node
@@ -51,7 +51,12 @@ class _Depthwise:
         left = kernel.name(first * node.strides[1] - self.low[1])
         taps = (
             kernel.name(extents.ceil_divide(extents.maximum(-top, 0), node.dilations[0])),
-            kernel.name(extents.minimum(extents.ceil_divide(extents.maximum(height - top, 0), node.dilations[0]), node.window[0])),
+            kernel.name(
+                extents.minimum(
+                    extents.ceil_divide(extents.maximum(height - top, 0), node.dilations[0]),
+                    node.window[0],
+                )
+            ),
         )
         is_inside = extents.all_of(left >= 0, left + max(self.readers) < width)
         count = kernel.name(extents.minimum(node.shape[2] - first, self.pixels))
@@ -65,7 +70,9 @@ class _Depthwise:
                     start = kernel.name(linearise(corner, node.image.shape))
                     return self._row(tap, start, channel, active, left if is_masked else None, tile)
 
-                return kernel.loop(*taps, step, tiles.zeros(self.pixels, self.lanes, node.element_type))
+                return kernel.loop(
+                    *taps, step, tiles.zeros(self.pixels, self.lanes, node.element_type)
+                )
 
             def place(pixel: Extent, lane: Extent) -> Position:
                 return Position.at((image, row, first + pixel, channel + lane), node.shape)
@@ -76,16 +83,26 @@ class _Depthwise:
         kernel.loop(0, channels, block, step=self.lanes)
 
     def _row(
-        self, tap: Extent, start: Extent, channel: Extent, active: Extent | None, left: Extent | None, tile: Sequence[Scalar]
+        self,
+        tap: Extent,
+        start: Extent,
+        channel: Extent,
+        active: Extent | None,
+        left: Extent | None,
+        tile: Sequence[Scalar],
     ) -> list[Scalar]:
         """Add one row of the window. With `left`, columns outside the image read as zero."""
         kernel, node, totals = self.kernel, self.node, list(tile)
         _, _, width, channels = node.image.shape
         with kernel.lanes(self.lanes, active) as lane:
             places = ((tap, i, channel + lane) for i in range(node.window[1]))
-            weights = [kernel.read(node.filter, linearise(place, node.filter.shape)) for place in places]
+            weights = [
+                kernel.read(node.filter, linearise(place, node.filter.shape)) for place in places
+            ]
             for column, readers in sorted(self.readers.items()):
-                exists = 1 if left is None else extents.all_of(left + column >= 0, left + column < width)
+                exists = (
+                    1 if left is None else extents.all_of(left + column >= 0, left + column < width)
+                )
                 with kernel.masked(exists):
                     x = kernel.read(node.image, start + column * channels + lane)
                 for pixel, i in readers:

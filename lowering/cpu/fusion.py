@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from iree.compiler import ir
 
-from dialects_td import extents, structure
+from dialects_td import extents
 from lowering.cpu import nodes
 from lowering.cpu.graph import Graph
-from lowering.structured import constant_of
 from lowering.cpu.nodes import Node, Order
+from lowering.structured import constant_of
 
 # A dispatch has room for 32 buffers, and for 32 scalars of 64 bits.
 _MOST_TENSORS = 16
@@ -33,7 +33,11 @@ class Group:
     def overwritten(self) -> Node | None:
         """The node in whose buffer the kernel writes."""
         is_in_place = isinstance(self.root, nodes.InPlace)
-        return self.root.target if is_in_place and not isinstance(self.root.target, nodes.Blank) else None
+        return (
+            self.root.target
+            if is_in_place and not isinstance(self.root.target, nodes.Blank)
+            else None
+        )
 
     @property
     def reads_in_place(self) -> bool:
@@ -43,7 +47,9 @@ class Group:
     @property
     def cost(self) -> int:
         """Operations and memory accesses for one element."""
-        computed = (node for node in [self.root, *self.members] if isinstance(node, nodes.Pointwise))
+        computed = (
+            node for node in [self.root, *self.members] if isinstance(node, nodes.Pointwise)
+        )
         return sum(node.cost for node in computed) + 2 * (len(self.inputs) + 1)
 
 
@@ -70,7 +76,9 @@ class _Planner:
         constants = {node for node in graph.nodes.values() if _is_constant(node)}
         for node in graph.computed:
             sources = [source for source, _ in node.reads()]
-            if not _scalars(node) and all(x in self.weights or x in constants or isinstance(x, nodes.Blank) for x in sources):
+            if not _scalars(node) and all(
+                x in self.weights or x in constants or isinstance(x, nodes.Blank) for x in sources
+            ):
                 sizes = [x.size for x in sources if x in self.weights]
                 if not sizes:
                     constants.add(node)
@@ -90,7 +98,10 @@ class _Planner:
     def _add_root(self, node: Node) -> None:
         group = self.by_root[node] = Group(node, is_prepared=node in self.weights)
         group.anchor = node if isinstance(node, nodes.Anchor) else None
-        self._read(node, _Demand(node, Order.DENSE if isinstance(node, nodes.Reshape) else Order.LINEAR, ()))
+        self._read(
+            node,
+            _Demand(node, Order.DENSE if isinstance(node, nodes.Reshape) else Order.LINEAR, ()),
+        )
 
     def _fuse(self, node: Node, demand: _Demand) -> None:
         group = self.by_root[demand.root]
@@ -127,10 +138,17 @@ class _Planner:
             return False
         if demand.order == Order.STRIDED and not isinstance(node, nodes.Transpose | nodes.Slice):
             return False
-        if len(group.members) >= _MOST_NODES or len(group.inputs) + len(node.reads()) > _MOST_TENSORS:
+        if (
+            len(group.members) >= _MOST_NODES
+            or len(group.inputs) + len(node.reads()) > _MOST_TENSORS
+        ):
             return False
         if isinstance(node, nodes.Anchor):
-            return demand.order == Order.LINEAR and group.anchor is None and self._is_epilogue(group, node)
+            return (
+                demand.order == Order.LINEAR
+                and group.anchor is None
+                and self._is_epilogue(group, node)
+            )
         return isinstance(node, nodes.Pointwise)
 
     def _is_epilogue(self, group: Group, anchor: Node) -> bool:

@@ -23,7 +23,7 @@ def _weights(expression: ir.AffineExpr) -> dict[int, int]:
     if isinstance(expression, ir.AffineAddExpr):
         return _weights(expression.lhs) | _weights(expression.rhs)
     if isinstance(expression, ir.AffineMulExpr):
-        return {loop: expression.rhs.value for loop in _weights(expression.lhs)}
+        return dict.fromkeys(_weights(expression.lhs), expression.rhs.value)
     return {}
 
 
@@ -42,7 +42,9 @@ class Graph:
                 node.value = operation.result
                 self.nodes[operation.result] = self._add(node)
             else:
-                self.needed_in_memory.update(self.nodes[x] for x in operation.operands if x in self.nodes)
+                self.needed_in_memory.update(
+                    self.nodes[x] for x in operation.operands if x in self.nodes
+                )
 
     def _add(self, node: Any) -> Any:
         self.computed[node] = self._operation
@@ -59,13 +61,18 @@ class Graph:
         if value not in self.nodes:
             with structure.after_definition(value):
                 sizes = structured.sizes_of(value)
-            shape = tuple(n if isinstance(n, int) else self.integer(n, extents.NONNEGATIVE) for n in sizes)
+            shape = tuple(
+                n if isinstance(n, int) else self.integer(n, extents.NONNEGATIVE) for n in sizes
+            )
             self.nodes[value] = Node(shape, value.type.element_type, value=value)
         return self.nodes[value]
 
     def _mixed(self, static: Sequence[int], dynamic: Sequence[ir.Value]) -> Shape:
         rest = iter(dynamic)
-        return tuple(self.integer(next(rest), extents.NONNEGATIVE) if n == structured.DYNAMIC else n for n in static)
+        return tuple(
+            self.integer(next(rest), extents.NONNEGATIVE) if n == structured.DYNAMIC else n
+            for n in static
+        )
 
     def _window(self, view: ir.OpView) -> tuple[Shape, Shape, Shape]:
         return (
@@ -75,7 +82,9 @@ class Graph:
         )
 
     def _read(self, operation: ir.Operation) -> Node | None:
-        if len(operation.results) != 1 or not isinstance(operation.result.type, ir.RankedTensorType):
+        if len(operation.results) != 1 or not isinstance(
+            operation.result.type, ir.RankedTensorType
+        ):
             return None
         view, type, operands = operation.opview, operation.result.type, list(operation.operands)
         element = type.element_type
@@ -88,7 +97,9 @@ class Graph:
                 return nodes.Fill(self.node(operands[1]).shape, element, operands[0])
             case name if name in structured.RESHAPES:
                 shape = self._reshaped(operation)
-                return None if shape is None else nodes.Reshape(shape, element, self.node(operands[0]))
+                return (
+                    None if shape is None else nodes.Reshape(shape, element, self.node(operands[0]))
+                )
             case "tensor.extract_slice":
                 starts, sizes, steps = self._window(view)
                 part = nodes.Slice(sizes, element, self.node(view.source), starts, steps)
@@ -106,7 +117,13 @@ class Graph:
             case name if name in _MATMULS:
                 image, filter, init = map(self.node, operands)
                 batch_rank = len(filter.shape) - 2
-                return nodes.Contraction(init.shape, element, image, self._packed(filter, batch_rank), batch_rank=batch_rank)
+                return nodes.Contraction(
+                    init.shape,
+                    element,
+                    image,
+                    self._packed(filter, batch_rank),
+                    batch_rank=batch_rank,
+                )
             case "linalg.conv_2d_nhwc_hwcf" | "linalg.depthwise_conv_2d_nhwc_hwc":
                 return self._convolution(operation, element)
             case "iree_linalg_ext.scatter":
@@ -121,19 +138,27 @@ class Graph:
         return nodes.Reshape(shape, part.element_type, self._add(part))
 
     def _reshaped(self, operation: ir.Operation) -> "Shape | None":
-        view, source, declared = operation.opview, self.node(operation.operands[0]), operation.result.type.shape
+        view, source, declared = (
+            operation.opview,
+            self.node(operation.operands[0]),
+            operation.result.type.shape,
+        )
         match operation.name:
             case "tensor.cast":
                 shape = source.shape
             case "tensor.collapse_shape":
                 groups = [[axis.value for axis in group] for group in view.reassociation]
-                shape = tuple(extents.product(source.shape[axis] for axis in group) for group in groups)
+                shape = tuple(
+                    extents.product(source.shape[axis] for axis in group) for group in groups
+                )
             case "tensor.expand_shape":
                 shape = self._mixed(view.static_output_shape, view.output_shape)
             case _:
                 listed = structure.producer(view.shape)
                 if listed is not None and listed.name == "tensor.from_elements":
-                    shape = tuple(self.integer(size, extents.NONNEGATIVE) for size in listed.operands)
+                    shape = tuple(
+                        self.integer(size, extents.NONNEGATIVE) for size in listed.operands
+                    )
                 elif min(declared, default=0) >= 0:
                     shape = tuple(declared)
                 else:
@@ -164,7 +189,10 @@ class Graph:
         body = nodes.Body(
             block,
             tuple(loops[loop] for loop in range(len(loops))),
-            [entry if structure.is_used(argument) else (self._add(nodes.Blank((), element)), ()) for entry, argument in pairs],
+            [
+                entry if structure.is_used(argument) else (self._add(nodes.Blank((), element)), ())
+                for entry, argument in pairs
+            ],
             {source: self.node(source) for source in gathered},
             uses_indices=any(op.name == "linalg.index" for op in operations),
             cost=0 if is_index_work else sum(op.name not in _FREE_OPS for op in operations),
@@ -173,10 +201,15 @@ class Graph:
             combiner = structure.yielded(block)[0].owner.operation
             (term,) = (x for x in combiner.operands if x != block.arguments[-1])
             assert isinstance(init, nodes.Fill)
-            return nodes.Reduce(init.shape, element, body, tuple(map(min, own)), init, combiner.name, term)
+            return nodes.Reduce(
+                init.shape, element, body, tuple(map(min, own)), init, combiner.name, term
+            )
         if len(inputs) == 1 and structure.yielded(block)[0] == block.arguments[0]:
             source, access = inputs[0]
-            if sorted(map(list, access)) == [[loop] for loop in range(len(loops))] and source.size == init.size:
+            if (
+                sorted(map(list, access)) == [[loop] for loop in range(len(loops))]
+                and source.size == init.size
+            ):
                 return nodes.Transpose(init.shape, element, source, tuple(map(min, access)))
         return nodes.Map(init.shape, element, body)
 
@@ -202,7 +235,9 @@ class Graph:
         panels = extents.ceil_divide(columns, width)
         if panels * width != columns:
             zero = nodes.Fill((), element, 0)
-            filter = self._add(nodes.Pad((*rows, panels * width), element, filter, (0,) * rank, zero))
+            filter = self._add(
+                nodes.Pad((*rows, panels * width), element, filter, (0,) * rank, zero)
+            )
         cut = self._add(nodes.Reshape((*rows, panels, width), element, filter))
         shape = (*rows[:batch_rank], panels, *rows[batch_rank:], width)
         axes = (*range(batch_rank), *range(batch_rank + 1, rank), batch_rank, rank)

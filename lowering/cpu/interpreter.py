@@ -26,7 +26,9 @@ _MOST_TERMS = 8
 def interpret(kernel: "Kernel", body: Body, position: Position, wanted: ir.Value = None) -> Element:
     """Give the value that the body yields, or the one that is `wanted`."""
     interpreter = _Interpreter(kernel, body, position)
-    interpreter.values.update(zip(body.block.arguments, body.arguments(kernel, position), strict=False))
+    interpreter.values.update(
+        zip(body.block.arguments, body.arguments(kernel, position), strict=False)
+    )
     operations = structure.operations(body.block)[:-1]
     if wanted is not None:  # The op that combines it with the running value is left out.
         operations = [op for op in operations if body.block.arguments[-1] not in list(op.operands)]
@@ -43,13 +45,17 @@ class _Interpreter:
         self.values: dict[ir.Value, Element] = {}
 
     def element(self, value: ir.Value) -> Element:
-        return self.values[value] if value in self.values else self.kernel.capture(value, value.type)
+        return (
+            self.values[value] if value in self.values else self.kernel.capture(value, value.type)
+        )
 
     def scalar(self, value: ir.Value) -> Scalar:
         return self.kernel.scalar(self.element(value), value.type)
 
     def run(self, operation: ir.Operation) -> None:
-        results = self._branch(operation) if operation.name == "scf.if" else [self._result(operation)]
+        results = (
+            self._branch(operation) if operation.name == "scf.if" else [self._result(operation)]
+        )
         self.values.update(zip(operation.results, results, strict=True))
 
     def _result(self, operation: ir.Operation) -> Element:
@@ -67,7 +73,11 @@ class _Interpreter:
         shape = next((x.type for x in scalars if isinstance(x.type, ir.VectorType)), None)
         values = [x.broadcast(scalar.with_element(shape, x.element)).value for x in scalars]
         type = scalar.with_element(shape, operation.result.type)
-        return Scalar(ir.Operation.create(operation.name, [type], values, dict(operation.attributes.items())).result)
+        return Scalar(
+            ir.Operation.create(
+                operation.name, [type], values, dict(operation.attributes.items())
+            ).result
+        )
 
     def _symbolic(self, operation: ir.Operation) -> Any:
         if operation.name not in (*_SYMBOLIC, "arith.index_cast"):
@@ -96,9 +106,13 @@ class _Interpreter:
         slow, fast = structure.blocks(operation)
         usual, is_needed = results_of(fast), condition
         if isinstance(condition.type, ir.VectorType):
-            is_needed = Scalar(vector.reduction(condition.element, vector.CombiningKind.OR, condition.value))
+            is_needed = Scalar(
+                vector.reduction(condition.element, vector.CombiningKind.OR, condition.value)
+            )
 
         def merged() -> list[Scalar]:
-            return [scalar.select(condition, a, b) for a, b in zip(results_of(slow), usual, strict=True)]
+            return [
+                scalar.select(condition, a, b) for a, b in zip(results_of(slow), usual, strict=True)
+            ]
 
         return kernel.branch(is_needed, merged, lambda: usual)

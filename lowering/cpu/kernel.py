@@ -3,26 +3,24 @@
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import reduce
 from typing import Any
 
 from iree.compiler import ir
 from iree.compiler.dialects import memref, scf, vector
 
 from dialects_td import extents
-from dialects_td.extents import Extent, Leaf, Shape, Symbolic
+from dialects_td.extents import Extent, Leaf, Shape
 from lowering import scalar, structured
 from lowering.cpu import nodes
 from lowering.cpu.blocking import VectorUnit
 from lowering.cpu.fusion import Group
 from lowering.cpu.graph import Graph
-from lowering.structured import constant_of
 from lowering.cpu.interpreter import interpret
 from lowering.cpu.nodes import Element, Node
 from lowering.cpu.positions import Position, delinearise
 from lowering.indices import IndexEvaluator, to_index
 from lowering.scalar import Scalar
-from lowering.structured import create
+from lowering.structured import constant_of, create
 
 # A workgroup should do at least this many operations, to be worth waking a thread for.
 _LEAST_WORK = 1 << 17
@@ -87,16 +85,26 @@ class Kernel(IndexEvaluator):
         constant = constant_of(number) if isinstance(number, ir.Value) else number
         if isinstance(type, ir.IndexType) or type == ir.IntegerType.get_signless(64):
             return self.graph.integer(number) if constant is None else int(constant)
-        return Scalar(self._argument(number, type)) if constant is None else scalar.constant(constant, type)
+        return (
+            Scalar(self._argument(number, type))
+            if constant is None
+            else scalar.constant(constant, type)
+        )
 
     def leaf(self, leaf: Leaf) -> Scalar:
         source = leaf.source
-        return to_index(source if isinstance(source, Scalar) else Scalar(self._argument(source, source.type)))
+        return to_index(
+            source if isinstance(source, Scalar) else Scalar(self._argument(source, source.type))
+        )
 
     def scalar(self, element: Element, type: ir.Type) -> Scalar:
         if isinstance(element, Scalar):
             return element
-        return self(element) if isinstance(type, ir.IndexType) else self(element).convert("index_cast", type)
+        return (
+            self(element)
+            if isinstance(type, ir.IndexType)
+            else self(element).convert("index_cast", type)
+        )
 
     def name(self, extent: Element, bounds: extents.Bounds | None = None) -> Extent:
         """Compute an integer here, and treat it as a whole from now on."""
@@ -156,7 +164,9 @@ class Kernel(IndexEvaluator):
         `work` is the number of operations for one call.
         """
         count = extents.product(shape)
-        self.workgroups = extents.minimum(count, extents.clamp(count * work // _LEAST_WORK, 1, _MOST_WORKGROUPS))
+        self.workgroups = extents.minimum(
+            count, extents.clamp(count * work // _LEAST_WORK, 1, _MOST_WORKGROUPS)
+        )
         if count == 0:
             return
         begin, end = self._share(count)
@@ -182,7 +192,9 @@ class Kernel(IndexEvaluator):
             Scalar(create(f"stream.dispatch.workgroup.{what}", [index], dimension=axis).result)
             for what in ("id", "count")
         )
-        begin, end = (self.name(self(count) * i // total, extents.NONNEGATIVE) for i in (number, number + 1))
+        begin, end = (
+            self.name(self(count) * i // total, extents.NONNEGATIVE) for i in (number, number + 1)
+        )
         return begin, end
 
     # Vectors.
@@ -194,9 +206,17 @@ class Kernel(IndexEvaluator):
         with self.scope():
             if width > 1:
                 steps = vector.step(ir.VectorType.get([width], ir.IndexType.get()))
-                self.lane, self.width, self.mask = self.name(Scalar(steps), (0, width - 1)), width, None
+                self.lane, self.width, self.mask = (
+                    self.name(Scalar(steps), (0, width - 1)),
+                    width,
+                    None,
+                )
                 if active is not None and (active >= width) != 1:
-                    self.mask = Scalar(vector.create_mask(self.vector_of(ir.IntegerType.get_signless(1)), [self(active).value]))
+                    self.mask = Scalar(
+                        vector.create_mask(
+                            self.vector_of(ir.IntegerType.get_signless(1)), [self(active).value]
+                        )
+                    )
             yield self.lane if width > 1 else 0
         self.lane, self.width, self.mask = outer
 
@@ -206,7 +226,9 @@ class Kernel(IndexEvaluator):
         outer = self.mask
         with self.scope():
             if condition != 1:
-                holds = self.truth(condition).broadcast(self.vector_of(ir.IntegerType.get_signless(1)))
+                holds = self.truth(condition).broadcast(
+                    self.vector_of(ir.IntegerType.get_signless(1))
+                )
                 self.mask = holds if outer is None else holds & outer
             yield
         self.mask = outer
@@ -231,12 +253,18 @@ class Kernel(IndexEvaluator):
         whole = self.name(count // width * width)
         results = self.loop(start, start + whole, step, carried, width)
         rest = count % width if isinstance(count % width, int) else count - whole
-        return self.branch(rest > 0, lambda: step(start + whole, *results, active=rest), lambda: results)
+        return self.branch(
+            rest > 0, lambda: step(start + whole, *results, active=rest), lambda: results
+        )
 
-    def guarded(self, conditions: Sequence[Extent], compute: Callable[[], Scalar], otherwise: Scalar) -> Scalar:
+    def guarded(
+        self, conditions: Sequence[Extent], compute: Callable[[], Scalar], otherwise: Scalar
+    ) -> Scalar:
         """`compute()` where all conditions hold. Elsewhere, nothing is read from memory."""
         varying = extents.all_of(*filter(is_varying, conditions))
-        uniform = extents.all_of(*(condition for condition in conditions if not is_varying(condition)))
+        uniform = extents.all_of(
+            *(condition for condition in conditions if not is_varying(condition))
+        )
         otherwise = otherwise.broadcast(self.vector_of(otherwise.element))
 
         def masked() -> list[Scalar]:
@@ -259,7 +287,11 @@ class Kernel(IndexEvaluator):
         type = self.vector_of(memory.type.element_type)
         blank = scalar.constant(0, type).value
         if is_varying(first := offset - self.lane):
-            return Scalar(vector.gather(type, memory, [self(0).value], self(offset).value, self._mask(), blank))
+            return Scalar(
+                vector.gather(
+                    type, memory, [self(0).value], self(offset).value, self._mask(), blank
+                )
+            )
         if self.mask is None:
             return Scalar(vector.load(type, memory, [self(first).value]))
         return Scalar(vector.maskedload(type, memory, [self(first).value], self.mask.value, blank))
@@ -283,7 +315,9 @@ class Kernel(IndexEvaluator):
         if node is self.group.anchor:
             return self._known[node]
         if (node, position) not in self._known:
-            if isinstance(node, nodes.Pointwise) and (node in self.group.members or node is self.group.root):
+            if isinstance(node, nodes.Pointwise) and (
+                node in self.group.members or node is self.group.root
+            ):
                 found = node.compute(self, position)
             else:
                 found = self.read(node, position.offset)
@@ -296,7 +330,11 @@ class Kernel(IndexEvaluator):
 
     def write(self, node: Node, offset: Extent, element: Element) -> None:
         value, stored = self.scalar(element, node.element_type), _memory_type(node.element_type)
-        self.store(self.memory(node), offset, value if value.element == stored else value.convert("extui", stored))
+        self.store(
+            self.memory(node),
+            offset,
+            value if value.element == stored else value.convert("extui", stored),
+        )
 
     def address(self, node: Node, position: Position) -> tuple[ir.Value, Extent]:
         """Where an element lies, through the views that are fused."""

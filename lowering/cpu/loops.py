@@ -36,7 +36,9 @@ def _last_long_axis(shape: Shape) -> int:
     return max((axis for axis, extent in enumerate(shape) if extent != 1), default=-1)
 
 
-def _vectorised(kernel: Kernel, shape: Shape, work: Extent, body: Callable[[Shape], None], piece: int = _PIECE) -> None:
+def _vectorised(
+    kernel: Kernel, shape: Shape, work: Extent, body: Callable[[Shape], None], piece: int = _PIECE
+) -> None:
     """Call `body(indices)` over `shape`, with lanes along its last long axis."""
     axis = _last_long_axis(shape)
     if axis < 0:
@@ -47,8 +49,14 @@ def _vectorised(kernel: Kernel, shape: Shape, work: Extent, body: Callable[[Shap
 
     def run(*indices: Extent) -> None:
         *before, number = indices
-        length = count if pieces == 1 else kernel.name(extents.minimum(count - number * piece, piece), (0, piece))
-        kernel.vector_loop(number * piece, length, _width(kernel, count), lambda i: body((*before, i, *after)))
+        length = (
+            count
+            if pieces == 1
+            else kernel.name(extents.minimum(count - number * piece, piece), (0, piece))
+        )
+        kernel.vector_loop(
+            number * piece, length, _width(kernel, count), lambda i: body((*before, i, *after))
+        )
 
     kernel.distribute((*shape[:axis], pieces), extents.minimum(count, piece) * work, run)
 
@@ -57,9 +65,13 @@ def _is_flat(kernel: Kernel) -> bool:
     """Whether every tensor is walked in the same order, so that the shape does not matter."""
     group = kernel.group
     for node in [group.root, *group.members]:
-        if isinstance(node, nodes.Update) or (isinstance(node, nodes.Map) and node.body.uses_indices):
+        if isinstance(node, nodes.Update) or (
+            isinstance(node, nodes.Map) and node.body.uses_indices
+        ):
             return False
-        if any(order != Order.LINEAR and source.size != 1 for source, order in node.reads()) or isinstance(node, nodes.Pad):
+        if any(
+            order != Order.LINEAR and source.size != 1 for source, order in node.reads()
+        ) or isinstance(node, nodes.Pad):
             return False
     return True
 
@@ -68,7 +80,9 @@ def emit_pointwise(kernel: Kernel) -> None:
     shape, cost = kernel.written.shape, kernel.group.cost
     if _is_flat(kernel):
         size = (kernel.written.size,)
-        _vectorised(kernel, size, cost, lambda i: kernel.finish(Position(delinearise(i[0], shape), i[0])))
+        _vectorised(
+            kernel, size, cost, lambda i: kernel.finish(Position(delinearise(i[0], shape), i[0]))
+        )
     else:
         _vectorised(kernel, shape, cost, lambda indices: kernel.finish(Position.at(indices, shape)))
 
@@ -80,17 +94,25 @@ def emit_scatter(kernel: Kernel, scatter: nodes.Scatter) -> None:
 
     def columns(number: Extent) -> None:
         length = kernel.name(extents.minimum(width - number * piece, piece))
-        kernel.loop(0, count, lambda i: update(i, kernel.name(kernel.read(scatter.rows, i)), number, length))
+        kernel.loop(
+            0, count, lambda i: update(i, kernel.name(kernel.read(scatter.rows, i)), number, length)
+        )
 
     def update(i: Extent, row: Extent, number: Extent, length: Extent) -> None:
         def write(j: Extent) -> None:
             element = kernel.element(scatter.part, Position.at((i, j), scatter.part.shape))
             new = kernel.scalar(element, scatter.element_type)
-            kernel.write(scatter, row * width + j, kernel.read(scatter, row * width + j) + new if scatter.accumulates else new)
+            kernel.write(
+                scatter,
+                row * width + j,
+                kernel.read(scatter, row * width + j) + new if scatter.accumulates else new,
+            )
 
         kernel.vector_loop(number * piece, length, _width(kernel, width), write)
 
-    kernel.distribute((extents.ceil_divide(width, piece),), count * piece * kernel.group.cost, columns)
+    kernel.distribute(
+        (extents.ceil_divide(width, piece),), count * piece * kernel.group.cost, columns
+    )
 
 
 class _Reduction:
@@ -99,11 +121,15 @@ class _Reduction:
         self.reduce = reduce
         self.loops = reduce.body.loops
         self.reduced = [loop for loop in range(len(self.loops)) if loop not in reduce.kept]
-        self.work = extents.product(self.loops[i] for i in self.reduced) * (kernel.group.cost + reduce.body.cost)
+        self.work = extents.product(self.loops[i] for i in self.reduced) * (
+            kernel.group.cost + reduce.body.cost
+        )
 
     def identity(self, type: ir.Type) -> Scalar:
         element = self.reduce.element_type
-        return self.kernel.scalar(self.kernel.capture(self.reduce.identity.number, element), element).broadcast(type)
+        return self.kernel.scalar(
+            self.kernel.capture(self.reduce.identity.number, element), element
+        ).broadcast(type)
 
     def combine(self, a: Scalar, b: Scalar) -> Scalar:
         return scalar.apply(self.reduce.combiner, a, b)
@@ -114,7 +140,11 @@ class _Reduction:
         return self.kernel.scalar(element, self.reduce.element_type)
 
     def over(
-        self, loops: list[int], indices: dict[int, Extent], total: Scalar, last: Callable[[dict[int, Extent], Scalar], Scalar]
+        self,
+        loops: list[int],
+        indices: dict[int, Extent],
+        total: Scalar,
+        last: Callable[[dict[int, Extent], Scalar], Scalar],
     ) -> Scalar:
         """Run `loops`, and call `last(indices, total)` inside them."""
         if not loops:
@@ -128,7 +158,13 @@ class _Reduction:
 
         return self.in_runs(self.loops[loops[0]], _RUN, total, run)
 
-    def in_runs(self, count: Extent, length: int, total: Scalar, run: Callable[[Extent, Extent, Scalar], Scalar]) -> Scalar:
+    def in_runs(
+        self,
+        count: Extent,
+        length: int,
+        total: Scalar,
+        run: Callable[[Extent, Extent, Scalar], Scalar],
+    ) -> Scalar:
         if self.reduce.combiner != "arith.addf" or (count <= length) == 1:
             return run(0, count, total)
 
@@ -142,7 +178,9 @@ class _Reduction:
         """Each lane has a result of its own."""
         kernel, indices = self.kernel, dict(zip(self.reduce.kept, outer, strict=True))
         start = self.identity(kernel.vector_of(self.reduce.element_type))
-        total = self.over(self.reduced, indices, start, lambda at, total: self.combine(total, self.term(at)))
+        total = self.over(
+            self.reduced, indices, start, lambda at, total: self.combine(total, self.term(at))
+        )
         kernel.finish(Position.at(outer, self.reduce.shape), total)
 
     def along_lanes(self, loop: int, *outer: Extent) -> None:
@@ -153,9 +191,16 @@ class _Reduction:
         def line(indices: dict[int, Extent], total: Scalar) -> Scalar:
             def step(i: Extent, total: Scalar) -> list[Scalar]:
                 combined = self.combine(total, self.term(indices | {loop: i}))
-                return [combined if kernel.mask is None else scalar.select(kernel.mask, combined, total)]
+                return [
+                    combined if kernel.mask is None else scalar.select(kernel.mask, combined, total)
+                ]
 
-            return self.in_runs(count, _RUN * width, total, lambda a, n, x: kernel.vector_loop(a, n, width, step, [x])[0])
+            return self.in_runs(
+                count,
+                _RUN * width,
+                total,
+                lambda a, n, x: kernel.vector_loop(a, n, width, step, [x])[0],
+            )
 
         start = self.identity(ir.VectorType.get([width], element) if width > 1 else element)
         indices = dict(zip(self.reduce.kept, outer, strict=True))
@@ -172,6 +217,8 @@ def emit_reduction(kernel: Kernel, reduce: nodes.Reduce) -> None:
     last = _last_long_axis(reduction.loops)
     # A fold gathers along its result's last axis, though its last loops are the reduced ones.
     if last in reduction.reduced and not (reduce.body.gathered and reduce.size != 1):
-        kernel.distribute(reduce.shape, reduction.work, lambda *outer: reduction.along_lanes(last, *outer))
+        kernel.distribute(
+            reduce.shape, reduction.work, lambda *outer: reduction.along_lanes(last, *outer)
+        )
     else:
         _vectorised(kernel, reduce.shape, reduction.work, reduction.across_lanes, piece=_RUN)

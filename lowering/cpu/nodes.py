@@ -134,7 +134,9 @@ class Pad(Pointwise):
         """The place in the source, and the conditions under which it exists."""
         inner = tuple(i - low for i, low in zip(indices, self.low, strict=True))
         conditions: list[Extent] = []
-        for i, low, extent, padded in zip(inner, self.low, self.source.shape, self.shape, strict=True):
+        for i, low, extent, padded in zip(
+            inner, self.low, self.source.shape, self.shape, strict=True
+        ):
             conditions += [i >= 0] * (low != 0) + [i < extent] * (low + extent != padded)
         return Position.at(inner, self.source.shape), conditions
 
@@ -179,9 +181,15 @@ class Body:
     def arguments(self, kernel: "Kernel", position: Position) -> list[Element]:
         elements = []
         for node, access in self.inputs:
-            indices = tuple(sum(position.indices[k] * w for k, w in weights.items()) for weights in access)
+            indices = tuple(
+                sum(position.indices[k] * w for k, w in weights.items()) for weights in access
+            )
             is_linear = self.order_of(node, access) == Order.LINEAR
-            place = Position(indices, position.offset) if is_linear else Position.at(indices, node.shape)
+            place = (
+                Position(indices, position.offset)
+                if is_linear
+                else Position.at(indices, node.shape)
+            )
             elements.append(kernel.element(node, place))
         return elements
 

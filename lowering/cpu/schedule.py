@@ -6,7 +6,7 @@ from typing import Any
 from iree.compiler import ir
 from iree.compiler.dialects import func
 
-from dialects_td import extents, function, structure
+from dialects_td import function, structure
 from dialects_td.extents import Leaf
 from dialects_td.ops.builtin import ParameterOp
 from lowering import parameters, scalar, structured
@@ -67,7 +67,9 @@ def _compute(group: Group, graph: Graph, library: "_Library") -> ir.Value:
     if isinstance(root, nodes.Fill) and (constant := _as_constant(root)) is not None:
         return constant
     type = structured.tensor_of(sizes, root.element_type) if root.value is None else root.value.type
-    dims = [host(n).value for n, declared in zip(root.shape, type.shape, strict=True) if declared < 0]
+    dims = [
+        host(n).value for n, declared in zip(root.shape, type.shape, strict=True) if declared < 0
+    ]
     if isinstance(root, nodes.Reshape):
         source = root.source.value
         return create("flow.tensor.reshape", [type], [source], _dims(source), dims).result
@@ -84,7 +86,9 @@ def _compute(group: Group, graph: Graph, library: "_Library") -> ir.Value:
         [dim for operand in operands for dim in _dims(operand)],
         dims if target is None else _dims(target.value),
         entry_points=ir.ArrayAttr.get([ir.SymbolRefAttr.get([name, name])]),
-        tied_operands=ir.ArrayAttr.get([ir.IntegerAttr.get(ir.IndexType.get(), -1 if target is None else len(operands) - 1)]),
+        tied_operands=ir.ArrayAttr.get(
+            [ir.IntegerAttr.get(ir.IndexType.get(), -1 if target is None else len(operands) - 1)]
+        ),
     )
     if group.is_prepared:
         dispatch.attributes[parameters.PREPARED] = ir.UnitAttr.get()
@@ -115,7 +119,9 @@ class _Library:
 
     def add(self, group: Group, graph: Graph) -> tuple[str, Kernel]:
         with ir.InsertionPoint(self.main):
-            executable = create("stream.executable", [], regions=1, sym_visibility=ir.StringAttr.get("private"))
+            executable = create(
+                "stream.executable", [], regions=1, sym_visibility=ir.StringAttr.get("private")
+            )
         block = executable.regions[0].blocks.append()
         with ir.InsertionPoint(block):
             inner = create("builtin.module", [], regions=1)
@@ -124,14 +130,22 @@ class _Library:
             entry = func.FuncOp("kernel", ([], []))
         kind, kernel = _generate(group, graph, entry)
 
-        code = entry.operation.get_asm(print_generic_op_form=True, use_local_scope=True, assume_verified=True)
+        code = entry.operation.get_asm(
+            print_generic_op_form=True, use_local_scope=True, assume_verified=True
+        )
         if code in self.names:
             executable.erase()
             return self.names[code], kernel
         name = self.names[code] = f"{kind}_{len(self.names)}"
         executable.attributes["sym_name"] = entry.attributes["sym_name"] = ir.StringAttr.get(name)
         with ir.InsertionPoint(inner):
-            export = create("stream.executable.export", [], regions=1, sym_name=ir.StringAttr.get(name), function_ref=ir.FlatSymbolRefAttr.get(name))
+            export = create(
+                "stream.executable.export",
+                [],
+                regions=1,
+                sym_name=ir.StringAttr.get(name),
+                function_ref=ir.FlatSymbolRefAttr.get(name),
+            )
         counts = export.regions[0].blocks.append(ir.IndexType.get())
         with ir.InsertionPoint(counts):
             create("stream.return", [], [counts.arguments[0], *[scalar.index(1).value] * 2])
@@ -143,7 +157,9 @@ def _generate(group: Group, graph: Graph, entry: func.FuncOp) -> tuple[str, Kern
     kernel, main = Kernel(group, graph, block), group.anchor or group.root
     with ir.InsertionPoint(block):
         kernel.memory(group.root)
-        kind, generate = _GENERATORS.get(type(main), ("pointwise", lambda k, _: loops.emit_pointwise(k)))
+        kind, generate = _GENERATORS.get(
+            type(main), ("pointwise", lambda k, _: loops.emit_pointwise(k))
+        )
         generate(kernel, main)
         func.return_([])
     result = block.arguments[0]  # IREE passes it after the operands.

@@ -14,7 +14,7 @@ from lowering.hal.scratch import assign_scratch
 from lowering.indices import from_index, to_index
 from lowering.scalar import Scalar
 from lowering.storage import buffers, dispatches
-from lowering.structured import Size, create, region
+from lowering.structured import Size, create
 
 
 def _type(name: str) -> ir.Type:
@@ -79,14 +79,19 @@ def _take_views(function: ir.Operation, body: ir.Block) -> None:
     with ir.InsertionPoint(body.operations[0]):
         _call("reset", [])
         for i, argument in enumerate(body.arguments):
-            type, uses = argument.type, [(x.owner.operation, x.operand_number) for x in argument.uses]
+            type, uses = (
+                argument.type,
+                [(x.owner.operation, x.operand_number) for x in argument.uses],
+            )
             argument.set_type(buffers.view_type())
             tensor = buffers.from_view(argument, type)
             for user, position in uses:
                 user.operands[position] = tensor
             sizes = map(structured.index_value, dispatches.result_sizes(tensor.owner.operation))
             message = ir.StringAttr.get(f"argument {i}")
-            create("hal.buffer_view.assert", [], [argument, *_layout(type), *sizes], message=message)
+            create(
+                "hal.buffer_view.assert", [], [argument, *_layout(type), *sizes], message=message
+            )
     views = ([buffers.view_type()] * len(values) for values in (body.arguments, last.operands))
     function.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(*views))
     function.attributes["iree.abi.stub"] = ir.UnitAttr.get()
@@ -114,7 +119,9 @@ class _Constants:
             value = structured.bools_as_bytes(value)
         data = create("util.buffer.constant", [ir.Type.parse("!util.buffer")], value=value)
         length = _byte_count(value.type.shape, value.type)
-        any_queue, no_flags = (scalar.constant(n, ir.IntegerType.get_signless(w)).value for n, w in ((-1, 64), (0, 32)))
+        any_queue, no_flags = (
+            scalar.constant(n, ir.IntegerType.get_signless(w)).value for n, w in ((-1, 64), (0, 32))
+        )
         operands = [_device(), any_queue, data.result, scalar.index(0).value, length, no_flags]
         readable = ir.IntegerAttr.get(no_flags.type, 1)
         file = create("hal.ex.file.from_memory", [_type("file")], operands, access=readable)
@@ -123,7 +130,10 @@ class _Constants:
 
 class _Recorder:
     def __init__(
-        self, kernels: Mapping[str, ir.Attribute], constants: _Constants, scratch: Mapping[ir.Value, int]
+        self,
+        kernels: Mapping[str, ir.Attribute],
+        constants: _Constants,
+        scratch: Mapping[ir.Value, int],
     ) -> None:
         self.kernels = kernels
         self.constants = constants
@@ -173,7 +183,9 @@ class _Recorder:
     def _constant(self, operation: ir.Operation) -> _Stored:
         if 0 in operation.result.type.shape:
             return self._new(operation)
-        return _Stored(self.constants.buffer(operation.attributes["value"]), operation.result.type.shape)
+        return _Stored(
+            self.constants.buffer(operation.attributes["value"]), operation.result.type.shape
+        )
 
     def _dispatch(self, operation: ir.Operation) -> _Stored:
         view, target = operation.opview, dispatches.shared_operand(operation)
@@ -189,7 +201,9 @@ class _Recorder:
             executable=ir.FlatSymbolRefAttr.get(symbol.value[0]),
         ).result
         number = ir.IntegerType.get_signless(64)
-        function = create("hal.executable.lookup.function", [number], [executable], entry_point=symbol)
+        function = create(
+            "hal.executable.lookup.function", [number], [executable], entry_point=symbol
+        )
         zero, one, whole = (scalar.index(n).value for n in (0, 1, -1))
         create(
             "hal.command_buffer.dispatch",
@@ -212,7 +226,9 @@ class _Recorder:
         return copy
 
     def _reshape(self, operation: ir.Operation) -> _Stored:
-        return _Stored(self.stored[operation.operands[0]].buffer, dispatches.result_sizes(operation))
+        return _Stored(
+            self.stored[operation.operands[0]].buffer, dispatches.result_sizes(operation)
+        )
 
     def _cast(self, operation: ir.Operation) -> _Stored:
         return self.stored[operation.operands[0]]
@@ -258,4 +274,6 @@ class _Recorder:
 
     def _store_global(self, operation: ir.Operation) -> None:
         _call("finish", [])  # A check that fails later must not leave the value uncomputed.
-        structured.store_global(operation.attributes["global"].value, self.stored[operation.operands[0]].buffer)
+        structured.store_global(
+            operation.attributes["global"].value, self.stored[operation.operands[0]].buffer
+        )

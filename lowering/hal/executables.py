@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from iree.compiler import ir
 
 from dialects_td import structure
-from lowering import scalar
 from lowering.indices import from_index, to_index
 from lowering.scalar import Scalar
 from lowering.structured import create, region
@@ -57,16 +56,22 @@ def convert_executables(module: ir.Module, device: ir.Attribute) -> dict[str, ir
 
 def _convert(executable: ir.Operation, target: ir.Attribute) -> None:
     name = executable.attributes["sym_name"]
-    inner = next(op for op in structure.walk(executable.regions[0].blocks[0]) if op.name == "builtin.module")
+    inner = next(
+        op for op in structure.walk(executable.regions[0].blocks[0]) if op.name == "builtin.module"
+    )
     layout = _convert_kernel(inner.regions[0].blocks[0].operations[0].operation)
     private = ir.StringAttr.get("private")
     with region(create("hal.executable", [], regions=1, sym_name=name, sym_visibility=private)):
         variant_name = ir.StringAttr.get(_VARIANT)
-        variant = create("hal.executable.variant", [], regions=1, sym_name=variant_name, target=target)
+        variant = create(
+            "hal.executable.variant", [], regions=1, sym_name=variant_name, target=target
+        )
         create("hal.executable_end", [])
     with region(variant):
         ordinal = _index_attribute(0)
-        create("hal.executable.export", [], regions=2, sym_name=name, ordinal=ordinal, layout=layout)
+        create(
+            "hal.executable.export", [], regions=2, sym_name=name, ordinal=ordinal, layout=layout
+        )
         inner.move_before(create("hal.executable.variant_end", []))
 
 
@@ -77,7 +82,9 @@ def _convert_kernel(function: ir.Operation) -> ir.Attribute:
     numbers = [x for x in body.arguments if x not in bindings]
     entries = ", ".join(["#hal.pipeline.binding<storage_buffer>"] * len(bindings))
     count = sum(_word_count(x.type) for x in numbers)
-    layout = ir.Attribute.parse(f"#hal.pipeline.layout<constants = {count}, bindings = [{entries}]>")
+    layout = ir.Attribute.parse(
+        f"#hal.pipeline.layout<constants = {count}, bindings = [{entries}]>"
+    )
 
     def word(ordinal: int) -> Scalar:
         name, place = "hal.interface.constant.load", _index_attribute(ordinal)

@@ -30,7 +30,9 @@ def pass_on(values: Sequence[ir.Value], types: Sequence[ir.Type]) -> list[ir.Val
 def receive(values: Sequence[ir.Value], types: Sequence[ir.Type]) -> tuple[ir.Value, ...]:
     """The inverse of `pass_on`."""
     return tuple(
-        structured.from_elements([Scalar(value)], type.shape) if elements.is_host_scalar(type) else value
+        structured.from_elements([Scalar(value)], type.shape)
+        if elements.is_host_scalar(type)
+        else value
         for value, type in zip(values, types, strict=True)
     )
 

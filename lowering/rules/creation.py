@@ -1,6 +1,5 @@
 """Constants, ranges and host integers."""
 
-import numpy as np
 from iree.compiler import ir
 
 from dialects_td import dtypes
@@ -42,7 +41,9 @@ def from_contents(out: Tensor, b: LinalgBuilder) -> ir.Value:
     assert out.contents is not None
     if out.size == 0:
         return b.empty(out)
-    wide = (b.index(n).convert("index_cast", dtypes.to_mlir(dtypes.INT64)) for n in out.contents.flat)
+    wide = (
+        b.index(n).convert("index_cast", dtypes.to_mlir(dtypes.INT64)) for n in out.contents.flat
+    )
     narrow = [elements.convert(x, dtypes.INT64, out.dtype) for x in wide]
     return structured.from_elements(narrow, out.static_shape)
 

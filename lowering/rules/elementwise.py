@@ -6,7 +6,6 @@ from functools import partial
 
 from iree.compiler import ir
 
-from dialects_td import dtypes
 from dialects_td.declaration import Op
 from dialects_td.ops import arithmetic, logic, transcendental
 from dialects_td.ops.elementwise import Elementwise
@@ -46,7 +45,10 @@ def _power(x: Scalar, y: Scalar) -> Scalar:
     exponent = select((y < 0) | (y > 63), 62 + (y & 1), y)
     power, square = scalar.constant(1, x.type), x
     for bit in range(6):
-        power, square = select((exponent & 1 << bit).differs(0), power * square, power), square * square
+        power, square = (
+            select((exponent & 1 << bit).differs(0), power * square, power),
+            square * square,
+        )
     return select((y < 0) & (_abs(x) > 1), 0, power)
 
 
@@ -110,7 +112,9 @@ def lower_arithmetic(op: Elementwise, b: LinalgBuilder) -> ir.Value:
 
     def body(*operands: Scalar) -> Scalar:
         result = ARITHMETIC[type(op)](*(elements.convert(x, dtype, working) for x in operands))
-        return result if isinstance(op, logic.Comparison) else elements.convert(result, working, dtype)
+        return (
+            result if isinstance(op, logic.Comparison) else elements.convert(result, working, dtype)
+        )
 
     return _apply(op, b, body)
 

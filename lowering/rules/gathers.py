@@ -67,5 +67,7 @@ def lower_scatter(op: ScatterOp, b: LinalgBuilder) -> ir.Value:
     block = scatter.regions[0].blocks.append(*[matrix.type.element_type] * 2)
     with ir.InsertionPoint(block):
         new, old = map(Scalar, block.arguments)
-        structured.create("iree_linalg_ext.yield", [], [(new + old if op.accumulate else new).value])
+        structured.create(
+            "iree_linalg_ext.yield", [], [(new + old if op.accumulate else new).value]
+        )
     return reshaped(scatter.result, (rows, width), op.x.shape, b)

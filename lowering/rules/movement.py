@@ -45,12 +45,16 @@ def reshaped(value: ir.Value, old: Shape, new: Shape, b: LinalgBuilder) -> ir.Va
         return reshaped(reshaped(value, (), (1,), b), (1,), new, b)
     if groups is None:
         listed = [Scalar(structured.index_value(size)) for size in sizes]
-        return create("tensor.reshape", [type], [value, structured.from_elements(listed, [len(new)])]).result
+        return create(
+            "tensor.reshape", [type], [value, structured.from_elements(listed, [len(new)])]
+        ).result
     axes = ir.Attribute.parse(str(groups))
     if not is_expansion:
         return create("tensor.collapse_shape", [type], [value], reassociation=axes).result
     operands, shape = [value, *structured.dynamic(sizes)], structured.static_attribute(sizes)
-    return create("tensor.expand_shape", [type], operands, reassociation=axes, static_output_shape=shape).result
+    return create(
+        "tensor.expand_shape", [type], operands, reassociation=axes, static_output_shape=shape
+    ).result
 
 
 @lowering(movement.ReshapeOp)
@@ -79,7 +83,9 @@ def lower_flip(op: movement.FlipOp, b: LinalgBuilder) -> ir.Value:
 
     def body() -> Scalar:
         here = map(structured.loop_index, range(op.x.rank))
-        return structured.extract(op.x.ir, [last[a] - i if a in last else i for a, i in enumerate(here)])
+        return structured.extract(
+            op.x.ir, [last[a] - i if a in last else i for a, i in enumerate(here)]
+        )
 
     return b.elementwise(op.out, [], body)
 
@@ -108,11 +114,15 @@ def lower_pad(op: movement.PadOp, b: LinalgBuilder) -> ir.Value:
     low, high = b.sizes(op.low), b.sizes(op.high)
     if isinstance(op.value, Tensor):
         source, dtype = op.value, op.x.dtype
-        blank = b.elementwise(op.out, [], lambda: elements.convert(structured.extract(source.ir), source.dtype, dtype))
+        blank = b.elementwise(
+            op.out, [], lambda: elements.convert(structured.extract(source.ir), source.dtype, dtype)
+        )
         return structured.insert_slice(op.x.ir, blank, low, b.sizes(op.x.shape), [1] * op.x.rank)
     value = scalar.constant(convert(op.value, op.x.dtype).item(), op.x.ir.type.element_type)
     sides = zip(low, op.x.shape, high, strict=True)
-    shape = [sum(side) if all(isinstance(n, int) for n in side) else structured.DYNAMIC for side in sides]  # type: ignore[arg-type]
+    shape = [
+        sum(side) if all(isinstance(n, int) for n in side) else structured.DYNAMIC for side in sides
+    ]  # type: ignore[arg-type]
     pad = create(
         "tensor.pad",
         [ir.RankedTensorType.get(shape, value.type)],
@@ -134,5 +144,7 @@ def lower_concat(op: movement.ConcatOp, b: LinalgBuilder) -> ir.Value:
     for part, offset in zip(op.x, op.offsets, strict=False):
         if part.size != 0:
             starts = b.sizes(offset if axis == op.along else 0 for axis in range(rank))
-            joined = structured.insert_slice(part.ir, joined, starts, b.sizes(part.shape), [1] * rank)
+            joined = structured.insert_slice(
+                part.ir, joined, starts, b.sizes(part.shape), [1] * rank
+            )
     return joined

@@ -62,9 +62,13 @@ def lower_dot(op: DotOp, b: LinalgBuilder) -> ir.Value:
 @lowering(Convolution)
 def lower_convolution(op: Convolution, b: LinalgBuilder) -> ir.Value:
     name = "depthwise_conv_2d_nhwc_hwc" if isinstance(op, DepthwiseConvOp) else "conv_2d_nhwc_hwcf"
-    strides, dilations = (ir.DenseElementsAttr.get(np.array(x, np.int64)) for x in (op.strides, op.dilations))
+    strides, dilations = (
+        ir.DenseElementsAttr.get(np.array(x, np.int64)) for x in (op.strides, op.dilations)
+    )
     init = b.filled(op.out, 0)
-    return structured.named(name, [op.x.ir, op.filter.ir], init, strides=strides, dilations=dilations)
+    return structured.named(
+        name, [op.x.ir, op.filter.ir], init, strides=strides, dilations=dilations
+    )
 
 
 @lowering(UnfoldOp)
@@ -83,7 +87,9 @@ def lower_fold(op: FoldOp, b: LinalgBuilder) -> ir.Value:
         windows, hits = [], []
         for i, place in enumerate([row, column]):
             corner = pixel[i] - place * op.dilations[i]
-            windows.append(scalar.minimum(scalar.maximum(corner, 0) // op.strides[i], counts[i] - 1))
+            windows.append(
+                scalar.minimum(scalar.maximum(corner, 0) // op.strides[i], counts[i] - 1)
+            )
             hits.append(corner.equals(windows[i] * op.strides[i]))
         element = structured.extract(op.x.ir, [image, *windows, row, column, channel])
         return scalar.select(hits[0] & hits[1], element, 0) + total

@@ -1,7 +1,5 @@
 """Tensors as the buffers that hold them."""
 
-from collections.abc import Sequence
-
 from iree.compiler import ir
 
 from lowering import structured
@@ -20,7 +18,9 @@ def to_view(tensor: ir.Value) -> ir.Value:
     """The host waits here until the tensor is computed."""
     dims = structured.dynamic(structured.sizes_of(tensor))
     encoding = ir.TypeAttr.get(tensor.type)
-    return create("hal.tensor.export", [view_type()], [tensor, *dims], source_encoding=encoding).result
+    return create(
+        "hal.tensor.export", [view_type()], [tensor, *dims], source_encoding=encoding
+    ).result
 
 
 def from_view(view: ir.Value, type: ir.Type) -> ir.Value:
@@ -30,6 +30,6 @@ def from_view(view: ir.Value, type: ir.Type) -> ir.Value:
         for axis, extent in enumerate(type.shape)
         if extent < 0
     ]
-    return create("hal.tensor.import", [type], [view], dims, [], [], target_encoding=ir.TypeAttr.get(type)).result
-
-
+    return create(
+        "hal.tensor.import", [type], [view], dims, [], [], target_encoding=ir.TypeAttr.get(type)
+    ).result

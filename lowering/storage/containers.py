@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from iree.compiler import ir, rewrite
 from iree.compiler.dialects import scf
 
-from dialects_td import dtypes, function, locations, structure
+from dialects_td import function, locations, structure
 from dialects_td.declaration import Op
 from dialects_td.ops import arrays, stacks
 from dialects_td.rewriting import apply_patterns
-from lowering import elements, scalar, structured
+from lowering import scalar, structured
 from lowering.indices import to_index
 from lowering.rules.control_flow import pass_on, passed_type, receive
 from lowering.scalar import Scalar
-from lowering.to_linalg import simplify
 from lowering.storage import buffers, lists, ownership
+from lowering.to_linalg import simplify
 
 _ARRAY_UPDATES = (arrays.ArraySetOp.op_name, arrays.ArrayTruncateOp.op_name)
 
@@ -62,7 +62,9 @@ def _fill(items: ir.Value, start: Scalar, end: Scalar, item: Callable[[Scalar], 
 
 def _copy(array: ir.Value) -> ir.Value:
     copy = lists.new()
-    _fill(copy, scalar.index(0), lists.size(array), lambda i: lists.get(array, i, buffers.view_type()))
+    _fill(
+        copy, scalar.index(0), lists.size(array), lambda i: lists.get(array, i, buffers.view_type())
+    )
     return copy
 
 
@@ -104,7 +106,9 @@ def _has(op: ir.OpView) -> Scalar:
 
 def _read(op: ir.OpView) -> list[ir.Value]:
     _check(_has(op), "the array index is out of range")
-    return [buffers.from_view(lists.get(op.array, _integer(op.i), buffers.view_type()), op.out.type)]
+    return [
+        buffers.from_view(lists.get(op.array, _integer(op.i), buffers.view_type()), op.out.type)
+    ]
 
 
 def _set(op: ir.OpView) -> list[ir.Value]:

@@ -5,7 +5,6 @@ from iree.compiler import ir
 from dialects_td import structure
 from lowering import structured
 from lowering.storage import dispatches, ownership
-from lowering.storage.buffers import is_tensor
 
 
 def insert_copies(body: ir.Block) -> None:
@@ -40,4 +39,6 @@ def _copy(user: ir.Operation, position: int) -> None:
     value = user.operands[position]
     with ir.InsertionPoint(user), user.location:
         dims = structured.dynamic(structured.sizes_of(value))
-        user.operands[position] = structured.create(dispatches.CLONE, [value.type], [value, *dims]).result
+        user.operands[position] = structured.create(
+            dispatches.CLONE, [value.type], [value, *dims]
+        ).result

@@ -2,7 +2,7 @@
 
 from iree.compiler import ir
 
-from lowering import scalar, structured
+from lowering import scalar
 from lowering.indices import from_index, to_index
 from lowering.scalar import Scalar
 from lowering.storage.buffers import from_view, is_tensor, to_view, view_type
@@ -60,4 +60,6 @@ def null_view() -> ir.Value:
 
 
 def is_null(view: ir.Value) -> Scalar:
-    return Scalar(create("util.cmp.eq", [ir.IntegerType.get_signless(1)], [view, null_view()]).result)
+    return Scalar(
+        create("util.cmp.eq", [ir.IntegerType.get_signless(1)], [view, null_view()]).result
+    )

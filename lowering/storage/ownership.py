@@ -16,7 +16,14 @@ from lowering.storage.dispatches import VIEWS
 Use = tuple[ir.Operation, int]
 Chain = list[ir.Operation]
 
-_ALIASING = (*VIEWS, "scf.while", "scf.yield", "scf.condition", "hal.tensor.export", TuplePushOp.op_name)
+_ALIASING = (
+    *VIEWS,
+    "scf.while",
+    "scf.yield",
+    "scf.condition",
+    "hal.tensor.export",
+    TuplePushOp.op_name,
+)
 
 
 def needed_copies(takers: Iterable[Use], is_fresh: Callable[[ir.Operation], bool]) -> list[Use]:

@@ -83,7 +83,9 @@ def _sources(module: ir.Module, wrt: Sequence[str], types: dict[str, ir.Type]) -
     with ir.InsertionPoint(body.operations[0]):
         for name in (name for name in types if name in wrt):
             with ir.Location.name(name):
-                parameters[name] = ParameterOp.create({}, {"parameter_name": name}, [types[name]]).result
+                parameters[name] = ParameterOp.create(
+                    {}, {"parameter_name": name}, [types[name]]
+                ).result
     for read in reads:
         if read.opview.parameter_name in parameters:
             read.result.replace_all_uses_with(parameters[read.opview.parameter_name])

@@ -25,9 +25,9 @@ class Activity:
         self._operations: set[ir.Operation] = set()
         for operation in reversed(operations):
             is_stack_op = operation.name in (TuplePushOp.op_name, TuplePopOp.op_name)
-            if is_stack_op and stack_of(operation) in self._stacks:
-                self._operations.add(operation)
-            elif len(operation.operands) and any(x in self._nodes for x in operation.results):
+            if (is_stack_op and stack_of(operation) in self._stacks) or (
+                len(operation.operands) and any(x in self._nodes for x in operation.results)
+            ):
                 self._operations.add(operation)
             if operation in self._operations:
                 self._operations.add(operation.parent.operation)

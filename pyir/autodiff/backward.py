@@ -83,7 +83,9 @@ class Backward:
         reverse = ir.InsertionPoint.current.block
         apply_patterns(reverse.owner.operation, {step.name: expand for step in steps})
         if reverse != block:
-            start = ir.Operation.create("pd_grad.start", ip=ir.InsertionPoint.at_block_begin(reverse))
+            start = ir.Operation.create(
+                "pd_grad.start", ip=ir.InsertionPoint.at_block_begin(reverse)
+            )
             self.reversed_regions.append((block, start.operation))
 
     def _reverse_op(self, op: Op, sums: Sums) -> None:

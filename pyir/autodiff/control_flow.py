@@ -22,7 +22,9 @@ def count_trips(module: ir.Module) -> None:
     type = tensor_type(dtypes.INT64, ())
 
     def constant(number: int) -> ir.Value:
-        return FullOp.create({}, {"shape": (), "value": number, "dtype": dtypes.INT64}, [type]).result
+        return FullOp.create(
+            {}, {"shape": (), "value": number, "dtype": dtypes.INT64}, [type]
+        ).result
 
     loops = [op for op in structure.walk(function.body_of(module)) if op.name == WhileOp.op_name]
     for operation in reversed(loops):
@@ -108,9 +110,13 @@ def reverse_while(op: WhileOp, backward: Backward, sums: Sums) -> None:
             sums.add(op.inputs[i], total)
 
 
-def _active_slots(op: TuplePushOp | TuplePopOp, members: tuple[Value, ...], backward: Backward) -> list[Value]:
+def _active_slots(
+    op: TuplePushOp | TuplePopOp, members: tuple[Value, ...], backward: Backward
+) -> list[Value]:
     slots = enumerate(members)
-    return [x for i, x in slots if backward.activity.has_slot(op.operation, i) and is_differentiable(x)]
+    return [
+        x for i, x in slots if backward.activity.has_slot(op.operation, i) and is_differentiable(x)
+    ]
 
 
 def reverse_pop(op: TuplePopOp, backward: Backward, sums: Sums) -> None:

@@ -15,7 +15,9 @@ from dialects_td.registry import DECLARATIONS
 from dialects_td.types import handle_type
 
 # These cost next to nothing, and their operands are no larger than their results.
-_REPEATABLE = frozenset(op.op_name for op in (BroadcastOp, CombineOp, PackOp, ReshapeOp, TransposeOp))
+_REPEATABLE = frozenset(
+    op.op_name for op in (BroadcastOp, CombineOp, PackOp, ReshapeOp, TransposeOp)
+)
 
 
 def save_forward_values(forward: ir.Block, reverse: ir.Block) -> None:
@@ -53,7 +55,11 @@ def _split(block: ir.Block, needed: list[ir.Value]) -> tuple[list[ir.Value], lis
     for operation in operations:
         declaration = DECLARATIONS[operation.name]
         is_simple = Pure in declaration.traits and not declaration.region_fields
-        if is_simple and (is_loop or not operation.operands) and all(map(is_steady, operation.operands)):
+        if (
+            is_simple
+            and (is_loop or not operation.operands)
+            and all(map(is_steady, operation.operands))
+        ):
             steady.update(operation.results)
 
     wanted, repeated = set(needed), []

@@ -34,7 +34,11 @@ def compile(
     `threads` defaults to the cores that the process may use, and `target` to the best instruction
     set of this machine.
     """
-    threads, processor, weights = devices.thread_count(threads), _processor(device, target), _weights(program)
+    threads, processor, weights = (
+        devices.thread_count(threads),
+        _processor(device, target),
+        _weights(program),
+    )
     if not processor.is_present:
         raise CompileError(f"this processor cannot run {processor.name}; use compile_to_file")
     with in_mlir():

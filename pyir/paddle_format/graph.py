@@ -121,7 +121,11 @@ class _Reader:
 
     @staticmethod
     def _create(
-        name: str, operands: list[ir.Value], settings: dict[str, Any], types: list[ir.Type], regions: int
+        name: str,
+        operands: list[ir.Value],
+        settings: dict[str, Any],
+        types: list[ir.Type],
+        regions: int,
     ) -> ir.Operation:
         declaration = DECLARATIONS.get(name)
         if declaration is None:  # The verifier lists all such ops at once.
@@ -165,7 +169,9 @@ class _Reader:
             results = zip(flags, operation.results, strict=False)
             cuts = [flag and _is_float_tensor(result.type) for flag, result in results]
             if any(cuts):
-                operation.attributes[STOP_GRADIENT] = ir.ArrayAttr.get(list(map(ir.BoolAttr.get, cuts)))
+                operation.attributes[STOP_GRADIENT] = ir.ArrayAttr.get(
+                    list(map(ir.BoolAttr.get, cuts))
+                )
 
 
 def _is_float_tensor(type: ir.Type) -> bool:

@@ -8,7 +8,6 @@ from dialects_td.builder import IRBuilder
 from dialects_td.ops.control_flow import WhileOp
 from dialects_td.ops.creation import FullOp
 from dialects_td.registry import pd
-from dialects_td.tensors import unsqueeze
 from dialects_td.values import Mismatch, Tensor
 
 
@@ -18,7 +17,11 @@ def infer_types(module: ir.Module) -> None:
         try:
             analyse(module, target)
         except Mismatch as mismatch:
-            with target, ir.InsertionPoint(mismatch.operation), locations.origin(mismatch.operation):
+            with (
+                target,
+                ir.InsertionPoint(mismatch.operation),
+                locations.origin(mismatch.operation),
+            ):
                 if not _mend(mismatch, target):
                     raise
         else:

@@ -37,7 +37,9 @@ def _simplify(op: Op) -> Any:
     if "stop_gradient" in op.operation.attributes:
         return None
     match op.results:
-        case [Tensor() as result] if op.operand_fields and Pure in op.traits and _is_constant(result):
+        case [Tensor() as result] if (
+            op.operand_fields and Pure in op.traits and _is_constant(result)
+        ):
             assert result.contents is not None
             return pd.assign_value(result.shape, result.dtype, list(result.contents.flat))
     return op.simplify()
@@ -60,10 +62,17 @@ def _merge(block: ir.Block, seen: ChainMap[Any, ir.Operation]) -> None:
                 _forward_steady_carries(operation.opview)
             for inner in structure.blocks(operation):
                 _merge(inner, seen.new_child())
-        elif declaration is CheckOp or (declaration and Pure in declaration.traits and operation.results):
+        elif declaration is CheckOp or (
+            declaration and Pure in declaration.traits and operation.results
+        ):
             results = list(operation.results)
             types = tuple(result.type for result in results)
-            key = (operation.name, tuple(operation.operands), tuple(operation.attributes.items()), types)
+            key = (
+                operation.name,
+                tuple(operation.operands),
+                tuple(operation.attributes.items()),
+                types,
+            )
             if (earlier := seen.setdefault(key, operation)) is not operation:
                 for result, value in zip(results, earlier.results, strict=True):
                     result.replace_all_uses_with(value)

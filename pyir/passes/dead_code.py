@@ -57,7 +57,9 @@ def _needs(operation: ir.Operation, body: ir.Block) -> Iterator[Edge]:
         yield create.operation, operation
         if declaration is TuplePopOp and not create.is_balanced:
             yield _ROOT, operation
-    elif declaration is None or not (Pure in declaration.traits or declaration in (StackCreateOp, HasElementsOp)):
+    elif declaration is None or not (
+        Pure in declaration.traits or declaration in (StackCreateOp, HasElementsOp)
+    ):
         yield _ROOT, operation
 
 

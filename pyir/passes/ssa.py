@@ -42,7 +42,9 @@ def _writes(operation: ir.Operation) -> list[tuple[ir.Value, ir.Value]]:
         return []
     with locations.blame(operation):
         view = operation.opview
-        pairs = [(getattr(view, a), getattr(view, b)) for a, b in declaration.overwrites(view).items()]
+        pairs = [
+            (getattr(view, a), getattr(view, b)) for a, b in declaration.overwrites(view).items()
+        ]
     # `add_n_` overwrites the first member of its vector.
     return [(result, _first_member(target)) for result, target in pairs]
 

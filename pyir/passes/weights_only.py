@@ -25,7 +25,9 @@ class WeightsOnly:
         if operation.name == ParameterOp.op_name:
             return operation.opview.parameter_name not in self._written
         declaration = DECLARATIONS.get(operation.name)
-        return declaration is not None and Pure in declaration.traits and not declaration.region_fields
+        return (
+            declaration is not None and Pure in declaration.traits and not declaration.region_fields
+        )
 
     def __contains__(self, value: Value) -> bool:
         return value.ir in self._found

@@ -88,7 +88,9 @@ class Device:
             source = self.copy(source)
         content = source.reshape(-1).view(np.uint8)
         memory = rt.MemoryType.DEVICE_LOCAL | rt.MemoryType.HOST_VISIBLE
-        buffer = self._allocator.import_host_allocation(content, memory, rt.BufferUsage.DEFAULT | rt.BufferUsage.MAPPING)
+        buffer = self._allocator.import_host_allocation(
+            content, memory, rt.BufferUsage.DEFAULT | rt.BufferUsage.MAPPING
+        )
         return Argument(rt.HalBufferView(buffer, array.shape, _element_type(array.dtype)), buffer)
 
     @staticmethod

@@ -11,7 +11,7 @@ from typing import Any
 
 import iree.runtime as rt
 
-from pyir.errors import ArgumentError, Error, ExecutionError, LoadError
+from pyir.errors import ArgumentError, ExecutionError, LoadError
 from pyir.runtime import devices
 from pyir.runtime.processors import PROCESSORS
 from pyir.runtime.signature import Array, Signature, TensorSpec
@@ -30,7 +30,9 @@ class Manifest:
     has_weights: bool
 
     def to_json(self) -> str:
-        return json.dumps({**vars(self), "signature": self.signature.to_json(), "format": FORMAT_VERSION})
+        return json.dumps(
+            {**vars(self), "signature": self.signature.to_json(), "format": FORMAT_VERSION}
+        )
 
     @classmethod
     def of(cls, module: rt.VmModule) -> "Manifest":
@@ -41,7 +43,12 @@ class Manifest:
         if (version := fields.pop("format")) != FORMAT_VERSION:
             raise LoadError(f"the module has format {version}, and needs a newer pyir")
         signature = Signature.from_json(fields.pop("signature"))
-        return cls(signature, fields["processor"], tuple(fields["written_parameters"]), fields["has_weights"])
+        return cls(
+            signature,
+            fields["processor"],
+            tuple(fields["written_parameters"]),
+            fields["has_weights"],
+        )
 
 
 class Executable:
@@ -57,10 +64,14 @@ class Executable:
             raise LoadError(f"not a module for this version of IREE: {_reason(error)}") from None
         self._manifest = Manifest.of(self._module)
         if not PROCESSORS[self._manifest.processor].is_present:
-            raise LoadError(f"the code is for {self._manifest.processor}, which this processor lacks")
+            raise LoadError(
+                f"the code is for {self._manifest.processor}, which this processor lacks"
+            )
         self.signature = self._manifest.signature
         self._device = devices.cpu_device(self.threads)
-        self._context = rt.VmContext(devices.instance(), modules=[self._device.hal_module(), self._module])
+        self._context = rt.VmContext(
+            devices.instance(), modules=[self._device.hal_module(), self._module]
+        )
         self._main = self._module.lookup_function("main")
         self._lock = threading.RLock()
         self._parameters: dict[str, Array] = {}
@@ -83,7 +94,9 @@ class Executable:
         """The present values of the parameters that the program writes."""
         names = self._manifest.written_parameters
         specs = {spec.name: spec for spec in self.signature.parameters}
-        values = self._invoke(self._module.lookup_function("state"), [], [specs[name] for name in names])
+        values = self._invoke(
+            self._module.lookup_function("state"), [], [specs[name] for name in names]
+        )
         return dict(zip(names, values, strict=True))
 
     def set_parameters(self, changes: Mapping[str, Any]) -> None:
@@ -95,14 +108,22 @@ class Executable:
             is_running = bool(self._parameters) or self._manifest.has_weights
             given = self._parameters | (self.state() if is_running else {}) | dict(changes)
             if missing := [name for name in specs if name not in given]:
-                raise ArgumentError(f"there are no weights for {len(missing)} parameters, such as {missing[0]!r}")
-            arrays = {name: self._device.copy(spec.accept(given[name], "parameter")) for name, spec in specs.items()}
+                raise ArgumentError(
+                    f"there are no weights for {len(missing)} parameters, such as {missing[0]!r}"
+                )
+            arrays = {
+                name: self._device.copy(spec.accept(given[name], "parameter"))
+                for name, spec in specs.items()
+            }
             views = [self._device.to_device(array) for array in arrays.values()]
             self._invoke(self._module.lookup_function("prepare"), views, [])
             self._parameters = arrays
 
     def _invoke(
-        self, function: rt.VmFunction, views: Sequence[devices.Argument], outputs: Sequence[TensorSpec]
+        self,
+        function: rt.VmFunction,
+        views: Sequence[devices.Argument],
+        outputs: Sequence[TensorSpec],
     ) -> tuple[Array, ...]:
         arguments, results = rt.VmVariantList(len(views)), rt.VmVariantList(len(outputs))
         for view, _ in views:

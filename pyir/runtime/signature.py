@@ -32,7 +32,9 @@ class TensorSpec:
         """Check an array. Python's own numbers and lists take this dtype, if they are of its kind."""
         try:
             array = np.asarray(given)
-            if isinstance(given, bool | int | float | list | tuple) and not isinstance(given, np.generic):
+            if isinstance(given, bool | int | float | list | tuple) and not isinstance(
+                given, np.generic
+            ):
                 if np.can_cast(array.dtype, self.dtype, "same_kind") or array.size == 0:
                     array = np.asarray(given, self.dtype)
         except (ValueError, OverflowError) as error:
@@ -86,6 +88,8 @@ class Signature:
     @classmethod
     def from_json(cls, groups: Mapping[str, Any]) -> "Signature":
         def specs(entries: Any) -> tuple[TensorSpec, ...]:
-            return tuple(TensorSpec(name, np.dtype(dtype), tuple(shape)) for name, dtype, shape in entries)
+            return tuple(
+                TensorSpec(name, np.dtype(dtype), tuple(shape)) for name, dtype, shape in entries
+            )
 
         return cls(**{key: specs(entries) for key, entries in groups.items()})
