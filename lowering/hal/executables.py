@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from iree.compiler import ir
 
 from dialects_td import structure
+from lowering import scalar
 from lowering.indices import from_index, to_index
 from lowering.scalar import Scalar
 from lowering.structured import create, region
@@ -69,9 +70,12 @@ def _convert(executable: ir.Operation, target: ir.Attribute) -> None:
         create("hal.executable_end", [])
     with region(variant):
         ordinal = _index_attribute(0)
-        create(
+        export = create(
             "hal.executable.export", [], regions=2, sym_name=name, ordinal=ordinal, layout=layout
         )
+        # Without a region that counts workgroups, IREE compiles the kernel for just one.
+        with region(export, ir.Type.parse("!hal.device"), ir.IndexType.get()) as counts:
+            create("hal.return", [], [counts.block.arguments[1], *[scalar.index(1).value] * 2])
         inner.move_before(create("hal.executable.variant_end", []))
 
 
