@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from pyir.autodiff import vjp
     from pyir.compiler import compile, compile_to_file
     from pyir.loading import load, parse
-    from pyir.passes import run_passes
+    from pyir.pipeline import run_passes
     from pyir.program import Program
     from pyir.runtime.executable import Executable, load_compiled
     from pyir.runtime.signature import TensorSpec
@@ -34,7 +34,7 @@ _HOMES = {
     "load": "loading",
     "load_compiled": "runtime.executable",
     "parse": "loading",
-    "run_passes": "passes",
+    "run_passes": "pipeline",
     "vjp": "autodiff",
 }
 

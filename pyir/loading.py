@@ -23,16 +23,22 @@ def load(path: str | os.PathLike[str]) -> Program:
     """
     file = locate(Path(path))
     program = read(file)
+    complete(program, file)
     with in_mlir(file, LoadError):
-        verifier.verify_structure(program.module)
-        to_ssa(program.module)
-        if file.suffix == ".json":
-            placeholders.infer_types(program.module)
         specs = parameter_specs(program.module)
     weights_file = file.with_suffix(".pdiparams")
     if specs and (file.suffix == ".json" or weights_file.exists()):
         program.parameters = weights.read(weights_file, specs)
     return program
+
+
+def complete(program: Program, file: Path) -> None:
+    """Check what `read` gave, remove its mutation, and replace Paddle's types by inferred ones."""
+    with in_mlir(file, LoadError):
+        verifier.verify_structure(program.module)
+        to_ssa(program.module)
+        if file.suffix == ".json":
+            placeholders.infer_types(program.module)
 
 
 def parse(text: str, name: str = "<text>") -> Program:
@@ -72,14 +78,24 @@ def locate(path: Path) -> Path:
 
 def read(file: Path) -> Program:
     """The program in `file` as it is written: with its mutation, and without weights."""
-    try:
-        content = file.read_bytes()
-        if file.suffix == ".mlir":
-            return parse(content.decode("utf-8-sig"), str(file))
-    except (OSError, UnicodeDecodeError) as error:
-        raise LoadError(f"{file}: cannot read the file: {error}") from None
+    if file.suffix == ".mlir":
+        return parse(decode(content_of(file), str(file)), str(file))
     with in_mlir(file, LoadError):
-        return Program(graph.read(content, file.name))
+        return Program(graph.read(content_of(file), file.name))
+
+
+def content_of(file: Path) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise LoadError(f"{file}: cannot read the file: {error.strerror}") from None
+
+
+def decode(content: bytes, name: str) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise LoadError(f"{name}: not UTF-8 text: {error}") from None
 
 
 def _first_diagnostic(error: ir.MLIRError) -> str:

@@ -1,9 +1,10 @@
 """Every pass by name, and the order in which a compile runs them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 from iree.compiler import ir
 
+from dialects_td import verifier
 from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder
 from lowering.cpu.blocking import VectorUnit
@@ -15,12 +16,15 @@ from lowering.storage.containers import store_containers
 from lowering.to_linalg import lower_to_linalg
 from pyir import iree_compile
 from pyir.autodiff import differentiate
+from pyir.boundary import in_mlir
+from pyir.errors import ProgramError
 from pyir.passes.affine import fold_affine
 from pyir.passes.cleanup import canonicalize, merge_equal_ops
 from pyir.passes.dead_code import remove_dead_code
 from pyir.passes.decompose import decompose
 from pyir.passes.layout import sink_transposes
 from pyir.passes.ssa import to_ssa
+from pyir.program import Program
 from pyir.runtime.processors import PROCESSORS, Processor, host_processor
 
 Pass = Callable[[ir.Module], None]
@@ -28,6 +32,7 @@ Pass = Callable[[ir.Module], None]
 
 def infer_shapes(module: ir.Module) -> None:
     """Make every type as static as shape inference can prove."""
+    to_ssa(module)
     analyse(module, IRBuilder())
 
 
@@ -38,7 +43,7 @@ def to_linalg(module: ir.Module) -> None:
 
 
 def schedule_cpu(module: ir.Module, processor: Processor | None = None) -> None:
-    """Fuse linalg ops and generate a vector kernel for each group, by default for this processor."""
+    """Fuse linalg ops, and generate a vector kernel for each group."""
     processor = processor or _default_processor()
     schedule(module, VectorUnit(processor.vector_bytes, processor.vector_registers))
 
@@ -53,7 +58,8 @@ def _default_processor() -> Processor:
     return host_processor() or PROCESSORS["avx2"]
 
 
-PASSES: dict[str, Pass] = {
+# These keep a program in `pd` ops, and run in any order.
+TRANSFORMS: dict[str, Pass] = {
     "to-ssa": to_ssa,
     "infer-shapes": infer_shapes,
     "vjp": differentiate,
@@ -63,6 +69,9 @@ PASSES: dict[str, Pass] = {
     "dce": remove_dead_code,
     "sink-transposes": sink_transposes,
     "fold-affine": fold_affine,
+}
+# Each of these needs the ones before it.
+STAGES: dict[str, Pass] = {
     "to-linalg": to_linalg,
     "expand-math": expand_math,
     "store-containers": store_containers,
@@ -70,3 +79,44 @@ PASSES: dict[str, Pass] = {
     "split-prepare": split_prepare,
     "to-hal": to_hal,
 }
+
+
+def run_passes(
+    program: Program, *passes: str | Pass, after: Callable[[str, Program], object] | None = None
+) -> Program:
+    """The program after `passes`: names, or functions that change a module in place.
+
+    A stage of lowering brings along the earlier ones. `after(name, program)` follows each pass.
+    """
+    steps = list(_steps(passes))
+    with in_mlir():
+        program = program.copy()
+        verifier.verify_structure(program.module)
+        is_lowered = False
+        for name, step in steps:
+            step(program.module)
+            is_lowered |= name in STAGES
+            if not is_lowered and name not in TRANSFORMS:
+                verifier.verify(program.module)
+            if after:
+                after(name, program)
+    return program
+
+
+def _steps(passes: Iterable[str | Pass]) -> Iterator[tuple[str, Pass]]:
+    remaining = dict(STAGES)
+    for name in passes:
+        if not isinstance(name, str):
+            yield getattr(name, "__name__", repr(name)), name
+        elif name in remaining:
+            while name in remaining:
+                first = next(iter(remaining))
+                yield first, remaining.pop(first)
+        elif name in TRANSFORMS and remaining == STAGES:
+            yield name, TRANSFORMS[name]
+        elif name in TRANSFORMS or name in STAGES:
+            last = list(STAGES)[-1 - len(remaining)]
+            raise ProgramError(f"the pass {name} cannot follow {last}")
+        else:
+            known = ", ".join([*TRANSFORMS, *STAGES])
+            raise ProgramError(f"there is no pass {name!r}; the passes are {known}")

@@ -1,6 +1,6 @@
 """Reverse-mode differentiation of whole programs."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from iree.compiler import ir
 
@@ -9,7 +9,7 @@ from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder, inside
 from dialects_td.errors import IRError
 from dialects_td.ops.builtin import ParameterOp
-from dialects_td.tensors import reshape, same_shape
+from dialects_td.tensors import full, reshape, same_shape
 from dialects_td.values import Tensor, is_differentiable, of_type
 from pyir.autodiff.activity import Activity
 from pyir.autodiff.backward import Backward, Sums
@@ -33,8 +33,14 @@ def vjp(program: Program, wrt: Sequence[str] | str | None = None) -> Program:
     return backward
 
 
-def differentiate(module: ir.Module, wrt: Sequence[str] | None = None) -> None:
-    """Append the backward pass. The argument lists the inputs and parameters to differentiate by."""
+def differentiate(
+    module: ir.Module, wrt: Sequence[str] | None = None, seeded: Container[str] | None = None
+) -> None:
+    """Append the backward pass, for the float inputs.
+
+    `wrt` names other inputs and parameters. With `seeded`, only the cotangents that it names become
+    inputs, and the others are ones.
+    """
     body = function.body_of(module)
     inputs, outputs = function.input_names(module), function.output_names(module)
     parameter_types = {name: value.type for name, value in _parameters(body).items()}
@@ -50,11 +56,16 @@ def differentiate(module: ir.Module, wrt: Sequence[str] | None = None) -> None:
     last, sums = structure.terminator(body), Sums()
     with target, inside(body):
         for name, value in zip(outputs, last.operands, strict=True):
-            if is_differentiable(output := target.facts[value]):
-                inputs.append(_gradient_name(name, inputs))
-                cotangent = _add_cotangent_input(body, inputs[-1], output, target)  # type: ignore[arg-type]
-                if output in backward.activity:
-                    sums.add(output, cotangent)
+            output, seed = target.facts[value], _gradient_name(name, inputs)
+            if not isinstance(output, Tensor) or not output.is_float:
+                continue
+            if seeded is None or seed in seeded:
+                inputs.append(seed)
+                cotangent = _add_cotangent_input(body, seed, output, target)
+            else:
+                cotangent = full(output.shape, 1, output.dtype)
+            if output in backward.activity:
+                sums.add(output, cotangent)
         backward.reverse(body, sums)
         gradients = [sums.dense(target.facts[source]).ir for source in sources]
     structure.recreate(last, [*last.operands, *gradients])
@@ -75,7 +86,7 @@ def _parameters(body: ir.Block) -> dict[str, ir.Value]:
 
 
 def _sources(module: ir.Module, wrt: Sequence[str], types: dict[str, ir.Type]) -> list[ir.Value]:
-    """The value for each name. A parameter gets a single read, at the start, also if it is unused."""
+    """The value for each name. A parameter gets one read, at the start, also if it is unused."""
     body = function.body_of(module)
     named = dict(zip(function.input_names(module), body.arguments, strict=True))
     reads = [op for op in structure.walk(body) if op.name == ParameterOp.op_name]

@@ -103,7 +103,6 @@ def _generate(
 def _lower(program: Program, processor: Processor, has_weights: bool) -> Manifest:
     module = program.module
     verifier.verify_structure(module)
-    pipeline.to_ssa(module)
     pipeline.infer_shapes(module)
     written = tuple(parameters.written_parameters(module))
     manifest = Manifest(program.signature, processor.name, written, has_weights)

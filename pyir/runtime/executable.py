@@ -4,7 +4,8 @@ import json
 import os
 import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -58,10 +59,7 @@ class Executable:
         self, code: bytes, parameters: Mapping[str, Any] | None = None, threads: int | None = None
     ) -> None:
         self.threads = devices.thread_count(threads)
-        try:
-            self._module = rt.VmModule.copy_buffer(devices.instance(), code)
-        except (ValueError, RuntimeError) as error:
-            raise LoadError(f"not a module for this version of IREE: {_reason(error)}") from None
+        self._module = _module(code)
         self._manifest = Manifest.of(self._module)
         if not PROCESSORS[self._manifest.processor].is_present:
             raise LoadError(
@@ -143,9 +141,27 @@ class Executable:
 
 
 def load_compiled(path: str | os.PathLike[str], threads: int | None = None) -> Executable:
-    """Load a file from `compile_to_file`. It holds machine code, so it must be one that you trust."""
+    """Load a file from `compile_to_file`. It holds machine code, so load only what you trust."""
+    with _reading(path) as code:
+        return Executable(code, threads=threads)
+
+
+def read_manifest(path: str | os.PathLike[str]) -> Manifest:
+    with _reading(path) as code:
+        return Manifest.of(_module(code))
+
+
+def _module(code: bytes) -> rt.VmModule:
     try:
-        return Executable(Path(path).read_bytes(), threads=threads)
+        return rt.VmModule.copy_buffer(devices.instance(), code)
+    except (ValueError, RuntimeError) as error:
+        raise LoadError(f"not a module for this version of IREE: {_reason(error)}") from None
+
+
+@contextmanager
+def _reading(path: str | os.PathLike[str]) -> Iterator[bytes]:
+    try:
+        yield Path(path).read_bytes()
     except OSError as error:
         raise LoadError(f"{path}: cannot read the file: {error.strerror}") from None
     except LoadError as error:

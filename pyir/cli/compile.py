@@ -1,0 +1,19 @@
+"""`pyir compile`."""
+
+import argparse
+from pathlib import Path
+
+import pyir
+from pyir.cli import options as shared
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    shared.add_model(parser)
+    parser.add_argument("-o", "--output", type=Path, metavar="OUT.vmfb", required=True)
+    shared.add_compilation(parser)
+
+
+def main(options: argparse.Namespace) -> None:
+    program = shared.program(options)
+    pyir.compile_to_file(program, options.output, options.device, target=options.target)
+    print(f"{options.output}: {program.signature}")

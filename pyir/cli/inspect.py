@@ -1,0 +1,53 @@
+"""`pyir inspect`."""
+
+import argparse
+import math
+from collections.abc import Iterable
+
+from dialects_td.registry import DECLARATIONS
+from pyir import loading
+from pyir.cli import options as shared
+from pyir.runtime.signature import Signature
+
+_MOST_PARAMETERS = 20
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    shared.add_model(parser, " or .vmfb")
+    parser.add_argument(
+        "--all", action="store_true", help=f"list more than {_MOST_PARAMETERS} parameters"
+    )
+
+
+def main(options: argparse.Namespace) -> None:
+    if options.model.suffix == ".vmfb":
+        from pyir.runtime.executable import read_manifest
+
+        manifest = read_manifest(options.model)
+        print(f"compiled for {manifest.processor}")
+        _show_signature(manifest.signature, options.all)
+        return
+    file = loading.locate(options.model)
+    program = loading.read(file)
+    counts = sorted(program.op_counts().items(), key=lambda item: (-item[1], item[0]))
+    unsupported = [(name, count) for name, count in counts if name not in DECLARATIONS]
+    if not unsupported:
+        loading.complete(program, file)
+    _show_signature(program.signature, options.all)
+    for title, ops in (("ops", counts), ("unsupported ops", unsupported)):
+        total = sum(count for _, count in ops)
+        _section(f"{title}: {total or 'none'}", (f"{count:5} {name}" for name, count in ops))
+
+
+def _show_signature(signature: Signature, lists_all: bool) -> None:
+    _section("inputs:", signature.inputs)
+    _section("outputs:", signature.outputs)
+    specs = signature.parameters
+    size = sum(math.prod(n or 0 for n in spec.shape) * spec.dtype.itemsize for spec in specs)
+    shown = specs if lists_all else specs[:_MOST_PARAMETERS]
+    rest = [f"and {len(specs) - len(shown)} more, which --all lists"] * (shown != specs)
+    _section(f"parameters: {len(specs)}, in {size:,} bytes", [*shown, *rest])
+
+
+def _section(title: str, entries: Iterable[object]) -> None:
+    print(title, *(f"  {entry}" for entry in entries), sep="\n")

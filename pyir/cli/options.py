@@ -1,0 +1,99 @@
+"""The options that several subcommands share, and the objects that they stand for."""
+
+import argparse
+import json
+from collections.abc import Container
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import pyir
+from pyir.errors import ArgumentError, LoadError
+from pyir.runtime.processors import PROCESSORS
+
+
+def add_model(parser: argparse.ArgumentParser, also: str = "") -> None:
+    described = f"Paddle's model.json, its folder or its prefix, or a .mlir{also} file"
+    parser.add_argument("model", metavar="MODEL", type=Path, help=described)
+
+
+def add_compilation(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--grad",
+        action="append",
+        metavar="NAME",
+        help="also compute the gradient for this input or parameter; may be repeated",
+    )
+    parser.add_argument("--device", default="cpu", help="where the code runs (default: cpu)")
+    parser.add_argument(
+        "--target", choices=PROCESSORS, help="the instruction set (default: this machine's best)"
+    )
+
+
+def add_execution(parser: argparse.ArgumentParser) -> None:
+    add_model(parser, " or .vmfb")
+    parser.add_argument(
+        "--input",
+        action="append",
+        default=[],
+        type=assignment,
+        metavar="NAME=FILE.npy",
+        help="an argument, from a file or written out, as in n=3 or x=[1.5,2]; with --grad,"
+        " OUTPUT_grad gives a cotangent, which is otherwise all ones",
+    )
+    add_compilation(parser)
+    parser.add_argument(
+        "--threads", type=int, help="worker threads (default: the cores that this process may use)"
+    )
+
+
+def assignment(text: str) -> tuple[str, str]:
+    name, separator, value = text.partition("=")
+    if not separator:
+        raise argparse.ArgumentTypeError(f"{text!r} has no =")
+    return name, value
+
+
+def inputs(options: argparse.Namespace) -> dict[str, Any]:
+    found = {}
+    for name, source in options.input:
+        if name in found:
+            raise ArgumentError(f"the argument {name!r} is given twice")
+        try:
+            found[name] = json.loads(source)
+        except ValueError:
+            found[name] = _read_array(Path(source))
+    return found
+
+
+def _read_array(path: Path) -> Any:
+    try:
+        with path.open("rb") as stream:
+            return np.lib.format.read_array(stream, allow_pickle=False)
+    except OSError as error:
+        raise LoadError(f"{path}: cannot read the file: {error.strerror}") from None
+    except (ValueError, MemoryError) as error:
+        raise LoadError(f"{path}: not a whole .npy file of numbers: {error}") from None
+
+
+def program(options: argparse.Namespace, seeded: Container[str] | None = None) -> "pyir.Program":
+    from pyir.autodiff import differentiate
+
+    loaded = pyir.load(options.model)
+    if not options.grad:
+        return loaded
+    return pyir.run_passes(loaded, partial(differentiate, wrt=options.grad, seeded=seeded))
+
+
+def is_compiled(options: argparse.Namespace) -> bool:
+    if options.model.suffix != ".vmfb":
+        return False
+    if options.grad or options.target:
+        raise ArgumentError(f"{options.model}: --grad and --target belong to `pyir compile`")
+    return True
+
+
+def compiled(program: "pyir.Program", options: argparse.Namespace) -> "pyir.Executable":
+    return pyir.compile(program, options.device, threads=options.threads, target=options.target)
