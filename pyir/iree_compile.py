@@ -12,6 +12,7 @@ _FLAGS = (
     "--iree-hal-target-device=local",
     "--iree-hal-local-target-device-backends=llvm-cpu",
     "--iree-opt-strip-assertions=false",
+    "--iree-hal-link-executables=false",
     "--iree-llvmcpu-debug-symbols=false",
     "--iree-vm-bytecode-module-strip-source-map=true",
     "--iree-vm-emit-polyglot-zip=false",
@@ -36,7 +37,7 @@ def device_target(processor: Processor) -> str:
 
 def run(bytecode: bytes, processor: Processor) -> bytes:
     """Compile a module in the HAL dialect."""
-    return _run(bytecode, processor, "--compile-from=stream")
+    return _run(bytecode, processor, "--compile-from=executable-configurations")
 
 
 def _run(module: bytes, processor: Processor, phase: str) -> bytes:

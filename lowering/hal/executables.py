@@ -1,17 +1,20 @@
 """Gives kernels the HAL's calling convention: numbered bindings, and scalars as 32-bit words."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from iree.compiler import ir
 
 from dialects_td import structure
-from lowering import scalar
 from lowering.indices import from_index, to_index
 from lowering.scalar import Scalar
 from lowering.structured import create, region
 
 _VARIANT = "code"
+_AS_IT_IS = "#iree_codegen.translation_info<pipeline = #iree_codegen.no_pipeline>"
+# IREE compiles libraries side by side, but each costs about as much as three kernels.
+_KERNELS_WORTH_A_LIBRARY = 16
+_MOST_LIBRARIES = 8
 
 
 def _integer(width: int) -> ir.Type:
@@ -44,39 +47,49 @@ def convert_executables(module: ir.Module, device: ir.Attribute) -> dict[str, ir
     """Replace each `stream.executable`, and return the new symbol of its kernel, by name."""
     text = str(device)
     target = ir.Attribute.parse(text[text.index("#hal.executable.target") : text.rindex("]")])
+    sources = [op for op in structure.operations(module.body) if op.name == "stream.executable"]
+    count = min(-(-len(sources) // _KERNELS_WORTH_A_LIBRARY), _MOST_LIBRARIES)
     symbols = {}
-    for operation in structure.operations(module.body):
-        if operation.name == "stream.executable":
-            name = operation.attributes["sym_name"].value
-            with ir.InsertionPoint(operation):
-                _convert(operation, target)
-            operation.erase()
-            symbols[name] = ir.SymbolRefAttr.get([name, _VARIANT, name])
+    for number in range(count):
+        inner = (structure.walk(*structure.blocks(source)) for source in sources[number::count])
+        kernels = [next(op for op in found if op.name == "func.func") for found in inner]
+        with ir.InsertionPoint(sources[0]):
+            _add_library(library := f"kernels_{number}", kernels, target)
+        for name in (kernel.attributes["sym_name"].value for kernel in kernels):
+            symbols[name] = ir.SymbolRefAttr.get([library, _VARIANT, name])
+    for source in sources:
+        source.erase()
     return symbols
 
 
-def _convert(executable: ir.Operation, target: ir.Attribute) -> None:
-    name = executable.attributes["sym_name"]
-    inner = next(
-        op for op in structure.walk(executable.regions[0].blocks[0]) if op.name == "builtin.module"
-    )
-    layout = _convert_kernel(inner.regions[0].blocks[0].operations[0].operation)
-    private = ir.StringAttr.get("private")
-    with region(create("hal.executable", [], regions=1, sym_name=name, sym_visibility=private)):
+def _add_library(name: str, kernels: Sequence[ir.Operation], target: ir.Attribute) -> None:
+    names = {"sym_name": ir.StringAttr.get(name), "sym_visibility": ir.StringAttr.get("private")}
+    with region(create("hal.executable", [], regions=1, **names)):
         variant_name = ir.StringAttr.get(_VARIANT)
         variant = create(
             "hal.executable.variant", [], regions=1, sym_name=variant_name, target=target
         )
         create("hal.executable_end", [])
     with region(variant):
-        ordinal = _index_attribute(0)
-        export = create(
-            "hal.executable.export", [], regions=2, sym_name=name, ordinal=ordinal, layout=layout
-        )
-        # Without a region that counts workgroups, IREE compiles the kernel for just one.
-        with region(export, ir.Type.parse("!hal.device"), ir.IndexType.get()) as counts:
-            create("hal.return", [], [counts.block.arguments[1], *[scalar.index(1).value] * 2])
-        inner.move_before(create("hal.executable.variant_end", []))
+        for ordinal, kernel in enumerate(kernels):
+            _export(kernel, ordinal)
+        body = create("builtin.module", [], regions=1).regions[0].blocks.append()
+        create("hal.executable.variant_end", [])
+    for kernel in kernels:
+        body.append(kernel)
+
+
+def _export(kernel: ir.Operation, ordinal: int) -> None:
+    """The kernel is already tiled and vectorised, so IREE is to choose no pipeline for it."""
+    kernel.attributes["translation_info"] = ir.Attribute.parse(_AS_IT_IS)
+    create(
+        "hal.executable.export",
+        [],
+        regions=2,
+        sym_name=kernel.attributes["sym_name"],
+        ordinal=_index_attribute(ordinal),
+        layout=_convert_kernel(kernel),
+    )
 
 
 def _convert_kernel(function: ir.Operation) -> ir.Attribute:
