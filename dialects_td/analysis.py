@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from iree.compiler import ir
 
-from dialects_td import builder, function, locations, structure, values
+from dialects_td import builder, function, locations, structure, types, values
 from dialects_td.builder import IRBuilder
 from dialects_td.declaration import Op
 from dialects_td.errors import IRError
@@ -38,6 +38,15 @@ class Analysis:
                 self.operation(operation)
         return [self.target.facts[value] for value in last.operands]
 
+    def inline(self, block: ir.Block, arguments: Sequence[Value]) -> list[Value]:
+        """Copy `block` to the insertion point, and return the values that the copy would yield."""
+        copies = dict(zip(block.arguments, (value.ir for value in arguments), strict=True))
+        *operations, last = structure.operations(block)
+        for operation in operations:
+            with locations.blame(operation):
+                self.operation(structure.clone(operation, copies))
+        return [self.target.facts[copies.get(value, value)] for value in last.operands]
+
     def operation(self, operation: ir.Operation) -> None:
         op = DECLARATIONS[operation.name].read(operation, self.target.facts.__getitem__)
         results = op.infer_regions(self) if isinstance(op, RegionOp) else builder.infer(op)
@@ -47,10 +56,20 @@ class Analysis:
 
 
 def refine_types(module: ir.Module, facts: dict[ir.Value, Value]) -> None:
-    """Write what the facts say into the types."""
+    """Write what the facts say into the types. A result with no metadata takes its operand's."""
+    is_plain = all(types.metadata_of(ir_value.type) is types.PLAIN for ir_value in facts)
     for ir_value, value in facts.items():
-        ir_value.set_type(value.type)
+        ir_value.set_type(value.type if is_plain else _with_metadata(ir_value, value.type))
     function.update_type(module)
+
+
+def _with_metadata(value: ir.Value, type: ir.Type) -> ir.Type:
+    metadata, source = types.metadata_of(value.type), structure.producer(value)
+    if metadata is types.PLAIN and source is not None and len(source.operands):
+        first = source.operands[0].type
+        is_same_shape = getattr(first, "shape", 0) == getattr(type, "shape", 1)
+        metadata = types.metadata_of(first).passed_on(is_same_shape)
+    return types.with_metadata(type, metadata)
 
 
 def analyse(module: ir.Module, target: IRBuilder) -> IRBuilder:

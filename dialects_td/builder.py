@@ -5,14 +5,16 @@ from contextlib import contextmanager
 from contextvars import Token
 from typing import Any, Self, TypeVar
 
+import numpy as np
 from iree.compiler import ir
+from numpy.typing import NDArray
 
 from dialects_td import dtypes, extents, structure, values
 from dialects_td.current import BUILDER, current
-from dialects_td.declaration import Op
+from dialects_td.declaration import ALIAS, Op
 from dialects_td.errors import IRError
 from dialects_td.extents import Extent
-from dialects_td.registry import DECLARATIONS, builtin, pd, prim
+from dialects_td.registry import DECLARATIONS, builtin, declaration_of, pd, prim
 from dialects_td.values import Dimension, Tensor, Value, Vector
 
 OpT = TypeVar("OpT", bound=Op)
@@ -38,6 +40,12 @@ def defining_op(value: Value, declaration: type[OpT]) -> OpT | None:
     if operation is None or not issubclass(DECLARATIONS.get(operation.name, object), declaration):
         return None
     return current().read(operation)  # type: ignore[return-value]
+
+
+def ir_of(value: Value) -> ir.Value:
+    if value.ir is None:
+        raise IRError(f"a value of type {value.type} has escaped from the function that made it")
+    return value.ir
 
 
 def infer(op: Op) -> list[Value]:
@@ -78,6 +86,23 @@ class Builder:
 
     def read(self, operation: ir.Operation) -> Op | None:
         return None
+
+    def defining_op(self, value: Value, kind: Any = None) -> Op | None:
+        op = defining_op(value, Op)
+        return op if kind is None or type(op) is declaration_of(kind) else None
+
+    def cut(self, value: Value, is_cut: bool) -> None:
+        """Stop the gradient of the later uses of `value`, or let it pass again."""
+        value.is_stopped = is_cut
+
+    def name(self, value: Value, alias: str) -> None:
+        """Print `value` under `alias`."""
+
+    def constant(self, array: NDArray[Any]) -> Tensor:
+        if not self.makes_ir and not values.is_small(array.shape):
+            return Tensor(array.dtype, array.shape)
+        plain = array.astype(np.float64 if dtypes.is_float(array.dtype) else np.int64)
+        return pd.assign_value(array.shape, array.dtype, plain.ravel().tolist())
 
     def integer(self, extent: Extent) -> Tensor:
         """An int64 tensor of rank 0 that holds `extent`."""
@@ -128,18 +153,52 @@ class IRBuilder(Builder):
     def emit(self, op: Op) -> Sequence[Value]:
         if self.simplifies and (simpler := op.simplify()) is not None:
             return as_list(simpler)
-        if self.expands(op):
-            return as_list(op.decompose())
-        return self.emit_as_is(op, infer(op))
+        return self.expand(op) if self.expands(op) else self.emit_as_is(op, infer(op))
+
+    def expand(self, op: Op) -> Sequence[Value]:
+        return as_list(op.decompose())
+
+    def cut(self, value: Value, is_cut: bool) -> None:
+        if not isinstance(value, Tensor):
+            raise IRError(f"only a tensor has stop_gradient, not {value.type}")
+        if is_cut:
+            self._reroute(value, pd.share_data)
+        elif (detach := self.defining_op(value, "share_data")) is not None:
+            self.bind([detach.operation.operands[0]], [value])
+        value.is_stopped = is_cut
+
+    def name(self, value: Value, alias: str) -> None:
+        source = structure.producer(ir_of(value))
+        if source is None or len(source.results) > 1:
+            self._reroute(value, pd.assign if isinstance(value, Tensor) else pd.assign_array)
+        value.ir.owner.attributes[ALIAS] = ir.StringAttr.get(alias)
+
+    def _reroute(self, value: Value, through: Callable[[Value], Value]) -> None:
+        """Make the later uses of `value` read `through(value)`."""
+        with structure.after_definition(ir_of(value)):
+            self.bind([through(value).ir], [value])
+
+    @contextmanager
+    def forgetting(self, block: ir.Block) -> Iterator[None]:
+        """Build in a block that is then given away. Nothing may refer to its values afterwards."""
+        memo, self._memo = self._memo, {}
+        try:
+            with inside(block):
+                yield
+        finally:
+            self._memo = memo
+            for ir_value in structure.values(block):
+                if (value := self.facts.pop(ir_value, None)) is not None and value.ir == ir_value:
+                    value.ir = None
 
     def emit_as_is(self, op: Op, results: Sequence[Value]) -> Sequence[Value]:
         operands = {}
         for field in op.operand_fields:
             given, value = op.given.get(field.name), getattr(op, field.name)
             if field.is_variadic:
-                operands[field.name] = [member.ir for member in value]
+                operands[field.name] = list(map(ir_of, value))
             elif value is not None:
-                operands[field.name] = self._operand(field.kind.emit, given, value).ir
+                operands[field.name] = ir_of(self._operand(field.kind.emit, given, value))
         settings = {field.name: getattr(op, field.name) for field in op.attribute_fields}
         op.operation = op.create(operands, settings, [result.type for result in results])
         self.bind(list(op.operation.results), results)
@@ -173,7 +232,7 @@ class _TensorEvaluator(extents.Evaluator[Tensor]):
         if source.rank == 0 and source.dtype == dtypes.INT64:
             return source
         # Next to its source, so that a backward pass saves the integer and not the tensor.
-        with structure.after_definition(source.ir):
+        with structure.after_definition(ir_of(source)):
             if isinstance(leaf, Dimension):
                 return self.target.once(leaf, lambda: prim.dim(source, leaf.axis))
             return self.target.once(leaf, lambda: prim.element(source, leaf.position))

@@ -24,11 +24,14 @@ from dialects_td import attributes, registry
 from dialects_td.current import current
 from dialects_td.errors import IRError
 from dialects_td.fields import REQUIRED, Field, parse_field
-from dialects_td.values import Value, is_differentiable, of_type
+from dialects_td.promotion import promote
+from dialects_td.values import Tensor, Value, Vector, is_differentiable, of_type
 
 SEGMENTS = "operandSegmentSizes"
 # Set where the user cut the gradient at a result. Paddle's derived flags are not kept.
 STOP_GRADIENT = "stop_gradient"
+# The name that the user gave to a result.
+ALIAS = "pd.name"
 
 # For each operand, a function that emits its cotangent; a variadic operand has a list of them.
 Cotangents: TypeAlias = Mapping[str, Callable[[], Any] | Sequence[Callable[[], Any]]]
@@ -38,7 +41,7 @@ class Trait(enum.Enum):
     Pure = enum.auto()  # May be merged, moved or dropped.
     ForwardOnly = enum.auto()  # Passes no gradient, unless pyir has a rule for it.
     Inplace = enum.auto()
-    CustomVjp = enum.auto()  # Has a rule of its own, beside a decomposition.
+    CustomVjp = enum.auto()  # Paddle keeps its own gradient for it, beside a decomposition.
     Terminator = enum.auto()
 
 
@@ -57,9 +60,17 @@ class Op:
     # For an in-place op: the operand that each result overwrites, and the op without that effect.
     in_place_map: ClassVar[dict[str, str]] = {}
     pure_twin: ClassVar[type["Op"] | None] = None
+    # Whether gradients pass: by the op's rule, or through its decomposition.
+    has_vjp: ClassVar[bool] = False
+    # The operands that the builder brings to a common dtype.
+    promoted: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(
-        cls, name: str = "", traits: Iterable[Trait] = (), has_effects: bool = False
+        cls,
+        name: str = "",
+        traits: Iterable[Trait] = (),
+        has_effects: bool = False,
+        has_vjp: bool = False,
     ) -> None:
         """A class without a name carries the fields and traits of a family."""
         inherited = {k: v for base in cls.__bases__ for k, v in getattr(base, "fields", {}).items()}
@@ -72,7 +83,12 @@ class Op:
             [field for field in cls.fields.values() if field.role == role]
             for role in ("operand", "attribute", "result", "region")
         )
-        cls.traits = (cls.traits | set(traits)) - ({Pure} if has_effects else set())
+        bases = [base for base in cls.__bases__ if issubclass(base, Op)]
+        is_pure = not has_effects and all(Pure in base.traits for base in bases)
+        cls.traits = frozenset(traits).union(*(base.traits for base in bases))
+        cls.traits -= set() if is_pure else {Pure}
+        is_transparent = cls.defines("decompose") and ForwardOnly not in cls.traits
+        cls.has_vjp = has_vjp or cls.defines("vjp") or is_transparent
         if name:
             cls.op_name = f"{cls.dialect.namespace}.{name}"
             cls.dialect.register(cls)
@@ -104,6 +120,15 @@ class Op:
         """Given a cotangent for each result (`None` for zero), say how to get the operands'."""
         raise NotImplementedError
 
+    @property
+    def has_own_rule(self) -> bool:
+        """Whether this use is differentiated by `vjp`, and not through its decomposition."""
+        return self.defines("vjp")
+
+    @classmethod
+    def stops_gradient(cls) -> bool:
+        return ForwardOnly in cls.traits and not cls.has_vjp
+
     @classmethod
     def overwrites(cls, view: ir.OpView) -> dict[str, str]:
         """The part of `in_place_map` that one use of the op really changes."""
@@ -117,18 +142,40 @@ class Op:
 
     @classmethod
     def build(cls, *positional: Any, like: Sequence[Value] = (), **named: Any) -> Any:
-        """Emit the op, and return its result or a tuple of them.
+        """Emit the op, and return its result or a tuple of them. A vector comes as a list.
 
         `like` gives the results' types where they do not follow from the operands.
         """
         names = [field.name for field in cls.operand_fields + cls.attribute_fields]
         if len(positional) > len(names):
             raise IRError(f"takes {len(names)} arguments, not {len(positional)}", cls.op_name)
-        op = cls(dict(zip(names, positional, strict=False)) | named)
+        given = dict(zip(names, positional, strict=False)) | named
+        if cls.promoted and all(name in given for name in cls.promoted):
+            given.update(zip(cls.promoted, promote(*map(given.get, cls.promoted)), strict=True))
+        op = cls(given | {k: cls.fields[k].convert(v) for k, v in given.items() if k in names})
         op.__dict__["declared"] = tuple(like)
         results = current().emit(op)
+        op._pass_on(results)
+        unpacked = [cls._unpack(result) for result in results]
         is_single = len(cls.result_fields) == 1 and not cls.result_fields[0].is_variadic
-        return results[0] if is_single else tuple(results)
+        return unpacked[0] if is_single else tuple(unpacked)
+
+    def _pass_on(self, results: Sequence[Value]) -> None:
+        """Update the operands that were overwritten, and keep arithmetic on numbers weak."""
+        for result, operand in self.in_place_map.items():
+            target = getattr(self, operand)
+            target = target[0] if isinstance(target, tuple) else target
+            target.follow(self.results_of(results)[result])
+        operands = (getattr(self, field.name) for field in self.operand_fields)
+        numbers = [x for x in operands if isinstance(x, Tensor) and x.dtype.kind != "b"]
+        if numbers and all(x.is_weak for x in numbers):
+            for tensor in (x for x in results if isinstance(x, Tensor)):
+                tensor.is_weak = tensor.dtype == numbers[0].dtype and "dtype" not in self.fields
+
+    @classmethod
+    def _unpack(cls, result: Value) -> Any:
+        is_packed = isinstance(result, Vector) and cls.dialect is not registry.builtin
+        return list(registry.builtin.split(result)) if is_packed else result
 
     def rebuild(self, **changes: Any) -> Any:
         """Emit this op again, with some fields changed."""
@@ -292,4 +339,5 @@ def declare_in_place(pure: type[Op], name: str = "", **in_place_map: str) -> typ
     }
     name = name or pure.op_name.split(".")[1] + "_"
     title = pure.__name__.removesuffix("Op") + "_Op"
-    return type(title, (pure,), members, name=name, traits=[Inplace], has_effects=True)
+    options = {"traits": [Inplace], "has_effects": True, "has_vjp": pure.has_vjp}
+    return type(title, (pure,), members, name=name, **options)

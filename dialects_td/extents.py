@@ -91,6 +91,8 @@ class Symbolic:
     def __bool__(self) -> bool:
         raise Unsupported("a value that is known only at run time is needed at compile time")
 
+    __index__ = __bool__
+
     @cached_property
     def atoms(self) -> frozenset[Atom]:
         return frozenset(atom for monomial in self.terms for atom in monomial)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar, Union, get_args, get_origin
 
+import numpy as np
 from iree.compiler import ir
 
 from dialects_td import dtypes
@@ -12,8 +13,9 @@ from dialects_td.attributes import ATTRIBUTE_KINDS, AttributeKind
 from dialects_td.current import current
 from dialects_td.errors import IRError, Unsupported
 from dialects_td.extents import Extent, Symbolic
+from dialects_td.promotion import as_tensor
 from dialects_td.registry import builtin, pd
-from dialects_td.values import MOST_TRACKED_ELEMENTS, Array, Tensor, Value, Vector
+from dialects_td.values import MOST_TRACKED_ELEMENTS, Array, SelectedRows, Tensor, Value, Vector
 
 T = TypeVar("T")
 REQUIRED: Any = object()
@@ -28,9 +30,10 @@ class OperandKind:
     emit: Callable[[Any], Any] = lambda value: value
     is_variadic: bool = False
     is_setting: bool = False  # Such an operand never has a gradient.
+    convert: Callable[[Any], Any] = lambda value: value  # What a builder does to its argument.
 
 
-def _instance_of(kind: type) -> Callable[[Any], Any]:
+def _instance_of(kind: Any) -> Callable[[Any], Any]:
     def read(value: Any) -> Any:
         if not isinstance(value, kind):
             raise TypeError
@@ -39,12 +42,30 @@ def _instance_of(kind: type) -> Callable[[Any], Any]:
     return read
 
 
-def _members_of(kind: type) -> Callable[[Any], Any]:
+def _members_of(kind: Any) -> Callable[[Any], Any]:
     def read(values: Any) -> Any:
         members = values.members if isinstance(values, Vector) else values
-        return tuple(map(_instance_of(kind), members))
+        return tuple(map(_instance_of(kind), _instance_of(list | tuple)(members)))
 
     return read
+
+
+def _to_tensor(value: Any) -> Any:
+    return value if value is None or isinstance(value, Value) else as_tensor(value)
+
+
+def _to_tensors(values: Any) -> Any:
+    return list(map(_to_tensor, values)) if isinstance(values, list | tuple) else values
+
+
+def _to_python(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_to_python, value))
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def _setting(description: str, read: Any, emit: Any, has_gradient: bool = False) -> OperandKind:
+    return OperandKind(description, read, emit, is_setting=not has_gradient, convert=_to_python)
 
 
 def _read_integers(value: Any) -> tuple[Extent, ...]:
@@ -72,7 +93,7 @@ def _read_integer(value: Any) -> Extent:
 def _read_number(value: Any) -> "float | Tensor":
     if isinstance(value, Tensor) and value.size == 1:
         return value if value.constant is None else value.constant
-    return _instance_of(int | float)(value)  # type: ignore[arg-type]
+    return _instance_of(int | float)(value)
 
 
 def _emit_integer(extent: Extent) -> Tensor:
@@ -94,23 +115,32 @@ def _emit_vector(members: Sequence[Value]) -> Vector:
 
 # Paddle passes many settings as operands. Rules see them as constants where they are known, and as
 # symbolic or run-time values where they are not.
-Int: TypeAlias = Annotated[
-    int | Symbolic,
-    OperandKind("an integer", _read_integer, _emit_integer, is_setting=True),
-]
+Int: TypeAlias = Annotated[int | Symbolic, _setting("an integer", _read_integer, _emit_integer)]
 Ints: TypeAlias = Annotated[
-    tuple[int | Symbolic, ...],
-    OperandKind("a list of integers", _read_integers, _emit_integers, is_setting=True),
+    tuple[int | Symbolic, ...], _setting("a list of integers", _read_integers, _emit_integers)
 ]
-Number: TypeAlias = Annotated[float | Tensor, OperandKind("a number", _read_number, _emit_number)]
+Number: TypeAlias = Annotated[
+    float | Tensor, _setting("a number", _read_number, _emit_number, has_gradient=True)
+]
 Tensors: TypeAlias = Annotated[
-    tuple[Tensor, ...], OperandKind("a vector of tensors", _members_of(Tensor), _emit_vector)
+    tuple[Tensor, ...],
+    OperandKind("a vector of tensors", _members_of(Tensor), _emit_vector, convert=_to_tensors),
+]
+Summands: TypeAlias = Annotated[
+    tuple[Tensor | SelectedRows, ...],
+    OperandKind(
+        "a vector of tensors or selected rows",
+        _members_of(Tensor | SelectedRows),
+        _emit_vector,
+        convert=_to_tensors,
+    ),
 ]
 Arrays: TypeAlias = Annotated[
     tuple[Array, ...], OperandKind("a vector of arrays", _members_of(Array), _emit_vector)
 ]
 Variadic: TypeAlias = Annotated[
-    tuple[Value, ...], OperandKind("values", _members_of(Value), is_variadic=True)
+    tuple[Value, ...],
+    OperandKind("values", _members_of(Value), is_variadic=True, convert=_to_tensors),
 ]
 VariadicTensors: TypeAlias = Annotated[
     tuple[Tensor, ...], OperandKind("tensors", _members_of(Tensor), is_variadic=True)
@@ -130,6 +160,10 @@ class Field:
     is_variadic: bool = False
     kind: Any = None
     choices: tuple[str, ...] = ()
+
+    def convert(self, given: Any) -> Any:
+        """Turn a builder's numbers and NumPy arrays into what the field takes."""
+        return self.kind.convert(given) if self.role == "operand" else _to_python(given)
 
     def accept(self, given: Any) -> Any:
         """Check an operand or an attribute, and return it as rules see it."""
@@ -158,7 +192,8 @@ def parse_field(name: str, annotation: Any, default: Any) -> Field:
     if marker == "result":
         return Field(name, "result", _describe(get_args(annotation)[0]))
     if isinstance(annotation, type) and issubclass(annotation, Value):
-        marker = OperandKind(_describe(annotation), _instance_of(annotation))
+        convert = _to_tensor if annotation is Tensor else _to_python
+        marker = OperandKind(_describe(annotation), _instance_of(annotation), convert=convert)
     if isinstance(marker, OperandKind):
         variadic = marker.is_variadic
         return Field(name, "operand", marker.description, default, is_optional, variadic, marker)
@@ -168,5 +203,7 @@ def parse_field(name: str, annotation: Any, default: Any) -> Field:
 
 
 def _describe(kind: type) -> str:
+    if kind is SelectedRows:
+        return "selected rows"
     name = kind.__name__.lower()
     return f"an {name}" if name[0] in "aeiou" else f"a {name}"

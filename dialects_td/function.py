@@ -6,9 +6,8 @@ from iree.compiler import ir
 from iree.compiler.dialects import func
 
 from dialects_td import structure
+from dialects_td.declaration import ALIAS
 from dialects_td.errors import IRError
-
-NAME = "pd.name"
 
 
 def create_main(module: ir.Module) -> ir.Block:
@@ -34,7 +33,7 @@ def body_of(module: ir.Module) -> ir.Block:
 def _names(module: ir.Module, key: str, prefix: str, count: int) -> list[str]:
     attributes = main_of(module).attributes
     entries = list(attributes[key]) if key in attributes else [{}] * count
-    names = [entry[NAME] if NAME in entry else None for entry in entries]  # noqa: SIM401
+    names = [entry[ALIAS] if ALIAS in entry else None for entry in entries]  # noqa: SIM401
     return [
         n.value if isinstance(n, ir.StringAttr) else f"{prefix}{i}" for i, n in enumerate(names)
     ]
@@ -50,7 +49,7 @@ def output_names(module: ir.Module) -> list[str]:
 
 def set_names(module: ir.Module, inputs: Sequence[str], outputs: Sequence[str]) -> None:
     for key, names in (("arg_attrs", inputs), ("res_attrs", outputs)):
-        entries = [ir.DictAttr.get({NAME: ir.StringAttr.get(name)}) for name in names]
+        entries = [ir.DictAttr.get({ALIAS: ir.StringAttr.get(name)}) for name in names]
         main_of(module).attributes[key] = ir.ArrayAttr.get(entries)
     update_type(module)
 

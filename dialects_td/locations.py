@@ -18,8 +18,6 @@ def origin(operation: ir.Operation) -> ir.Location:
     location = operation.location
     if isinstance(location, ir.FusedLoc):
         return location
-    if isinstance(location, ir.NameLoc):
-        location = location.child_loc
     return ir.Location.fused([location], ir.StringAttr.get(operation.name))
 
 

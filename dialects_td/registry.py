@@ -1,10 +1,13 @@
 """The dialects, and the declaration of each op by name. `pd.add(x, y)` builds an op."""
 
 from collections.abc import Callable
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
 from iree.compiler import ir
 from iree.compiler.dialects._ods_common import _cext
+
+from dialects_td.errors import Unsupported
 
 if TYPE_CHECKING:
     from dialects_td.declaration import Op
@@ -38,6 +41,22 @@ class Dialect:
         members = {"OPERATION_NAME": declaration.op_name, "__doc__": declaration.__doc__}
         view = type(declaration.__name__, (ir.OpView,), members | declaration.accessors())
         _cext.register_operation(self._binding)(view)
+
+
+def declaration_of(op: Any) -> type["Op"]:
+    """The declaration of an op, its builder, or its name with or without the dialect."""
+    op = getattr(op, "__self__", op)
+    if hasattr(op, "op_name"):
+        return DECLARATIONS[op.op_name]
+    name = op if isinstance(op, str) else op.operation.name
+    dialect, _, rest = name.rpartition(".")
+    dialect = {"": "pd", "pd_op": "pd", "cf": "pd_cf", "builtin": "pd_builtin"}.get(
+        dialect, dialect
+    )
+    if (full := f"{dialect}.{rest}") not in DECLARATIONS:
+        close = "".join(f"; did you mean {x}?" for x in get_close_matches(full, DECLARATIONS, 1))
+        raise Unsupported(f"there is no op {name}{close}")
+    return DECLARATIONS[full]
 
 
 pd = Dialect("pd")

@@ -8,8 +8,9 @@ from iree.compiler import ir, rewrite
 from dialects_td import builder, locations
 from dialects_td.builder import IRBuilder
 from dialects_td.declaration import Op
+from dialects_td.errors import IRError
 from dialects_td.registry import DECLARATIONS
-from dialects_td.values import Vector
+from dialects_td.values import Value, Vector
 
 # Given an op, return the values that replace its results, or `None` to leave it.
 Rule: TypeAlias = Callable[[Any], Any]
@@ -25,9 +26,9 @@ def apply_patterns(root: ir.Operation, patterns: Mapping[str, Pattern]) -> None:
     def adapt(pattern: Pattern) -> Callable[[ir.OpView, rewrite.PatternRewriter], bool]:
         def has_failed(view: ir.OpView, rewriter: rewrite.PatternRewriter) -> bool:
             operation = view.operation
-            with locations.blame(operation), locations.origin(operation):
-                with ir.InsertionPoint(operation):
-                    return not pattern(operation, rewriter)
+            place = ir.InsertionPoint(operation)
+            with locations.blame(operation), locations.origin(operation), place:
+                return not pattern(operation, rewriter)
 
         return has_failed
 
@@ -46,6 +47,10 @@ def apply_rules(module: ir.Module, target: IRBuilder, rules: Mapping[type[Op], R
             if (results := rule(op)) is None:
                 return False
             results = builder.as_list(results)
+            if len(results) != len(op.results) or not all(isinstance(x, Value) for x in results):
+                raise IRError(f"a rule must give {len(op.results)} values or None, not {results}")
+            if any(new.ir == old.ir for old, new in zip(op.results, results, strict=True)):
+                raise IRError("a rule gave the op's own result; to leave an op, return None")
             for old, new in zip(op.results, results, strict=True):
                 if isinstance(old, Vector) and isinstance(new, Vector):
                     for member, replacement in zip(old.members, new.members, strict=True):

@@ -4,7 +4,7 @@ An op's hash covers its operands and types, so a set of ops is valid only until 
 Values and blocks hash by identity.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from iree.compiler import ir
 
@@ -77,6 +77,37 @@ def after_definition(value: ir.Value) -> ir.InsertionPoint:
     if operation is None:
         return ir.InsertionPoint.at_block_begin(value.owner)
     return ir.InsertionPoint.after(operation)
+
+
+def clone(operation: ir.Operation, copies: dict[ir.Value, ir.Value]) -> ir.Operation:
+    """Copy an op to the insertion point, to use `copies` of values. Its results join those."""
+    copy = operation.clone().operation
+    _substitute(copy, copies)
+    for block in blocks(copy):
+        substitute(block, copies)
+    copies.update(zip(operation.results, copy.results, strict=True))
+    return copy
+
+
+def substitute(block: ir.Block, replacements: Mapping[ir.Value, ir.Value]) -> None:
+    """Replace the uses of values inside `block` only."""
+    for operation in walk(block):
+        _substitute(operation, replacements)
+
+
+def _substitute(user: ir.Operation, replacements: Mapping[ir.Value, ir.Value]) -> None:
+    for i, operand in enumerate(user.operands):
+        if operand in replacements:
+            user.operands[i] = replacements[operand]
+
+
+def values(block: ir.Block) -> Iterator[ir.Value]:
+    """Every value that `block` defines, at any depth."""
+    yield from block.arguments
+    for operation in operations(block):
+        yield from operation.results
+        for inner in blocks(operation):
+            yield from values(inner)
 
 
 def recreate(

@@ -68,6 +68,10 @@ def reshape(x: Tensor, shape: Iterable[Extent]) -> Tensor:
     return x if shape == x.shape else prim.reshape(x, shape)
 
 
+def flat(x: Tensor) -> Tensor:
+    return reshape(x, [x.size])
+
+
 def unsqueeze(x: Tensor, axis: int) -> Tensor:
     return reshape(x, (*x.shape[:axis], 1, *x.shape[axis:]))
 
@@ -128,7 +132,7 @@ def mean(x: Tensor, axes: Iterable[int], keep: bool = True) -> Tensor:
     axes = {axis for axis in axes if axis < x.rank}
     wide = widen(x)
     total = reduce(wide, "sum", axes, keep)
-    return (total / extents.product(x.shape[axis] for axis in axes)).astype(x.dtype)
+    return pd.divide(total, extents.product(x.shape[axis] for axis in axes)).astype(x.dtype)
 
 
 def widen(x: Tensor) -> Tensor:

@@ -4,16 +4,24 @@ A dense tensor is MLIR's own `tensor`. The others are opaque types, which MLIR c
 each is made here, in one spelling:
 
     !pd.array<tensor<?x3xf32>>            a tensor array, with the type that its items share
+    !pd.selected_rows<tensor<9x3xf32>>    some rows of a tensor of that type
     !pd.vec<tuple<tensor<f32>, ...>>      a fixed number of values
     !pd_cf.stack, !pd_cf.inlet, !pd_cf.outlet
+
+What Paddle records beside dims and dtype is the tensor's encoding, and never changes a result:
+
+    tensor<4x3xf32, {layout = "NHWC", lod = [[0, 1, 4]], offset = 16, place = "cuda:0"}>
+
+A type that has a place is Paddle's *allocated* form of it.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 
 from iree.compiler import ir
 
-from dialects_td import dtypes
+from dialects_td import attributes, dtypes
 from dialects_td.errors import IRError
 
 Dims = tuple[int | None, ...]
@@ -33,6 +41,10 @@ def dims_of(type: ir.Type) -> Dims:
 
 def array_type(item: ir.Type) -> ir.Type:
     return ir.OpaqueType.get("pd", f"array<{item}>")
+
+
+def rows_type(whole: ir.Type) -> ir.Type:
+    return ir.OpaqueType.get("pd", f"selected_rows<{whole}>")
 
 
 def vector_type(members: Sequence[ir.Type]) -> ir.Type:
@@ -56,7 +68,7 @@ def take_apart(type: ir.Type) -> tuple[str, tuple[ir.Type, ...]]:
         match type.dialect_namespace, kind, inner:
             case "pd_cf", "stack" | "inlet" | "outlet", None:
                 return kind, ()
-            case "pd", "array", ir.RankedTensorType():
+            case "pd", "array" | "selected_rows", ir.RankedTensorType():
                 return kind, (inner,)
             case "pd", "vec", ir.TupleType():
                 return kind, tuple(inner.get_type(i) for i in range(inner.num_types))
@@ -76,3 +88,57 @@ def are_compatible(a: ir.Type, b: ir.Type) -> bool:
         return False
     # An array that is still empty says nothing about its items.
     return kind == "array" or all(map(are_compatible, members, others))
+
+
+@dataclass(frozen=True)
+class Metadata:
+    layout: str = "NCHW"
+    lod: tuple[tuple[int, ...], ...] = ()
+    offset: int = 0
+    place: str = ""
+
+    def passed_on(self, is_same_shape: bool) -> "Metadata":
+        """What a result takes from its first operand."""
+        return replace(self, offset=0) if is_same_shape else Metadata(place=self.place)
+
+
+PLAIN = Metadata()
+
+
+def _held_tensor(type: ir.Type) -> ir.Type | None:
+    if isinstance(type, ir.RankedTensorType):
+        return type
+    kind, inner = take_apart(type)
+    return inner[0] if kind in ("array", "selected_rows") else None
+
+
+@cache
+def metadata_of(type: ir.Type) -> Metadata:
+    tensor = _held_tensor(type)
+    if tensor is None or tensor.encoding is None:
+        return PLAIN
+    try:
+        found = Metadata(**{x.name: attributes.from_mlir(x.attr) for x in tensor.encoding})
+        is_valid = isinstance(found.layout, str) and isinstance(found.place, str)
+        numbers = [found.offset, *(n for level in found.lod for n in level)]
+        if is_valid and all(isinstance(n, int) and n >= 0 for n in numbers):
+            return found
+    except (TypeError, AttributeError):
+        pass
+    raise IRError(f"the encoding of {type} may only give a layout, a lod, an offset and a place")
+
+
+@cache
+def with_metadata(type: ir.Type, metadata: Metadata) -> ir.Type:
+    if (tensor := _held_tensor(type)) is None or metadata == metadata_of(type):
+        return type
+    entries = {k: _as_attribute(v) for k, v in vars(metadata).items() if v != getattr(PLAIN, k)}
+    encoding = ir.DictAttr.get(entries) if entries else None
+    new = ir.RankedTensorType.get(tensor.shape, tensor.element_type, encoding)
+    return new if tensor is type else ir.OpaqueType.get("pd", f"{take_apart(type)[0]}<{new}>")
+
+
+def _as_attribute(entry: object) -> ir.Attribute:
+    if isinstance(entry, tuple):
+        return ir.ArrayAttr.get(list(map(_as_attribute, entry)))
+    return attributes.ATTRIBUTE_KINDS[type(entry)].to_mlir(entry)

@@ -14,11 +14,12 @@ import numpy as np
 from iree.compiler import ir
 from numpy.typing import NDArray
 
-from dialects_td import dtypes, extents, types
+from dialects_td import dtypes, extents, structure, types
 from dialects_td.current import current
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError, Unsupported
 from dialects_td.extents import Extent, Leaf, Shape, Symbolic
+from dialects_td.operators import Operators
 from dialects_td.registry import pd, prim
 
 Contents: TypeAlias = NDArray[np.object_]
@@ -77,6 +78,7 @@ class Value(ABC):
     def __init__(self) -> None:
         self.ir: ir.Value = None
         self.serial = now()
+        self.is_stopped = False
 
     @property
     @abstractmethod
@@ -94,6 +96,32 @@ class Value(ABC):
         """Whether the facts that this value does not read from itself hold for `other` too."""
         return True
 
+    def follow(self, new: Self) -> None:
+        """Take on what an in-place op made of this value."""
+        raise IRError(f"a value of type {self.type} cannot be changed in place")
+
+    @property
+    def stop_gradient(self) -> bool:
+        """Whether no gradient passes through. Setting it cuts the gradient of all later uses."""
+        return self.is_stopped or not is_differentiable(self)
+
+    @stop_gradient.setter
+    def stop_gradient(self, is_cut: bool) -> None:
+        current().cut(self, is_cut)
+
+    def named(self, alias: str) -> Self:
+        """Give the value a name, under which it is printed."""
+        current().name(self, alias)
+        return self
+
+    def defining_op(self, kind: Any = None) -> Any:
+        """The op that defines this value. `None` for a block argument, or another `kind` of op."""
+        return current().defining_op(self, kind)
+
+    def users(self) -> list[Any]:
+        """The ops that use this value, so far."""
+        return [current().read(operation) for operation in structure.users(self.ir)]
+
     def __repr__(self) -> str:
         return str(self.type)
 
@@ -107,15 +135,7 @@ class Mismatch(IRError):
         self.position = 0
 
 
-def _binary(name: str, reflected: bool = False) -> Callable[["Tensor", Any], "Tensor"]:
-    def operator(self: "Tensor", other: Any) -> "Tensor":
-        other = other if isinstance(other, Tensor) else scalar(other, self.dtype)
-        return getattr(pd, name)(*((other, self) if reflected else (self, other)))
-
-    return operator
-
-
-class Tensor(Value):
+class Tensor(Value, Operators):
     """A dense tensor. An extent or an element given as `None` is read from the tensor itself.
 
     `contents` is known for every small tensor of integers, and for a small constant of floats.
@@ -126,6 +146,7 @@ class Tensor(Value):
     ) -> None:
         super().__init__()
         self.dtype = dtype
+        self.is_weak = False
         self.shape: Shape = tuple(
             Dimension(self, axis).extent if extent is None else extent
             for axis, extent in enumerate(shape)
@@ -170,6 +191,12 @@ class Tensor(Value):
             return None
         return self.contents.item()
 
+    def as_array(self) -> NDArray[Any] | None:
+        """The elements, if all of them are known at compile time."""
+        if self.contents is None or any(isinstance(x, Symbolic) for x in self.contents.flat):
+            return None
+        return np.array(self.contents.tolist(), self.dtype).reshape(self.static_shape)
+
     @property
     def extent(self) -> Extent:
         """The element of a tensor that holds one integer."""
@@ -180,43 +207,25 @@ class Tensor(Value):
         contents = self.contents
         if contents is not None:
             contents = map_contents(lambda known: _if_older(known, mark), contents)
-        return type(self)(self.dtype, [_if_older(n, mark) for n in self.shape], contents)
+        copy = type(self)(self.dtype, [_if_older(n, mark) for n in self.shape], contents)
+        copy.is_weak = self.is_weak
+        return copy
+
+    def follow(self, new: Self) -> None:
+        self.dtype, self.shape, self.contents = new.dtype, new.shape, new.contents
 
     def join(self, other: Value, mark: int) -> Self:
         if not isinstance(other, Tensor) or (self.dtype, self.rank) != (other.dtype, other.rank):
             raise Mismatch(self, other)
         shape = _common(self.shape, other.shape)
-        return type(self)(self.dtype, [_if_older(extent, mark) for extent in shape])
+        joined = type(self)(self.dtype, [_if_older(extent, mark) for extent in shape])
+        joined.is_weak = self.is_weak and other.is_weak
+        return joined
 
     def covers(self, other: Value) -> bool:
         assert isinstance(other, Tensor)
         pairs = zip(self.shape, other.shape, strict=True)
         return all(m == n or _if_older(m, self.serial - 1) is None for m, n in pairs)
-
-    __add__, __radd__ = _binary("add"), _binary("add", reflected=True)
-    __sub__, __rsub__ = _binary("subtract"), _binary("subtract", reflected=True)
-    __mul__, __rmul__ = _binary("multiply"), _binary("multiply", reflected=True)
-    __truediv__, __rtruediv__ = _binary("divide"), _binary("divide", reflected=True)
-    __floordiv__, __mod__ = _binary("floor_divide"), _binary("remainder")
-    __pow__ = _binary("elementwise_pow")
-    __and__, __or__, __xor__ = _binary("bitwise_and"), _binary("bitwise_or"), _binary("bitwise_xor")
-    __lt__, __le__ = _binary("less_than"), _binary("less_equal")
-    __gt__, __ge__ = _binary("greater_than"), _binary("greater_equal")
-    __matmul__ = _binary("matmul")
-    equals, differs = _binary("equal"), _binary("not_equal")
-    maximum, minimum = _binary("maximum"), _binary("minimum")
-
-    def __neg__(self) -> "Tensor":
-        return self * -1
-
-    def __invert__(self) -> "Tensor":
-        return pd.bitwise_not(self)
-
-    def __bool__(self) -> bool:
-        raise IRError("a tensor has no truth value in Python; use cond or while_loop")
-
-    def astype(self, dtype: DType) -> "Tensor":
-        return self if dtype == self.dtype else pd.cast(self, dtype=dtype)
 
 
 class Array(Value):
@@ -243,6 +252,10 @@ class Array(Value):
         shape = tuple(_if_older(extent, mark) for extent in self.item_shape)
         return type(self)(self.dtype, shape, self.is_empty)
 
+    def follow(self, new: Self) -> None:
+        """The op may be in a region, whose extents mean nothing outside."""
+        self.dtype, self.item_shape, self.is_empty = new.dtype, _dims(new.item_shape), new.is_empty
+
     def join(self, other: Value, mark: int) -> Self:
         if not isinstance(other, type(self)):
             raise Mismatch(self, other)
@@ -257,6 +270,30 @@ class Array(Value):
         if self.is_empty or other.is_empty:
             return other.is_empty
         return self.item_shape == _common(self.item_shape, other.item_shape)
+
+
+class SelectedRows(Value):
+    """A tensor that is zero but for some rows, which are listed. A row may be listed often."""
+
+    def __init__(self, dtype: DType, shape: Shape) -> None:
+        super().__init__()
+        self.dtype = dtype
+        self.shape = shape
+
+    @property
+    def type(self) -> ir.Type:
+        return types.rows_type(types.tensor_type(self.dtype, _dims(self.shape)))
+
+    @property
+    def is_float(self) -> bool:
+        return dtypes.is_float(self.dtype)
+
+    def copy(self, mark: int) -> Self:
+        return type(self)(self.dtype, self.shape)
+
+    def follow(self, new: Self) -> None:
+        if not isinstance(new, SelectedRows):
+            raise IRError(f"selected rows cannot become {new.type} in place")
 
 
 class Vector(Value):
@@ -311,6 +348,9 @@ def of_type(type: ir.Type) -> Value:
     match types.take_apart(type):
         case "array", (item,):
             return Array(dtypes.from_mlir(item.element_type), types.dims_of(item))
+        case "selected_rows", (whole,):
+            dims = tuple(Leaf(None).extent if n is None else n for n in types.dims_of(whole))
+            return SelectedRows(dtypes.from_mlir(whole.element_type), dims)
         case "vec", members:
             return Vector([of_type(member) for member in members])
         case kind, _:
@@ -318,7 +358,9 @@ def of_type(type: ir.Type) -> Value:
 
 
 def is_differentiable(value: object) -> bool:
-    return isinstance(value, Tensor | Array) and value.is_float
+    if isinstance(value, Vector):
+        return any(map(is_differentiable, value.members))
+    return isinstance(value, Tensor | Array | SelectedRows) and value.is_float
 
 
 def is_small(shape: Shape) -> bool:

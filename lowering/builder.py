@@ -116,7 +116,7 @@ class LinalgBuilder(IRBuilder):
         return structured.filled(sizes, scalar.constant(number, elements.element_type(like.dtype)))
 
     def is_on_host(self, x: Tensor) -> bool:
-        """Whether the elements of a small integer tensor can be had without waiting for a kernel."""
+        """Whether the elements of a small integer tensor can be had with no wait for a kernel."""
         source = structure.producer(x.ir)
         if source is None or source.name.startswith(
             ("scf.", "pd_cf.", "pd.array", "pd_prim.array")

@@ -1,7 +1,7 @@
 """Elementary functions as plain arithmetic, where IREE's own are missing or inaccurate.
 
-IREE has no float64 tanh, sin, cos or erf. In float32 its sin and cos lose accuracy as the argument
-grows, its log flushes subnormal numbers, and its pow mishandles negative bases.
+IREE has no float64 tanh, sin, cos, erf or remainder. In float32 its sin and cos lose accuracy as the argument
+grows, its log clamps tiny numbers, and its pow mishandles negative bases.
 """
 
 import math
@@ -144,10 +144,14 @@ def log1p(x: Scalar) -> Scalar:
     return log(u) + select((u > 0) & (u < math.inf), (x - (u - 1)) / u, 0)
 
 
+def _in_float64(function: Callable[..., Scalar], *operands: Scalar) -> Scalar:
+    wide = function(*(x.convert("extf", ir.F64Type.get()) for x in operands))
+    return wide.convert("truncf", operands[0].element)
+
+
 def power(x: Scalar, y: Scalar) -> Scalar:
     if x.element.width < 64:
-        wide = power(*(z.convert("extf", ir.F64Type.get()) for z in (x, y)))
-        return wide.convert("truncf", x.element)
+        return _in_float64(power, x, y)
     size = _abs(x)
     n, rest = _log_parts(size)
     bounded = _clamp(y, 2.0**64)
@@ -177,14 +181,17 @@ def _reduce_huge(size: Scalar) -> list[Scalar]:
     mantissa = (_bits(x) - ((exponent - 52) << 52)).convert("bitcast", x.element)
     table = structured.dense_constant(_turn_table(), ir.RankedTensorType.get([1025, 3], x.element))
     row = exponent.convert("index_cast", ir.IndexType.get())
-    turns = fraction = scalar.constant(0, x.type)
+    turns = fraction = lost = scalar.constant(0, x.type)
     for column in range(3):
         factor = structured.extract(table, [row, column])
         product = _fma(mantissa, factor, 0)
         for term in (product, _fma(mantissa, factor, -product)):
-            fraction = fraction + (term - 4 * apply("math.floor", _fma(term, 0.25, 0.5)))
-            turns, fraction = turns + _round(fraction), fraction - _round(fraction)
-    results = [turns, fraction * float(_half_pi())]
+            part = term - 4 * apply("math.floor", _fma(term, 0.25, 0.5))
+            total = fraction + part
+            taken = total - fraction  # Knuth's two-sum gives what the addition rounded away.
+            lost = lost + ((fraction - (total - taken)) + (part - taken))
+            turns, fraction = turns + _round(total), total - _round(total)
+    results = [turns, (fraction + lost) * float(_half_pi())]
     return results if x is size else [z.convert("truncf", size.element) for z in results]
 
 
@@ -222,26 +229,65 @@ def _fitted(x: Scalar, function: Callable[[float], float], low: float, high: flo
 def erf(x: Scalar) -> Scalar:
     size = _clamp(_abs(x), 6)
     taylor = [
-        2 / math.sqrt(math.pi) * (-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in range(18)
+        2 / math.sqrt(math.pi) * (-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in range(23)
     ]
-    tail = _fitted(1 / size, lambda t: math.erfc(1 / t) * math.exp(1 / t**2), 1 / 6, 1)
+    tail = _fitted(1 / size, lambda t: math.erfc(1 / t) * math.exp(1 / t**2), 1 / 6, 1 / 1.4)
     far = apply("math.copysign", 1 - tail * exp(-(size * size)), x)
-    return select(size < 1, x * _polynomial(x * x, taylor), far)
+    return select(size < 1.4, x * _polynomial(x * x, taylor), far)
 
 
-_ANY_WIDTH = {"log": log, "log1p": log1p, "sin": sin, "cos": cos, "powf": power}
-_FLOAT64_ONLY = {"exp": exp, "expm1": expm1, "tanh": tanh, "erf": erf}
+def _huge_remainder(x: Scalar, y: Scalar) -> Scalar:
+    """With x = a * 2 ** d and y = m in units of y's last bit, this is a * 2 ** d modulo m."""
+    high, low = (scalar.maximum(_bits(z) >> 52, 1) for z in (x, y))
+    a, m = _bits(x) - ((high - 1) << 52), scalar.maximum(_bits(y) - ((low - 1) << 52), 1)
+
+    def to_float(n: Scalar) -> Scalar:
+        return n.convert("sitofp", x.element)
+
+    def times(p: Scalar, q: Scalar) -> Scalar:
+        """The quotient is off by a few at most, so the products may wrap."""
+        quotient = (to_float(p) * to_float(q) / to_float(m)).convert("fptosi", m.element)
+        return (p * q - quotient * m + m * 8) % m
+
+    power = scalar.constant(1, m.type) % m
+    for bit in reversed(range(11)):
+        power = (times(power, power) << (((high - low) >> bit) & 1)) % m
+    return _scale(to_float(times(a % m, power)), to_float(low - 1075))
+
+
+def remainder(x: Scalar, y: Scalar) -> Scalar:
+    """C's `fmod`, which is exact."""
+    if x.element.width < 64:
+        return _in_float64(remainder, x, y)
+    a, b = _abs(x), _abs(y)
+    quotient = apply("math.floor", a / b)
+    near = _fma(-quotient, b, a)
+    usual = select(quotient.equals(0), a, select(near < 0, near + b, near))
+    is_huge = (quotient >= 2.0**52) & (a < math.inf) & (b > 0)
+    (size,) = structured.if_else(is_huge, lambda: [_huge_remainder(a, b)], lambda: [usual])
+    return apply("math.copysign", size, x)
+
+
+_ANY_WIDTH: dict[str, Callable[..., Scalar]] = {
+    "math.log": log,
+    "math.log1p": log1p,
+    "math.sin": sin,
+    "math.cos": cos,
+    "math.powf": power,
+    "arith.remf": remainder,
+}
+_FLOAT64_ONLY = {"math.exp": exp, "math.expm1": expm1, "math.tanh": tanh, "math.erf": erf}
 
 
 def expand_math(module: ir.Module) -> None:
     """Replace the `math` ops that IREE lacks or gets wrong."""
-    expansions: dict[str, Callable[..., Scalar]] = {**_ANY_WIDTH, **_FLOAT64_ONLY}  # type: ignore[dict-item]
+    expansions = _ANY_WIDTH | _FLOAT64_ONLY
 
     def pattern(operation: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
-        name, operands = operation.name.removeprefix("math."), list(map(Scalar, operation.operands))
+        name, operands = operation.name, list(map(Scalar, operation.operands))
         if name in _FLOAT64_ONLY and operands[0].element.width < 64:
             return False
         rewriter.replace_op(operation, [expansions[name](*operands).value])
         return True
 
-    apply_patterns(module.operation, {f"math.{name}": pattern for name in expansions})
+    apply_patterns(module.operation, dict.fromkeys(expansions, pattern))

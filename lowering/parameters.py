@@ -114,21 +114,14 @@ def _copy_prepared_work(body: ir.Block, fixed: dict[ir.Value, ir.Value]) -> list
     moved = []
     blanks: set[ir.Value] = set()
 
-    def copy(operation: ir.Operation) -> None:
-        needed = structure.inputs(operation)
-        for value in needed:
-            if value not in fixed and value not in copies:
-                copy(value.owner.operation)
-        clone = operation.clone().operation
-        for inner in [
-            clone,
-            *(op for block in structure.blocks(clone) for op in structure.walk(block)),
-        ]:
-            for i, operand in enumerate(inner.operands):
-                inner.operands[i] = fixed.get(operand, copies.get(operand, operand))
-        copies.update(zip(operation.results, clone.results, strict=True))
+    copies = dict(fixed)
 
-    copies: dict[ir.Value, ir.Value] = {}
+    def copy(operation: ir.Operation) -> None:
+        for value in structure.inputs(operation):
+            if value not in copies:
+                copy(value.owner.operation)
+        structure.clone(operation, copies)
+
     for operation in host_operations(body):
         needed = structure.inputs(operation)
         if not operation.results or not all(x in fixed or x in blanks for x in needed):

@@ -179,7 +179,7 @@ def check(condition: Scalar, message: str) -> None:
 
 
 def host_operations(block: ir.Block) -> list[ir.Operation]:
-    """The ops of a function at any depth of control flow, without those in the bodies of kernels."""
+    """The ops of a function at any depth of control flow, but not in the bodies of kernels."""
     found = []
     for operation in structure.operations(block):
         found.append(operation)

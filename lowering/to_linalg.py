@@ -10,7 +10,7 @@ from dialects_td import extents, function, structure
 from dialects_td.analysis import analyse
 from dialects_td.declaration import Op, Pure
 from dialects_td.errors import Unsupported
-from dialects_td.ops import arrays, builtin, stacks
+from dialects_td.ops import arrays, builtin, random, stacks
 from dialects_td.ops.control_flow import YieldOp
 from dialects_td.registry import DECLARATIONS
 from dialects_td.rewriting import apply_patterns, replace
@@ -70,7 +70,9 @@ def _restore_branch(select: ir.Operation, rewriter: rewrite.PatternRewriter) -> 
 
 
 def _lower(op: Op, b: LinalgBuilder) -> Any:
-    if type(op).__module__ in _ABSTRACT and op.defines("infer"):
+    if isinstance(op, random.NextKeyOp) or (
+        type(op).__module__ in _ABSTRACT and op.defines("infer")
+    ):
         return None
     match op.results:
         case [Tensor() as out] if op.operand_fields and Pure in op.traits and _is_host_work(out, b):
@@ -96,10 +98,8 @@ def _with_type(value: ir.Value, type: ir.Type) -> ir.Value:
 
 
 def _unify_array_types(module: ir.Module) -> None:
-    """`scf` needs equal types on every path, and nothing reads an array's item type from here on."""
+    """`scf` needs equal types on every path, and nothing reads an array's item type any more."""
     array = ir.OpaqueType.get("pd", "array")
-    for operation in structure.walk(function.body_of(module)):
-        arguments = [value for block in structure.blocks(operation) for value in block.arguments]
-        for value in [*operation.results, *arguments]:
-            if isinstance(value.type, ir.OpaqueType) and value.type.data.startswith("array"):
-                value.set_type(array)
+    for value in structure.values(function.body_of(module)):
+        if isinstance(value.type, ir.OpaqueType) and value.type.data.startswith("array"):
+            value.set_type(array)

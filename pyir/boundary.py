@@ -17,4 +17,5 @@ def in_mlir(file: object = None, kind: type[Error] = ProgramError) -> Iterator[N
             yield
     except IRError as error:
         public = UnsupportedError if isinstance(error, Unsupported) else kind
-        raise public(f"{file}: {error}" if file else str(error)) from None
+        converted = public(f"{file}: {error}" if file else str(error))
+        raise converted.with_traceback(error.__traceback__) from None

@@ -1,4 +1,4 @@
-"""Runs IREE's compiler, which turns kernels into machine code and the host program into bytecode."""
+"""Runs IREE's compiler: kernels become machine code, and the host program bytecode."""
 
 import re
 from functools import cache

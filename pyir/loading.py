@@ -5,7 +5,7 @@ from pathlib import Path
 
 from iree.compiler import ir
 
-from dialects_td import function, structure, values, verifier
+from dialects_td import function, structure, types, values, verifier
 from dialects_td.errors import IRError
 from pyir.boundary import in_mlir
 from pyir.errors import LoadError
@@ -107,9 +107,11 @@ def _first_diagnostic(error: ir.MLIRError) -> str:
 
 def _normalise(module: ir.Module, file: str) -> None:
     """Name the file in locations, and spell opaque types in the one way."""
-    for operation in structure.walk(function.body_of(module)):
+    body = function.body_of(module)
+    for operation in structure.walk(body):
         if isinstance(place := operation.location, ir.FileLineColLoc):
             operation.location = ir.Location.file(file, place.start_line, place.start_col)
-        arguments = [value for block in structure.blocks(operation) for value in block.arguments]
-        for value in [*operation.results, *arguments]:
-            value.set_type(values.of_type(value.type).type)
+    for value in structure.values(body):
+        metadata = types.metadata_of(value.type)
+        value.set_type(types.with_metadata(values.of_type(value.type).type, metadata))
+    function.update_type(module)

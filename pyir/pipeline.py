@@ -23,6 +23,7 @@ from pyir.passes.cleanup import canonicalize, merge_equal_ops
 from pyir.passes.dead_code import remove_dead_code
 from pyir.passes.decompose import decompose
 from pyir.passes.layout import sink_transposes
+from pyir.passes.places import assign_place
 from pyir.passes.ssa import to_ssa
 from pyir.program import Program
 from pyir.runtime.processors import PROCESSORS, Processor, host_processor
@@ -62,6 +63,7 @@ def _default_processor() -> Processor:
 TRANSFORMS: dict[str, Pass] = {
     "to-ssa": to_ssa,
     "infer-shapes": infer_shapes,
+    "assign-place": assign_place,
     "vjp": differentiate,
     "decompose": decompose,
     "canonicalize": canonicalize,

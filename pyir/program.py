@@ -8,10 +8,14 @@ from iree.compiler import ir
 from numpy.typing import NDArray
 
 from dialects_td import dtypes, function, structure, types
+from dialects_td.declaration import ALIAS
 from dialects_td.errors import IRError
 from dialects_td.ops.builtin import ParameterOp
+from dialects_td.ops.stacks import StackCreateOp
 from pyir.boundary import in_mlir
 from pyir.runtime.signature import Signature, TensorSpec
+
+_NAMES = (ALIAS, "parameter_name")
 
 
 class Program:
@@ -59,10 +63,24 @@ class Program:
 
     def __str__(self) -> str:
         with in_mlir():
-            return self.module.operation.get_asm(use_name_loc_as_prefix=True)
+            module = self.copy().module
+            _name_values(module)
+            return module.operation.get_asm(use_name_loc_as_prefix=True)
 
     def __repr__(self) -> str:
         return f"<pyir.Program {self.signature}>"
+
+
+def _name_values(module: ir.Module) -> None:
+    """MLIR's printer takes the names of values from their locations."""
+    body = function.body_of(module)
+    for argument, name in zip(body.arguments, function.input_names(module), strict=True):
+        argument.set_location(ir.Location.name(name))
+    for operation in structure.walk(body):
+        named = (operation.attributes[key] for key in _NAMES if key in operation.attributes)
+        default = "stack" * (operation.name == StackCreateOp.op_name)
+        if name := next((x.value for x in named if isinstance(x, ir.StringAttr)), default):
+            operation.location = ir.Location.name(name)
 
 
 def _spec(name: str, value: ir.Value) -> TensorSpec:

@@ -59,7 +59,7 @@ class EluOp(Unary, name="elu", traits=[CustomVjp]):
         return {"x": lambda: where(self.x > 0, dout, dout * (self.out + self.alpha))}
 
 
-class SigmoidOp(Unary, name="sigmoid", traits=[CustomVjp]):
+class SigmoidOp(Unary, name="sigmoid"):
     """1 / (1 + exp(-x))."""
 
     def decompose(self) -> Tensor:
@@ -108,30 +108,32 @@ class HardswishOp(Unary, name="hardswish", traits=[CustomVjp]):
         return {"x": lambda: where(x <= -3, 0, where(x < 3, dout * (x * (1 / 3) + 0.5), dout))}
 
 
+def _gelu_gate(x: Tensor, approximate: bool) -> Tensor:
+    if approximate:
+        return pd.sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x * x * x))
+    return 0.5 * (1 + pd.erf(x * math.sqrt(0.5)))
+
+
+def gelu_slope(x: Tensor, approximate: bool) -> Tensor:
+    gate = _gelu_gate(x, approximate)
+    if approximate:
+        return gate + x * gate * (1 - gate) * math.sqrt(8 / math.pi) * (1 + 3 * 0.044715 * x * x)
+    return gate + x * pd.exp(-0.5 * x * x) * (1 / math.sqrt(2 * math.pi))
+
+
 class GeluOp(Unary, name="gelu", traits=[CustomVjp]):
     """x times the normal distribution function at x, or its tanh approximation."""
 
     approximate: bool = False
 
-    def _gate(self) -> Tensor:
-        x = self.x
-        if self.approximate:
-            return pd.sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x * x * x))
-        return 0.5 * (1 + pd.erf(x * math.sqrt(0.5)))
-
     def decompose(self) -> Tensor:
-        return self.x * self._gate()
+        return self.x * _gelu_gate(self.x, self.approximate)
 
     def vjp(self, dout: Tensor) -> Cotangents:
-        x, gate = self.x, self._gate()
-        if self.approximate:
-            slope = gate * (1 - gate) * math.sqrt(8 / math.pi) * (1 + 3 * 0.044715 * x * x)
-        else:
-            slope = pd.exp(-0.5 * x * x) * (1 / math.sqrt(2 * math.pi))
-        return {"x": lambda: dout * (gate + x * slope)}
+        return {"x": lambda: dout * gelu_slope(self.x, self.approximate)}
 
 
-class SoftplusOp(Unary, name="softplus", traits=[CustomVjp]):
+class SoftplusOp(Unary, name="softplus"):
     """log(1 + exp(beta * x)) / beta, or x where beta * x is above `threshold`."""
 
     beta: float = 1.0
@@ -168,7 +170,7 @@ class SoftmaxOp(AlongAxis, name="softmax", traits=[CustomVjp]):
         return {"x": lambda: self.out * (dout - self.over_axis(dout * self.out, "sum"))}
 
 
-class LogSoftmaxOp(AlongAxis, name="log_softmax", traits=[CustomVjp]):
+class LogSoftmaxOp(AlongAxis, name="log_softmax"):
     """The logarithm of `softmax`."""
 
     def decompose(self) -> Tensor:

@@ -6,10 +6,10 @@ from typing import Any
 
 from dialects_td import dtypes, extents
 from dialects_td.builder import require
-from dialects_td.declaration import Cotangents, ForwardOnly, PdOp, declare_in_place
+from dialects_td.declaration import Cotangents, ForwardOnly, declare_in_place
 from dialects_td.dtypes import DType
 from dialects_td.extents import Extent
-from dialects_td.fields import Number, Result, Tensors
+from dialects_td.fields import Number
 from dialects_td.ops.elementwise import (
     Binary,
     Differentiable,
@@ -20,7 +20,7 @@ from dialects_td.ops.elementwise import (
     fit,
 )
 from dialects_td.registry import pd
-from dialects_td.tensors import common_dtype, same_shape, where
+from dialects_td.tensors import where
 from dialects_td.values import Tensor, map_contents, scalar
 
 
@@ -157,11 +157,18 @@ class AbsOp(Unary, Differentiable, name="abs"):
         return {"x": lambda: dout * pd.sign(self.x)}
 
 
-class FloorOp(FloatFunction, name="floor", traits=[ForwardOnly]):
+class Stepwise(Unary):
+    """Constant between its jumps."""
+
+    def vjp(self, dout: Tensor) -> Cotangents:
+        return {}
+
+
+class FloorOp(FloatFunction, Stepwise, name="floor"):
     """Rounds down."""
 
 
-class CeilOp(FloatFunction, name="ceil", traits=[ForwardOnly]):
+class CeilOp(FloatFunction, Stepwise, name="ceil"):
     """Rounds up."""
 
 
@@ -187,7 +194,7 @@ class CastOp(Unary, Elementwise, name="cast"):
         return {"x": lambda: dout.astype(self.x.dtype)}
 
 
-class SignOp(Unary, name="sign", traits=[ForwardOnly]):
+class SignOp(Stepwise, name="sign"):
     """-1, 0 or 1."""
 
     def decompose(self) -> Tensor:
@@ -215,7 +222,7 @@ class PowOp(Unary, name="pow"):
     y: float = 1.0
 
     def decompose(self) -> Tensor:
-        return self.x**self.y
+        return self.x ** scalar(self.y, self.x.dtype)
 
 
 class ScaleOp(Unary, name="scale"):
@@ -227,7 +234,7 @@ class ScaleOp(Unary, name="scale"):
 
     def decompose(self) -> Tensor:
         def shift(x: Tensor) -> Tensor:
-            return x + self.bias if self.bias else x
+            return x + scalar(self.bias, x.dtype) if self.bias else x
 
         factor = scalar(self.scale, self.x.dtype)
         return shift(self.x * factor) if self.bias_after_scale else shift(self.x) * factor
@@ -239,7 +246,7 @@ class IncrementOp(Unary, name="increment"):
     value: float = 1.0
 
     def decompose(self) -> Tensor:
-        return self.x + self.value
+        return self.x + scalar(self.value, self.x.dtype)
 
 
 class ClipOp(Unary, name="clip"):
@@ -262,18 +269,5 @@ def _within(limit: "float | Tensor", dtype: DType) -> "float | Tensor":
     return int(max(-largest - 1, min(limit, largest)))
 
 
-class AddNOp(PdOp, name="add_n"):
-    """The sum of tensors of one shape."""
-
-    inputs: Tensors
-    out: Result[Tensor]
-
-    def decompose(self) -> Tensor:
-        common_dtype(*self.inputs)
-        for other in self.inputs[1:]:
-            same_shape(self.inputs[0].shape, other.shape, "the inputs")
-        return reduce(operator.add, self.inputs)
-
-
-for _pure in (AddOp, SubtractOp, MultiplyOp, DivideOp, ScaleOp, IncrementOp, ClipOp, AddNOp):
+for _pure in (AddOp, SubtractOp, MultiplyOp, DivideOp, ScaleOp, IncrementOp, ClipOp):
     declare_in_place(_pure)

@@ -135,7 +135,7 @@ class ArrayTruncateOp(PrimOp, name="array_truncate"):
         return {"array": lambda: dout}
 
 
-class ArrayWriteOp(PrimOp, name="array_write", traits=[ForwardOnly]):
+class ArrayWriteOp(PrimOp, name="array_write", traits=[ForwardOnly], has_vjp=True):
     """The array with `x` at `i`, which is at most its length."""
 
     array: Array
@@ -155,7 +155,7 @@ def _items(array: Array, start: Extent, count: Extent) -> Array:
     return for_loop(count, append, [empty_like(array)])[0]
 
 
-class ArrayPopOp(PrimOp, name="array_pop", traits=[ForwardOnly]):
+class ArrayPopOp(PrimOp, name="array_pop", traits=[ForwardOnly], has_vjp=True):
     """The array without the item at `index`, and that item."""
 
     input: Array
@@ -177,7 +177,7 @@ class ArrayPopOp(PrimOp, name="array_pop", traits=[ForwardOnly]):
         return prim.array_truncate(array, count - 1), item
 
 
-class SliceArrayOp(PdOp, name="slice_array", traits=[ForwardOnly]):
+class SliceArrayOp(PdOp, name="slice_array", traits=[ForwardOnly], has_vjp=True):
     """`input[start:end]`, as an array."""
 
     input: Array
@@ -192,7 +192,7 @@ class SliceArrayOp(PdOp, name="slice_array", traits=[ForwardOnly]):
         return _items(self.input, start, end - start)
 
 
-class SliceArrayDenseOp(PdOp, name="slice_array_dense", traits=[ForwardOnly]):
+class SliceArrayDenseOp(PdOp, name="slice_array_dense", traits=[ForwardOnly], has_vjp=True):
     """`input[start]`, where a negative index counts from the end."""
 
     input: Array
@@ -203,7 +203,7 @@ class SliceArrayDenseOp(PdOp, name="slice_array_dense", traits=[ForwardOnly]):
         return pd.array_read(self.input, wrap(self.starts, length(self.input)))
 
 
-class AssignArrayOp(PdOp, name="assign_array", traits=[ForwardOnly]):
+class AssignArrayOp(PdOp, name="assign_array", traits=[ForwardOnly], has_vjp=True):
     """A copy of the array."""
 
     x: Array

@@ -29,7 +29,7 @@ class SetParameterOp(BuiltinOp, name="set_parameter", has_effects=True):
         return ()
 
 
-class CombineOp(BuiltinOp, name="combine"):
+class CombineOp(BuiltinOp, name="combine", has_vjp=True):
     """Packs values into a vector."""
 
     inputs: Variadic
@@ -44,6 +44,11 @@ class UnpackOp(BuiltinOp, name="split"):
 
     input: Vector
     outputs: Results
+
+    @property
+    def has_own_rule(self) -> bool:
+        """The members of an op's result exist only once they are unpacked."""
+        return any(member.ir is None for member in self.input.members)
 
     def decompose(self) -> tuple[Value, ...]:
         return self.input.members

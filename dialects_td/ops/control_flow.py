@@ -10,7 +10,7 @@ from iree.compiler import ir
 
 from dialects_td import dtypes, extents, structure, values
 from dialects_td.analysis import Analysis, RegionOp
-from dialects_td.builder import Builder, IRBuilder, inside, require
+from dialects_td.builder import Builder, IRBuilder, inside, ir_of, require
 from dialects_td.current import current
 from dialects_td.declaration import CfOp, PdOp, Terminator
 from dialects_td.errors import IRError
@@ -73,7 +73,7 @@ def _settle(inits: Sequence[Value], body: Body) -> tuple[list[Value], list[Value
         carries = widened
 
 
-class IfOp(PdOp, RegionOp, name="if"):
+class IfOp(PdOp, RegionOp, name="if", has_vjp=True):
     """Runs one of two regions."""
 
     cond: Tensor
@@ -90,7 +90,7 @@ class IfOp(PdOp, RegionOp, name="if"):
         return _merge(first, second, mark)
 
 
-class WhileOp(PdOp, RegionOp, name="while"):
+class WhileOp(PdOp, RegionOp, name="while", has_vjp=True):
     """Runs the body while the condition holds. The body yields the next condition and carries."""
 
     cond: Tensor
@@ -104,7 +104,7 @@ class WhileOp(PdOp, RegionOp, name="while"):
         return _settle(self.inputs, lambda *carries: analysis.block(self.body, carries))[1]
 
 
-def _fill(region: ir.Region, arguments: Sequence[Value], body: Body) -> Sequence[Value]:
+def fill(region: ir.Region, arguments: Sequence[Value], body: Body) -> Sequence[Value]:
     target = current()
     assert isinstance(target, IRBuilder)
     block = region.blocks.append(*(argument.type for argument in arguments))
@@ -115,7 +115,7 @@ def _fill(region: ir.Region, arguments: Sequence[Value], body: Body) -> Sequence
     return results
 
 
-def _finish(operation: ir.Operation, results: list[Value]) -> list[Any]:
+def finish(operation: ir.Operation, results: list[Value]) -> list[Any]:
     target = current()
     assert isinstance(target, IRBuilder)
     target.bind(list(operation.results), results)
@@ -128,24 +128,24 @@ def cond(condition: Tensor, if_true: Body, if_false: Body) -> list[Any]:
     mark = values.now()
     if not current().makes_ir:
         return _merge(if_true(), if_false(), mark)
-    operation = IfOp.create({"cond": condition.ir}, {}, [])
+    operation = IfOp.create({"cond": ir_of(condition)}, {}, [])
     first, second = (
-        _fill(r, [], f) for r, f in zip(operation.regions, (if_true, if_false), strict=True)
+        fill(r, [], f) for r, f in zip(operation.regions, (if_true, if_false), strict=True)
     )
     results = _merge(first, second, mark)
     types = [result.type for result in results]
-    return _finish(structure.recreate(operation, operation.operands, added=types), results)
+    return finish(structure.recreate(operation, operation.operands, added=types), results)
 
 
 def loop(
     condition: Tensor, inits: Sequence[Value], carries: Sequence[Value], body: Body
 ) -> list[Any]:
     """Build a `while` from facts about its carries, calling `body` once."""
-    operands = {"cond": condition.ir, "inputs": [init.ir for init in inits]}
+    operands = {"cond": ir_of(condition), "inputs": list(map(ir_of, inits))}
     operation = WhileOp.create(operands, {}, [carry.type for carry in carries])
     mark = min((carry.serial for carry in carries), default=values.now()) - 1
-    following = _fill(operation.regions[0], carries, body)[1:]
-    return _finish(operation, _merge(carries, following, mark))
+    following = fill(operation.regions[0], carries, body)[1:]
+    return finish(operation, _merge(carries, following, mark))
 
 
 def while_loop(condition: Callable[..., Tensor], body: Body, inits: Sequence[Value]) -> list[Any]:

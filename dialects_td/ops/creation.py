@@ -77,10 +77,6 @@ class FullIntArrayOp(Creation, name="full_int_array"):
         return pd.assign_value((len(self.value),), self.dtype, self.value)
 
 
-def _fill(shape: extents.Shape, value: "float | Tensor", dtype: DType) -> Tensor:
-    return full(shape, pd.share_data(value) if isinstance(value, Tensor) else value, dtype)
-
-
 class FullLikeOp(Creation, name="full_like"):
     """A tensor of the shape of `x`, filled with `value`."""
 
@@ -89,7 +85,7 @@ class FullLikeOp(Creation, name="full_like"):
     dtype: DType | None
 
     def decompose(self) -> Tensor:
-        return _fill(self.x.shape, self.value, self.dtype or self.x.dtype)
+        return full(self.x.shape, self.value, self.dtype or self.x.dtype)
 
 
 class FullWithTensorOp(Creation, name="full_with_tensor"):
@@ -100,7 +96,7 @@ class FullWithTensorOp(Creation, name="full_with_tensor"):
     dtype: DType = dtypes.FLOAT32
 
     def decompose(self) -> Tensor:
-        return _fill(self.shape, self.value, self.dtype)
+        return full(self.shape, self.value, self.dtype)
 
 
 class IotaOp(PrimOp, name="iota", traits=[ForwardOnly]):
@@ -140,7 +136,7 @@ class ArangeOp(Creation, name="arange"):
 
     @staticmethod
     def _of_floats(*given: Tensor) -> Tensor:
-        start, end, step = (scalar(pd.share_data(x), given[0].dtype) for x in given)
+        start, end, step = (scalar(x, given[0].dtype) for x in given)
         require(step.differs(0).extent, "the step must not be 0")
         count = pd.ceil((end - start) / step).astype(dtypes.INT64).extent
         return start + positions(extents.maximum(count, 0)).astype(start.dtype) * step

@@ -78,6 +78,8 @@ class Binary(PdOp):
     y: Tensor
     out: Result[Tensor]
 
+    promoted = ("x", "y")
+
 
 class FloatFunction(Unary, Elementwise):
     def result_dtype(self) -> DType:

@@ -3,14 +3,15 @@
 from dialects_td import dtypes, extents
 from dialects_td.builder import require
 from dialects_td.cotangents import Sparse
-from dialects_td.declaration import Cotangents, PdOp, PrimOp
+from dialects_td.declaration import Cotangents, CustomVjp, PdOp, PrimOp, declare_in_place
 from dialects_td.errors import IRError
 from dialects_td.extents import Shape
-from dialects_td.fields import Int, Result, VariadicTensors
-from dialects_td.registry import prim
+from dialects_td.fields import Int, Result, Tensors, VariadicTensors
+from dialects_td.registry import pd, prim
 from dialects_td.tensors import (
     axis_of,
     broadcast_shapes,
+    broadcast_to,
     checked_index,
     common_dtype,
     full,
@@ -189,6 +190,15 @@ class EmbeddingOp(PdOp, name="embedding"):
             return rows
         return where(unsqueeze(index, index.rank).equals(self.padding_idx), 0, rows)
 
+    @property
+    def has_own_rule(self) -> bool:
+        return self.sparse
+
+    def vjp(self, dout: Tensor) -> Cotangents:
+        return {
+            "weight": lambda: pd.embedding_sparse_grad(self.x, self.weight, dout, self.padding_idx)
+        }
+
 
 class ScatterRowsOp(Indexed, name="scatter"):
     """x, with the rows at `index` replaced: by the last update, or by the sum of the updates."""
@@ -213,3 +223,26 @@ class ScatterNdAddOp(Indexed, name="scatter_nd_add"):
 
     def decompose(self) -> Tensor:
         return prim.scatter(self.x, self.updates, _coordinates(self.x, self.index), accumulate=True)
+
+
+class IndexPutOp(PdOp, name="index_put", traits=[CustomVjp]):
+    """x, with `value` written or added at `x[*indices]`. A mask stands for its true places."""
+
+    x: Tensor
+    indices: Tensors
+    value: Tensor
+    accumulate: bool = False
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        listed: list[Tensor] = []
+        for index in self.indices:
+            is_mask = index.dtype == dtypes.BOOL
+            listed += pd.unbind(pd.nonzero(index), 1) if is_mask else [index]
+        pairs = zip(listed, self.x.shape, strict=False)
+        indices = (*(checked_index(*pair) for pair in pairs), *listed[self.x.rank :])
+        updates = broadcast_to(self.value, _gathered_shape(self.x, indices, 0))
+        return prim.scatter(self.x, updates, indices, self.accumulate)
+
+
+declare_in_place(IndexPutOp)

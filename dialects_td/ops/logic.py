@@ -142,6 +142,7 @@ class WhereOp(Differentiable, PdOp, name="where"):
     out: Result[Tensor]
 
     on_extents = extents.select
+    promoted = ("x", "y")
 
     def result_dtype(self) -> DType:
         if self.condition.dtype != dtypes.BOOL:

@@ -4,7 +4,7 @@ from itertools import accumulate
 
 from dialects_td import extents
 from dialects_td.builder import require
-from dialects_td.declaration import PdOp, declare_in_place
+from dialects_td.declaration import Cotangents, CustomVjp, PdOp, declare_in_place
 from dialects_td.errors import IRError
 from dialects_td.extents import Extent, Shape
 from dialects_td.fields import Int, Ints, Number, Result, Tensors
@@ -14,11 +14,13 @@ from dialects_td.tensors import (
     axis_of,
     broadcast_to,
     common_dtype,
+    full,
     narrow,
     positions,
     require_length,
     reshape,
     same_shape,
+    sum_like,
     unsqueeze,
     where,
     with_axis,
@@ -106,6 +108,24 @@ class ExpandOp(Unary, name="expand"):
         pairs = zip(with_rank(self.x, len(self.shape)).shape, self.shape, strict=True)
         return broadcast_to(self.x, [extents.select(new < 0, old, new) for old, new in pairs])
 
+    def vjp(self, dout: Tensor) -> Cotangents:
+        blank = full(self.x.shape, 0, self.x.dtype)  # So that only the extents of x are saved.
+        return {"x": lambda: pd.expand_grad(blank, dout, self.shape)}
+
+
+class ExpandGradOp(PdOp, name="expand_grad"):
+    """The gradient of `expand`. Only the shape of x matters."""
+
+    x: Tensor
+    out_grad: Tensor
+    shape: Ints
+    x_grad: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        wanted = pd.expand(self.x, self.shape).shape
+        shape = same_shape(self.out_grad.shape, wanted, "out_grad and the expanded x")
+        return sum_like(reshape(self.out_grad, shape), self.x)
+
 
 class TileOp(Unary, name="tile"):
     """Repeats the whole of x along each axis."""
@@ -121,7 +141,7 @@ class TileOp(Unary, name="tile"):
         return reshape(repeated, [count * extent for count, extent in pairs])
 
 
-class StackOp(PdOp, name="stack"):
+class StackOp(PdOp, name="stack", traits=[CustomVjp]):
     """Joins tensors of one shape along a new axis."""
 
     x: Tensors
@@ -161,6 +181,20 @@ class SplitOp(PdOp, name="split"):
         axis = _split_axis(self.x, self.axis)
         return _cut(self.x, axis, _fill_in(self.sections, self.x.shape[axis], are_factors=False))
 
+    def vjp(self, dout: Vector) -> Cotangents:
+        return {"x": lambda: pd.split_grad(dout.members, self.axis)}
+
+
+class SplitGradOp(PdOp, name="split_grad"):
+    """The gradient of `split`, from those of its parts."""
+
+    out_grad: Tensors
+    axis: Int = 0
+    x_grad: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        return pd.concat(self.out_grad, self.axis)
+
 
 class SplitWithNumOp(PdOp, name="split_with_num"):
     """Cuts x into `num` equal parts along `axis`."""
@@ -173,7 +207,7 @@ class SplitWithNumOp(PdOp, name="split_with_num"):
     def decompose(self) -> list[Tensor]:
         axis = _split_axis(self.x, self.axis)
         require(int(self.num > 0), "num must be positive")
-        return _cut(self.x, axis, (self.x.shape[axis] // self.num,) * self.num)
+        return pd.split(self.x, (self.x.shape[axis] // self.num,) * self.num, axis)
 
 
 class UnbindOp(PdOp, name="unbind"):

@@ -1,4 +1,4 @@
-"""Normalisation layers, and dropout."""
+"""Normalisation layers."""
 
 from typing import Any, Literal
 
@@ -6,19 +6,19 @@ from iree.compiler import ir
 
 from dialects_td import dtypes
 from dialects_td.builder import same
-from dialects_td.declaration import PdOp, declare_in_place
-from dialects_td.errors import IRError, Unsupported
-from dialects_td.fields import Number, Result
+from dialects_td.declaration import CustomVjp, PdOp, declare_in_place
+from dialects_td.errors import IRError
+from dialects_td.fields import Result
 from dialects_td.registry import pd
 from dialects_td.tensors import along, axis_of, full, mean, reshape, widen
-from dialects_td.values import Tensor, scalar
+from dialects_td.values import Tensor
 
 
 def _is_training(op: Any) -> bool:
     return not (op.use_global_stats or (op.is_test and not op.trainable_statistics))
 
 
-class BatchNormOp(PdOp, name="batch_norm"):
+class BatchNormOp(PdOp, name="batch_norm", traits=[CustomVjp]):
     """Normalises each channel, by the given statistics or, in training, by the batch's own."""
 
     x: Tensor
@@ -77,7 +77,7 @@ class BatchNormOp(PdOp, name="batch_norm"):
 declare_in_place(BatchNormOp, mean_out="mean", variance_out="variance")
 
 
-class LayerNormOp(PdOp, name="layer_norm"):
+class LayerNormOp(PdOp, name="layer_norm", traits=[CustomVjp]):
     """Normalises over the axes from `begin_norm_axis` on."""
 
     x: Tensor
@@ -102,24 +102,3 @@ class LayerNormOp(PdOp, name="layer_norm"):
             out = out + reshape(self.bias.astype(x.dtype), x.shape[first:])
         statistics = (reshape(statistic, x.shape[:first]) for statistic in (centre, variance))
         return out.astype(self.x.dtype), *statistics
-
-
-class DropoutOp(PdOp, name="dropout"):
-    """Zeroes elements with probability `p` in training, and compensates for that."""
-
-    x: Tensor
-    seed_tensor: Tensor | None
-    p: Number
-    is_test: bool = False
-    mode: Literal["upscale_in_train", "downgrade_in_infer"] = "downgrade_in_infer"
-    seed: int = 0
-    fix_seed: bool = False
-    out: Result[Tensor]
-    mask: Result[Tensor]
-
-    def decompose(self) -> tuple[Tensor, Tensor]:
-        x = self.x
-        if not self.is_test and self.p != 0:
-            raise Unsupported("dropout in training mode (is_test = false) is not supported")
-        out = x if self.mode == "upscale_in_train" else x * (1 - scalar(self.p, x.dtype))
-        return out, full(x.shape, 1, dtypes.UINT8)

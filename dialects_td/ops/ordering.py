@@ -2,7 +2,7 @@
 
 from dialects_td import dtypes
 from dialects_td.builder import require
-from dialects_td.declaration import Cotangents, CustomVjp, ForwardOnly, PdOp
+from dialects_td.declaration import Cotangents, ForwardOnly, PdOp
 from dialects_td.dtypes import DType
 from dialects_td.extents import Extent
 from dialects_td.fields import Int, Result
@@ -31,7 +31,7 @@ def _lines(x: Tensor, axis: Extent, flatten: bool = False) -> tuple[Tensor, int]
     return x, axis_of(axis, x.rank)
 
 
-class CumsumOp(Unary, name="cumsum", traits=[CustomVjp]):
+class CumsumOp(Unary, name="cumsum"):
     """The running sum along `axis`, from the far end when `reverse` is set."""
 
     axis: Int = -1

@@ -112,7 +112,7 @@ class MinOp(Reduction, name="min"):
         return self.reduce(self.x, "min")
 
 
-class MeanOp(Unary, name="mean"):
+class MeanOp(Unary, name="mean", traits=[CustomVjp]):
     """The average."""
 
     axis: Ints = ()

@@ -20,7 +20,7 @@ class StackCreateOp(CfOp, name="stack_create", has_effects=True):
         return stack, Inlet(stack.pushed), Outlet(stack.pushed)
 
 
-class TuplePushOp(CfOp, name="tuple_push", has_effects=True):
+class TuplePushOp(CfOp, name="tuple_push", has_effects=True, has_vjp=True):
     """Pushes one tuple."""
 
     inlet: Inlet
@@ -34,7 +34,7 @@ class TuplePushOp(CfOp, name="tuple_push", has_effects=True):
         return ()
 
 
-class TuplePopOp(CfOp, name="tuple_pop", has_effects=True):
+class TuplePopOp(CfOp, name="tuple_pop", has_effects=True, has_vjp=True):
     """Pops one tuple. It is an error if there is none."""
 
     outlet: Outlet

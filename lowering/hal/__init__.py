@@ -14,7 +14,6 @@ from lowering.hal.commands import record_commands
 from lowering.hal.executables import convert_executables
 from lowering.storage.copies import insert_copies
 from lowering.storage.slots import pass_through_slots
-from lowering.structured import create
 from lowering.to_linalg import simplify
 
 

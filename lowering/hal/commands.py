@@ -1,4 +1,4 @@
-"""Replaces tensors by buffers, and the ops on them by commands. No tensor crosses a region's edge."""
+"""Replaces tensors by buffers, and their ops by commands. No tensor may cross a region's edge."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -60,13 +60,17 @@ def record_commands(
     module: ir.Module, functions: Sequence[ir.Operation], kernels: Mapping[str, ir.Attribute]
 ) -> None:
     for operation in structure.operations(module.body):
-        if operation.name == "util.global":
+        if operation.name == "util.global" and _holds_tensor(operation):
             operation.attributes["type"] = ir.TypeAttr.get(_type("buffer"))
     constants = _Constants(module)
     for function in functions:
         (body,) = structure.blocks(function)
         _take_views(function, body)
         _Recorder(kernels, constants, assign_scratch(body)).convert(body)
+
+
+def _holds_tensor(variable: ir.Operation) -> bool:
+    return isinstance(variable.attributes["type"].value, ir.RankedTensorType)
 
 
 def _take_views(function: ir.Operation, body: ir.Block) -> None:
@@ -78,7 +82,7 @@ def _take_views(function: ir.Operation, body: ir.Block) -> None:
         _call("finish", [])
     with ir.InsertionPoint(body.operations[0]):
         _call("reset", [])
-        for i, argument in enumerate(body.arguments):
+        for i, argument in enumerate(filter(buffers.is_tensor, body.arguments)):
             type, uses = (
                 argument.type,
                 [(x.owner.operation, x.operand_number) for x in argument.uses],
@@ -92,7 +96,7 @@ def _take_views(function: ir.Operation, body: ir.Block) -> None:
             create(
                 "hal.buffer_view.assert", [], [argument, *_layout(type), *sizes], message=message
             )
-    views = ([buffers.view_type()] * len(values) for values in (body.arguments, last.operands))
+    views = ([value.type for value in values] for values in (body.arguments, last.operands))
     function.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(*views))
     function.attributes["iree.abi.stub"] = ir.UnitAttr.get()
 

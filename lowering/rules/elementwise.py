@@ -7,7 +7,7 @@ from functools import partial
 from iree.compiler import ir
 
 from dialects_td.declaration import Op
-from dialects_td.ops import arithmetic, logic, transcendental
+from dialects_td.ops import arithmetic, logic, random, transcendental
 from dialects_td.ops.elementwise import Elementwise
 from lowering import elements, indices, scalar, structured
 from lowering.builder import LinalgBuilder, lowering
@@ -56,6 +56,13 @@ def _abs(x: Scalar) -> Scalar:
     return apply("math.absf", x) if x.is_float else scalar.maximum(x, -x)
 
 
+def _hash(x: Scalar) -> Scalar:
+    """The finaliser of SplitMix64 (Steele, Lea and Flood, 2014)."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        x = (x ^ apply("arith.shrui", x, shift)) * (factor - 2**64)
+    return x ^ apply("arith.shrui", x, 31)
+
+
 ARITHMETIC: dict[type[Op], Callable[..., Scalar]] = {
     arithmetic.AddOp: operator.add,
     arithmetic.SubtractOp: operator.sub,
@@ -93,6 +100,7 @@ EXACT: dict[type[Op], Callable[..., Scalar]] = {
     logic.BitwiseXorOp: operator.xor,
     logic.BitwiseNotOp: operator.invert,
     logic.WhereOp: select,
+    random.HashOp: _hash,
 }
 
 

@@ -14,6 +14,7 @@ from lowering.indices import to_index
 from lowering.rules.control_flow import pass_on, passed_type, receive
 from lowering.scalar import Scalar
 from lowering.storage import buffers, lists, ownership
+from lowering.storage.random_state import store_random_state
 from lowering.to_linalg import simplify
 
 _ARRAY_UPDATES = (arrays.ArraySetOp.op_name, arrays.ArrayTruncateOp.op_name)
@@ -22,11 +23,10 @@ _ARRAY_UPDATES = (arrays.ArraySetOp.op_name, arrays.ArrayTruncateOp.op_name)
 def store_containers(module: ir.Module) -> None:
     """Replace stacks and arrays by lists. An array is copied only if its old value is needed."""
     body = function.body_of(module)
-    for operation in structure.walk(body):
-        arguments = [value for block in structure.blocks(operation) for value in block.arguments]
-        for value in [*operation.results, *arguments]:
-            if isinstance(value.type, ir.OpaqueType):
-                value.set_type(lists.list_type())
+    for value in structure.values(body):
+        if isinstance(value.type, ir.OpaqueType):
+            value.set_type(lists.list_type())
+    store_random_state(module)
 
     updates = [(op, 0) for op in structure.walk(body) if op.name in _ARRAY_UPDATES]
     fresh = (*_ARRAY_UPDATES, arrays.CreateArrayOp.op_name)

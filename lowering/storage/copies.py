@@ -4,7 +4,7 @@ from iree.compiler import ir
 
 from dialects_td import structure
 from lowering import structured
-from lowering.storage import dispatches, ownership
+from lowering.storage import buffers, dispatches, ownership
 
 
 def insert_copies(body: ir.Block) -> None:
@@ -18,6 +18,8 @@ def insert_copies(body: ir.Block) -> None:
     for operation in operations:
         if operation.name in ("func.return", "util.global.store"):
             for position, value in enumerate(operation.operands):
+                if not buffers.is_tensor(value):
+                    continue
                 source = _underlying(value)
                 maker = structure.producer(source)
                 if source in given_away or maker is None or not _is_fresh(maker):

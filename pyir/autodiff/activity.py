@@ -1,13 +1,14 @@
 """Which values need a cotangent: those on a differentiable path from `wrt` to an output."""
 
+import itertools
 from collections.abc import Hashable, Iterator, Sequence
 
 from iree.compiler import ir
 
 from dialects_td import structure
 from dialects_td.builder import IRBuilder
-from dialects_td.declaration import ForwardOnly
 from dialects_td.ops.builtin import CombineOp
+from dialects_td.ops.custom_gradients import PyLayerOp
 from dialects_td.ops.stacks import TuplePopOp, TuplePushOp
 from dialects_td.registry import DECLARATIONS
 from dialects_td.values import Value, is_differentiable
@@ -15,10 +16,15 @@ from pyir.passes.dataflow import CONDUITS, Edge, backwards, passed_along, reacha
 
 
 class Activity:
-    def __init__(self, body: ir.Block, wrt: Sequence[ir.Value], target: IRBuilder) -> None:
+    def __init__(
+        self,
+        body: ir.Block,
+        wrt: Sequence[ir.Value],
+        outputs: Sequence[ir.Value],
+        target: IRBuilder,
+    ) -> None:
         operations = list(structure.walk(body))
         edges = [edge for operation in operations for edge in _edges(operation, target)]
-        outputs = structure.yielded(body)
         self._nodes = reachable(wrt, edges) & reachable(outputs, backwards(edges))
         self._stacks = {node[0] for node in self._nodes if isinstance(node, tuple)}
 
@@ -53,10 +59,10 @@ def _edges(operation: ir.Operation, target: IRBuilder) -> Iterator[Edge]:
         yield from (edge for edge in passed_along(operation) if all(map(can_carry, edge)))
         return
     declaration = DECLARATIONS.get(operation.name)
-    if declaration is None or declaration is CombineOp:
-        return
-    if ForwardOnly in declaration.traits and not declaration.defines("vjp"):
+    if declaration is None or declaration is CombineOp or declaration.stops_gradient():
         return
     if results := list(filter(can_carry, operation.results)):
-        for operand in target.read(operation).differentiable_operands():
-            yield from ((operand.ir, result) for result in results)
+        operands = [value.ir for value in target.read(operation).differentiable_operands()]
+        if issubclass(declaration, PyLayerOp) and len(operation.opview.forward.arguments):
+            operands += filter(can_carry, structure.captures(operation.opview.forward))
+        yield from itertools.product(operands, results)

@@ -1,19 +1,23 @@
-"""The Vjp rules of `if`, `while` and stacks."""
+"""The Vjp rules of the ops that hold regions, and of stacks and vectors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from iree.compiler import ir
 
 from dialects_td import dtypes, function, locations, structure
+from dialects_td.analysis import Analysis
 from dialects_td.cotangents import zeros_like
+from dialects_td.errors import IRError
 from dialects_td.ops.arithmetic import AddOp
+from dialects_td.ops.builtin import UnpackOp
 from dialects_td.ops.control_flow import IfOp, WhileOp, cond, loop
 from dialects_td.ops.creation import FullOp
+from dialects_td.ops.custom_gradients import CustomVjpOp
 from dialects_td.ops.stacks import TuplePopOp, TuplePushOp
 from dialects_td.registry import cf
 from dialects_td.types import tensor_type
 from dialects_td.values import Tensor, Value, Vector, is_differentiable
-from pyir.autodiff.backward import STRUCTURAL_RULES, Backward, Sums
+from pyir.autodiff.backward import STRUCTURAL_RULES, Backward, Sums, checked
 from pyir.passes.dataflow import stack_of
 
 
@@ -124,24 +128,51 @@ def reverse_pop(op: TuplePopOp, backward: Backward, sums: Sums) -> None:
     cf.tuple_push(inlet, [sums.dense(value) for value in _active_slots(op, op.outputs, backward)])
 
 
-def reverse_push(op: TuplePushOp, backward: Backward, sums: Sums) -> None:
+def pop_cotangents(
+    adjoint: Sequence[Value], pushed: Sequence[Value], is_balanced: bool
+) -> list[Value]:
     """A tuple that was never popped finds the adjoint stack empty, and gets zeros."""
-    forward = stack_of(op.operation)
-    stack, _, outlet = backward.adjoint_stacks[forward]
-    pushed = _active_slots(op, op.inputs, backward)
+    stack, _, outlet = adjoint
 
     def pop() -> list[Value]:
         return cf.tuple_pop(outlet, like=pushed)
 
-    if forward.owner.is_balanced:
-        cotangents = pop()
-    else:
-        cotangents = cond(cf.has_elements(stack), pop, lambda: list(map(zeros_like, pushed)))
+    if is_balanced:
+        return pop()
+    return cond(cf.has_elements(stack), pop, lambda: list(map(zeros_like, pushed)))
+
+
+def reverse_push(op: TuplePushOp, backward: Backward, sums: Sums) -> None:
+    stack, pushed = stack_of(op.operation), _active_slots(op, op.inputs, backward)
+    cotangents = pop_cotangents(backward.adjoint_stacks[stack], pushed, stack.owner.is_balanced)
     for value, cotangent in zip(pushed, cotangents, strict=True):
         if value in backward.activity:
             sums.add(value, cotangent)
 
 
+def reverse_unpack(op: UnpackOp, backward: Backward, sums: Sums) -> None:
+    sums.set(op.input, Vector([sums.dense(value) for value in op.outputs]))
+
+
+def reverse_custom(op: CustomVjpOp, backward: Backward, sums: Sums) -> None:
+    if _active_captures(backward, op.forward):
+        raise IRError("the function closes over a value that needs a gradient; make it an argument")
+    outputs, residuals = op.outputs[: op.output_count], op.outputs[op.output_count :]
+    arguments = [*map(sums.dense, outputs), *residuals]
+    cotangents = Analysis(backward.target).inline(op.backward, arguments)
+    for value, cotangent in zip(op.inputs, cotangents, strict=True):
+        if value in backward.activity:
+            sums.add(value, checked(value, cotangent))
+    backward.spent.append(op.operation)
+
+
 STRUCTURAL_RULES.update(
-    {IfOp: reverse_if, WhileOp: reverse_while, TuplePopOp: reverse_pop, TuplePushOp: reverse_push}
+    {
+        IfOp: reverse_if,
+        WhileOp: reverse_while,
+        TuplePopOp: reverse_pop,
+        TuplePushOp: reverse_push,
+        UnpackOp: reverse_unpack,
+        CustomVjpOp: reverse_custom,
+    }
 )

@@ -9,6 +9,7 @@ from dialects_td import locations, structure
 from dialects_td.declaration import Pure
 from dialects_td.ops.builtin import CombineOp
 from dialects_td.ops.movement import BroadcastOp, ReshapeOp, SliceOp, TransposeOp
+from dialects_td.ops.mutation import ShareDataOp
 from dialects_td.ops.shapes import PackOp
 from dialects_td.ops.stacks import StackCreateOp, TuplePopOp, TuplePushOp
 from dialects_td.registry import DECLARATIONS
@@ -16,7 +17,7 @@ from dialects_td.types import handle_type
 
 # These cost next to nothing, and their operands are no larger than their results.
 _REPEATABLE = frozenset(
-    op.op_name for op in (BroadcastOp, CombineOp, PackOp, ReshapeOp, TransposeOp)
+    op.op_name for op in (BroadcastOp, CombineOp, PackOp, ReshapeOp, ShareDataOp, TransposeOp)
 )
 
 
@@ -33,10 +34,7 @@ def save_forward_values(forward: ir.Block, reverse: ir.Block) -> None:
             restored.update(zip(saved, pop.results, strict=True))
         for operation in repeated:
             restored.update(zip(operation.results, operation.clone().results, strict=True))
-    for operation in structure.walk(reverse):
-        for i, operand in enumerate(operation.operands):
-            if operand in restored:
-                operation.operands[i] = restored[operand]
+    structure.substitute(reverse, restored)
 
 
 def _is_in(value: ir.Value, block: ir.Block) -> bool:
@@ -81,6 +79,6 @@ def _create_stack(block: ir.Block) -> tuple[ir.Value, ir.Value]:
     while outermost.parent.name != "func.func":
         outermost = outermost.parent.operation
     types = [handle_type(kind) for kind in ("stack", "inlet", "outlet")]
-    with ir.InsertionPoint(outermost), ir.Location.name("stack", ir.Location.current):
+    with ir.InsertionPoint(outermost), locations.origin(outermost):
         _, inlet, outlet = StackCreateOp.create({}, {"is_balanced": True}, types).results
     return inlet, outlet

@@ -14,6 +14,7 @@ _COMMANDS = {
     "compile": "compile a model and its weights into one .vmfb file",
     "opt": "run passes on a model or a .mlir file, and print the IR",
     "inspect": "list a model's inputs, outputs, parameters and ops",
+    "ops": "list the supported ops, with their fields and traits",
     "bench": "time the load, the compile and the calls of a model",
 }
 

@@ -42,13 +42,17 @@ def _shape(text: str) -> tuple[str, tuple[int, ...]]:
 def main(options: argparse.Namespace) -> None:
     inputs, shapes = shared.inputs(options), dict(options.shape)
     if shared.is_compiled(options):
-        function = _step("load", lambda: pyir.load_compiled(options.model, options.threads))
+        function = _step(
+            "load", lambda: pyir.load_compiled(options.model, options.threads, options.seed)
+        )
     else:
         program = _step("load", lambda: shared.program(options, seeded=inputs))
         function = _step("compile", lambda: shared.compiled(program, options))
     if unknown := shapes.keys() - {spec.name for spec in function.inputs}:
         raise ArgumentError(f"--shape names {min(unknown)!r}, which is not an input")
-    made_up = {x.name: _sample(x, shapes.get(x.name)) for x in function.inputs if x.name not in inputs}
+    made_up = {
+        x.name: _sample(x, shapes.get(x.name)) for x in function.inputs if x.name not in inputs
+    }
     arrays = function.signature.bind((), inputs | made_up)
 
     _step("first call", lambda: function(*arrays))
@@ -57,7 +61,9 @@ def main(options: argparse.Namespace) -> None:
         times.append(_timed(lambda: function(*arrays))[1])
     print(f"{'warm call':10} {_milliseconds(statistics.median(times))}", end=" ")
     print(f"(median of {len(times)}; fastest {_milliseconds(min(times)).strip()})")
-    given = (f"{x.name}{list(array.shape)}" for x, array in zip(function.inputs, arrays, strict=True))
+    given = (
+        f"{x.name}{list(array.shape)}" for x, array in zip(function.inputs, arrays, strict=True)
+    )
     print(f"on {', '.join(given) or 'no arguments'}, with {function.threads} threads")
 
 

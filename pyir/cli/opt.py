@@ -11,6 +11,7 @@ from pathlib import Path
 from pyir import files, loading, pipeline
 from pyir.autodiff import differentiate
 from pyir.errors import Error
+from pyir.passes.places import assign_place
 from pyir.program import Program
 
 _SEPARATOR = "// -----"
@@ -45,14 +46,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="differentiate by this input or parameter: at --vjp, or else before all passes",
     )
+    parser.add_argument("--device", default="cpu", help="the device for --assign-place")
 
 
 def main(options: argparse.Namespace) -> None:
-    passes = options.passes or []
-    if options.grad:
-        vjp = update_wrapper(partial(differentiate, wrt=options.grad), differentiate)
-        passes = [vjp if name == "vjp" else name for name in passes]
-        passes = passes if vjp in passes else [vjp, *passes]
+    names = options.passes or []
+    if options.grad and "vjp" not in names:
+        names = ["vjp", *names]
+    configured = {
+        "vjp": update_wrapper(partial(differentiate, wrt=options.grad), differentiate),
+        "assign-place": update_wrapper(partial(assign_place, device=options.device), assign_place),
+    }
+    passes = [configured.get(name, name) for name in names]
 
     texts, errors = [], []
     for source in _sources(options):

@@ -47,6 +47,7 @@ def add_execution(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--threads", type=int, help="worker threads (default: the cores that this process may use)"
     )
+    parser.add_argument("--seed", type=int, help="makes random ops repeat from run to run")
 
 
 def assignment(text: str) -> tuple[str, str]:
@@ -96,4 +97,6 @@ def is_compiled(options: argparse.Namespace) -> bool:
 
 
 def compiled(program: "pyir.Program", options: argparse.Namespace) -> "pyir.Executable":
-    return pyir.compile(program, options.device, threads=options.threads, target=options.target)
+    return pyir.compile(
+        program, options.device, threads=options.threads, target=options.target, seed=options.seed
+    )

@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> None:
     inputs = shared.inputs(options)
     if shared.is_compiled(options):
-        function = pyir.load_compiled(options.model, options.threads)
+        function = pyir.load_compiled(options.model, options.threads, options.seed)
     else:
         program = shared.program(options, seeded=inputs)
         program.signature.bind((), inputs)  # A wrong argument should not wait for the compile.

@@ -2,8 +2,6 @@
 
 import io
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from iree.compiler import ir
@@ -15,6 +13,7 @@ from pyir.boundary import in_mlir
 from pyir.compiler import cache
 from pyir.compiler.progress import progress
 from pyir.errors import ArgumentError, CompileError
+from pyir.passes.places import require_place
 from pyir.program import Program
 from pyir.runtime import devices
 from pyir.runtime.executable import MANIFEST_KEY, Executable, Manifest
@@ -28,17 +27,15 @@ def compile(
     *,
     threads: int | None = None,
     target: str | None = None,
+    seed: int | None = None,
 ) -> Executable:
     """Compile `program`, or take its code from the cache, and load its weights.
 
     `threads` defaults to the cores that the process may use, and `target` to the best instruction
-    set of this machine.
+    set of this machine. With a `seed`, random ops give the same sequence in every run.
     """
-    threads, processor, weights = (
-        devices.thread_count(threads),
-        _processor(device, target),
-        _weights(program),
-    )
+    threads, processor = devices.thread_count(threads), _processor(device, target)
+    weights = _weights(program)
     if not processor.is_present:
         raise CompileError(f"this processor cannot run {processor.name}; use compile_to_file")
     with in_mlir():
@@ -46,7 +43,7 @@ def compile(
     if (code := cache.read(name)) is None:
         code = _generate(program, processor)
         cache.write(name, code)
-    return Executable(code, weights, threads)
+    return Executable(code, weights, threads, seed)
 
 
 def compile_to_file(
@@ -103,6 +100,7 @@ def _generate(
 def _lower(program: Program, processor: Processor, has_weights: bool) -> Manifest:
     module = program.module
     verifier.verify_structure(module)
+    require_place(module, "cpu")
     pipeline.infer_shapes(module)
     written = tuple(parameters.written_parameters(module))
     manifest = Manifest(program.signature, processor.name, written, has_weights)

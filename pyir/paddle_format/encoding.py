@@ -30,13 +30,22 @@ def decode_type(type: Json) -> ir.Type:
     match type:
         case "NULL" | {"#": "NULL"}:
             return types.tensor_type(dtypes.FLOAT32, ())
-        case {"#": "0.t_dtensor", "D": [element, dims, *_]}:
-            return _tensor_type(element, dims)
+        case {"#": "0.t_dtensor", "D": [element, dims, *rest]}:
+            return types.with_metadata(_tensor_type(element, dims), _metadata(*rest))
+        case {"#": "1.t_selected_rows", "D": [element, dims, *rest]}:
+            return types.with_metadata(
+                types.rows_type(_tensor_type(element, dims)), _metadata(*rest)
+            )
         case {"#": "1.t_dense_tensor_array", "D": [element, dims, *_]}:
             return types.array_type(_tensor_type(element, dims))
         case {"#": "0.t_vec", "D": members}:
             return types.vector_type([decode_type(member) for member in members])
     raise Unsupported(f"the type {type['#']} is not supported")
+
+
+def _metadata(layout: str = "NCHW", lod: Json = (), offset: int = 0) -> types.Metadata:
+    known = "NCHW" if layout.lower().startswith(("undefined", "any")) else layout
+    return types.Metadata(known, tuple(map(tuple, lod)), offset)
 
 
 def _tensor_type(element: Json, dims: list[int]) -> ir.Type:

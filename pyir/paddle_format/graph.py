@@ -96,8 +96,7 @@ class _Reader:
         name, results = op_name(op), results_of(op)
         types = [decode_type(result["TT"]) for result in results]
         if name == ParameterOp.op_name:
-            with ir.Location.name(op["A"][3], ir.Location.current):
-                made = ParameterOp.create({}, {"parameter_name": op["A"][3]}, types)
+            made = ParameterOp.create({}, {"parameter_name": op["A"][3]}, types)
             self._define(results, made.results, [bool(op["OA"][1])] if "OA" in op else [])
             return
 
@@ -107,7 +106,7 @@ class _Reader:
         flags = decode_attributes(op.get("OA", [])).get(STOP_GRADIENT, [])
         if name in ("pd.data", "pd.feed"):
             self.inputs.append(settings["name"])
-            argument = self.body.add_argument(types[0], ir.Location.name(settings["name"]))
+            argument = self.body.add_argument(types[0], ir.Location.current)
             self._define(results, [argument], flags)
         elif name == "pd.fetch":
             self.outputs.append((settings["name"], self.values[ids[0]]))

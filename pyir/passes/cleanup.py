@@ -8,11 +8,11 @@ from iree.compiler import ir
 from dialects_td import function, structure
 from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder
-from dialects_td.declaration import Op, Pure
-from dialects_td.extents import Symbolic
+from dialects_td.current import current
+from dialects_td.declaration import STOP_GRADIENT, Op, Pure
 from dialects_td.ops.control_flow import WhileOp
 from dialects_td.ops.shapes import CheckOp
-from dialects_td.registry import DECLARATIONS, pd
+from dialects_td.registry import DECLARATIONS
 from dialects_td.rewriting import apply_rules
 from dialects_td.values import Tensor
 from pyir.passes.dead_code import remove_dead_code
@@ -34,19 +34,13 @@ def cleanup(module: ir.Module) -> None:
 
 
 def _simplify(op: Op) -> Any:
-    if "stop_gradient" in op.operation.attributes:
+    if STOP_GRADIENT in op.operation.attributes:
         return None
     match op.results:
-        case [Tensor() as result] if (
-            op.operand_fields and Pure in op.traits and _is_constant(result)
-        ):
-            assert result.contents is not None
-            return pd.assign_value(result.shape, result.dtype, list(result.contents.flat))
+        case [Tensor() as result] if op.operand_fields and Pure in op.traits:
+            if (constant := result.as_array()) is not None:
+                return current().constant(constant)
     return op.simplify()
-
-
-def _is_constant(x: Tensor) -> bool:
-    return x.contents is not None and not any(isinstance(n, Symbolic) for n in x.contents.flat)
 
 
 def merge_equal_ops(module: ir.Module) -> None:

@@ -47,6 +47,9 @@ def _needs(operation: ir.Operation, body: ir.Block) -> Iterator[Edge]:
         operands = operands[:1]
     yield from ((operation, operand) for operand in operands)
 
+    if operation.name not in CONDUITS:
+        for block in structure.blocks(operation):
+            yield from ((operation, value) for value in structure.yielded(block))
     if declaration is WhileOp:
         (block,) = structure.blocks(operation)
         yield operation, structure.yielded(block)[0]
@@ -67,6 +70,8 @@ def _plan(operation: ir.Operation, live: set[Hashable]) -> list[int] | bool:
     """Whether the op stays or, for one that passes values along, the positions that do."""
     if operation.name == "pd_cf.yield":
         owner = operation.parent.operation
+        if owner.name not in CONDUITS:
+            return True
         kept = [i for i, result in enumerate(owner.results) if result in live]
         return [0, *(i + 1 for i in kept)] if owner.name == WhileOp.op_name else kept
     if operation not in live or operation.name not in CONDUITS:

@@ -1,6 +1,6 @@
 """Replaces composite ops by their decompositions."""
 
-from collections.abc import Callable
+from collections.abc import Container, Sequence
 from typing import Any
 
 from iree.compiler import ir
@@ -9,34 +9,60 @@ from dialects_td import attributes, function, locations, structure
 from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder
 from dialects_td.declaration import STOP_GRADIENT, Op
+from dialects_td.ops.custom_gradients import PyLayerOp, keep_only_forward
 from dialects_td.ops.mutation import ShareDataOp
+from dialects_td.registry import DECLARATIONS, builtin
 from dialects_td.rewriting import apply_rules
+from dialects_td.values import Tensor, Value, Vector
 from pyir.passes.cleanup import cleanup
 from pyir.passes.ssa import to_ssa
 
 
 def decompose(module: ir.Module) -> None:
     """Rewrite the program in primitives only. This drops `detach` and custom Vjp rules."""
-    _expand(module, lambda op: op.defines("decompose"))
+    to_ssa(module)
+    for operation in reversed(list(structure.walk(function.body_of(module)))):
+        if issubclass(DECLARATIONS.get(operation.name, Op), PyLayerOp):
+            keep_only_forward(operation)
+    _expand(module, IRBuilder(lambda op: op.defines("decompose"), simplifies=True))
 
 
-def decompose_for_vjp(module: ir.Module) -> None:
-    """Rewrite the program in ops that have a Vjp rule or that pass no gradient."""
+def decompose_for_vjp(module: ir.Module, kept: Container[type[Op]] = ()) -> None:
+    """Rewrite the program in ops that have a Vjp rule, pass no gradient, or are `kept`."""
+
+    def expands(op: Op) -> bool:
+        is_needed = op.has_own_rule or isinstance(op, ShareDataOp) or type(op) in kept
+        return op.defines("decompose") and not is_needed
+
     to_ssa(module)
     _spell_out_cuts(module)
-    _expand(module, has_no_rule)
+    _expand(module, _KeepsCuts(expands, simplifies=True))
 
 
-def has_no_rule(op: Op) -> bool:
-    return op.defines("decompose") and not op.defines("vjp") and not isinstance(op, ShareDataOp)
+class _KeepsCuts(IRBuilder):
+    def expand(self, op: Op) -> Sequence[Value]:
+        """No gradient passes through a forward-only op, whatever it is made of."""
+        if op.stops_gradient() and op.differentiable_operands():
+            operands = (field.name for field in op.operand_fields)
+            vars(op).update({name: _detached(getattr(op, name)) for name in operands})
+        return super().expand(op)
 
 
-def _expand(module: ir.Module, expands: Callable[[Op], bool]) -> None:
+def _detached(operand: Any) -> Any:
+    if isinstance(operand, tuple):
+        return tuple(map(_detached, operand))
+    return operand.detach() if isinstance(operand, Tensor) and operand.is_float else operand
+
+
+def _expand(module: ir.Module, target: IRBuilder) -> None:
     def rule(op: Op) -> Any:
-        return op.decompose() if expands(op) else op.simplify()
+        if target.expands(op):
+            return tuple(target.expand(op))
+        if op.dialect is not builtin and any(isinstance(x, Vector) for x in op.results):
+            return op.rebuild()  # Unpacks the vector here, so that its members are values.
+        return op.simplify()
 
-    to_ssa(module)
-    apply_rules(module, analyse(module, IRBuilder(expands, simplifies=True)), {Op: rule})
+    apply_rules(module, analyse(module, target), {Op: rule})
     cleanup(module)
 
 

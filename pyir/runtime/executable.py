@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -56,7 +57,11 @@ class Executable:
     """Call it with NumPy arrays, in order or by name. It returns a tuple of new arrays."""
 
     def __init__(
-        self, code: bytes, parameters: Mapping[str, Any] | None = None, threads: int | None = None
+        self,
+        code: bytes,
+        parameters: Mapping[str, Any] | None = None,
+        threads: int | None = None,
+        seed: int | None = None,
     ) -> None:
         self.threads = devices.thread_count(threads)
         self._module = _module(code)
@@ -75,6 +80,7 @@ class Executable:
         self._parameters: dict[str, Array] = {}
         if not self._manifest.has_weights:
             self.set_parameters(parameters or {})
+        self.seed(seed)
 
     @property
     def inputs(self) -> tuple[TensorSpec, ...]:
@@ -87,6 +93,16 @@ class Executable:
     def __call__(self, /, *arguments: Any, **named: Any) -> tuple[Array, ...]:
         views = [self._device.to_device(x) for x in self.signature.bind(arguments, named)]
         return self._invoke(self._main, views, self.outputs)
+
+    def seed(self, seed: int | None) -> None:
+        """Restart the random ops, which then repeat their values. `None` takes a fresh seed."""
+        if seed is not None and (not isinstance(seed, int) or seed < 0):
+            raise ArgumentError(f"a seed must be an integer of 0 or more, not {seed!r}")
+        if (function := self._module.lookup_function("seed")) is not None:
+            arguments = rt.VmVariantList(1)
+            arguments.push_int(random.Random(seed).getrandbits(63))
+            with self._lock:
+                self._context.invoke(function, arguments, rt.VmVariantList(0))
 
     def state(self) -> dict[str, Array]:
         """The present values of the parameters that the program writes."""
@@ -140,10 +156,12 @@ class Executable:
         return f"<pyir.Executable {self.signature}>"
 
 
-def load_compiled(path: str | os.PathLike[str], threads: int | None = None) -> Executable:
+def load_compiled(
+    path: str | os.PathLike[str], threads: int | None = None, seed: int | None = None
+) -> Executable:
     """Load a file from `compile_to_file`. It holds machine code, so load only what you trust."""
     with _reading(path) as code:
-        return Executable(code, threads=threads)
+        return Executable(code, threads=threads, seed=seed)
 
 
 def read_manifest(path: str | os.PathLike[str]) -> Manifest:

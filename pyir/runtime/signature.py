@@ -29,14 +29,12 @@ class TensorSpec:
         return f"{self.name}: {self.type}"
 
     def accept(self, given: Any, role: str = "argument") -> Array:
-        """Check an array. Python's own numbers and lists take this dtype, if they are of its kind."""
+        """Check an array. Python's numbers and lists take this dtype, if they are of its kind."""
         try:
             array = np.asarray(given)
-            if isinstance(given, bool | int | float | list | tuple) and not isinstance(
-                given, np.generic
-            ):
-                if np.can_cast(array.dtype, self.dtype, "same_kind") or array.size == 0:
-                    array = np.asarray(given, self.dtype)
+            is_plain = type(given) in (bool, int, float, list, tuple)
+            if is_plain and (np.can_cast(array.dtype, self.dtype, "same_kind") or not array.size):
+                array = np.asarray(given, self.dtype)
         except (ValueError, OverflowError) as error:
             raise ArgumentError(f"the {role} {self.name!r} must be {self.type}: {error}") from None
         if not array.dtype.isnative:

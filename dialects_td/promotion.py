@@ -1,0 +1,61 @@
+"""How numbers and NumPy arrays become tensors, and how operands find a common dtype.
+
+A *weak* tensor stands for a Python number: it takes the dtype of what it meets.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from dialects_td import dtypes
+from dialects_td.current import current
+from dialects_td.dtypes import DType
+from dialects_td.errors import IRError
+from dialects_td.extents import Symbolic
+from dialects_td.values import Tensor, scalar
+
+_DEFAULTS = (dtypes.BOOL, dtypes.INT64, dtypes.FLOAT64)
+
+
+def is_weak(x: Any) -> bool:
+    return x.is_weak if isinstance(x, Tensor) else isinstance(x, int | float | Symbolic)
+
+
+def _kind(x: Any) -> int:
+    """The place of its dtype in `_DEFAULTS`."""
+    if isinstance(x, Tensor):
+        return 2 if x.is_float else int(x.dtype != dtypes.BOOL)
+    return 2 if isinstance(x, float) else int(not isinstance(x, bool))
+
+
+def promote(*operands: Any, to_float: bool = False) -> list[Tensor]:
+    """Give the operands one dtype: the widest of the highest kind that is not weak."""
+    given = [x if is_weak(x) or isinstance(x, Tensor) else _constant(x) for x in operands]
+    kind = 2 if to_float else max(map(_kind, given))
+    strong = {x.dtype for x in given if not is_weak(x) and _kind(x) == kind}
+    dtype = _widest(strong) if strong else _DEFAULTS[kind]
+    promoted = []
+    for x in given:
+        if not isinstance(x, Tensor) or x.dtype != dtype:
+            x = x.astype(dtype) if isinstance(x, Tensor) else scalar(x, dtype)
+            x.is_weak = not strong and dtype != dtypes.BOOL
+        promoted.append(x)
+    return promoted
+
+
+def as_tensor(x: Any) -> Tensor:
+    return x if isinstance(x, Tensor) else promote(x)[0]
+
+
+def _widest(choices: set[DType]) -> DType:
+    if len(choices) > 1 and all(dtypes.is_float(x) and x.itemsize == 2 for x in choices):
+        return dtypes.FLOAT32  # Neither float16 nor bfloat16 holds the other.
+    return np.result_type(*choices)
+
+
+def _constant(x: Any) -> Tensor:
+    if not isinstance(x, np.ndarray | np.generic | list | tuple):
+        raise IRError(f"needs a tensor, a NumPy array or a number, not {x!r}")
+    array = np.asarray(x)
+    dtypes.dtype_named(array.dtype.name)
+    return current().constant(array)

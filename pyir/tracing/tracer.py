@@ -1,0 +1,77 @@
+"""The builder behind `trace`. It keeps the user's ops whole, and notes where each was written."""
+
+import inspect
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from iree.compiler import ir
+from numpy.typing import NDArray
+
+import dialects_td
+import pyir
+from dialects_td import structure, values
+from dialects_td.builder import IRBuilder, ir_of
+from dialects_td.declaration import Op
+from dialects_td.errors import IRError
+from dialects_td.registry import builtin
+from dialects_td.values import Tensor, Value
+
+_OWN_FOLDERS = tuple(f"{package.__path__[0]}/" for package in (dialects_td, pyir))
+
+
+def caller() -> ir.Location:
+    """The line of the user's code that is running."""
+    frame = inspect.currentframe()
+    while frame and frame.f_code.co_filename.startswith(_OWN_FOLDERS):
+        frame = frame.f_back
+    if frame is None:
+        return ir.Location.unknown()
+    return ir.Location.file(Path(frame.f_code.co_filename).name, frame.f_lineno, 1)
+
+
+class Tracer(IRBuilder):
+    def __init__(self, body: ir.Block) -> None:
+        super().__init__()
+        self.body = body
+        self.parameters: dict[str, NDArray[Any]] = {}
+        self._captured: dict[int, tuple[NDArray[Any], NDArray[Any], Tensor]] = {}
+
+    def emit(self, op: Op) -> Sequence[Value]:
+        with caller() as place:
+            try:
+                self._check_writes(op)
+                results = super().emit(op)
+            except IRError as error:
+                error.place = f"{op.op_name} ({place.filename}:{place.start_line})"
+                raise
+        operands = op.differentiable_operands()
+        is_stopped = op.stops_gradient() or all(operand.stop_gradient for operand in operands)
+        if op.operand_fields or op.stops_gradient():
+            for result in results:
+                result.is_stopped = is_stopped
+        return results
+
+    @staticmethod
+    def _check_writes(op: Op) -> None:
+        """What is known about a tensor from outside a region must hold on every trip."""
+        for name in op.in_place_map.values():
+            target = getattr(op, name)
+            target = target[0] if isinstance(target, tuple) else target
+            here = ir.InsertionPoint.current.block
+            if isinstance(target, Tensor) and structure.defining_block(ir_of(target)) != here:
+                raise IRError("cannot change a tensor from outside its region; return the new one")
+
+    def constant(self, array: NDArray[Any]) -> Tensor:
+        """A large array becomes a parameter, so that its values stay out of the compiled code."""
+        if values.is_small(array.shape):
+            return super().constant(array)
+        _, snapshot, tensor = self._captured.get(id(array), (array, None, None))
+        if tensor is None or not np.array_equal(array, snapshot, equal_nan=array.dtype.kind == "f"):  # type: ignore[arg-type]
+            name = f"constant_{len(self.parameters)}"
+            self.parameters[name] = snapshot = array.copy()
+            with ir.InsertionPoint.at_block_begin(self.body):
+                tensor = builtin.parameter(name, like=[Tensor(array.dtype, array.shape)])
+            self._captured[id(array)] = array, snapshot, tensor  # While it lives, its id is unique.
+        return tensor

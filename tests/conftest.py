@@ -1,0 +1,52 @@
+"""Gives the tests a compile cache of their own, and collects the files under lit/ as tests."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+LIT = Path(__file__).parent / "lit"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_folder(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYIR_CACHE_DIR", str(folder := tmp_path_factory.mktemp("cache")))
+        yield folder
+
+
+def pytest_collect_file(file_path, parent):
+    is_test = file_path.suffix in (".mlir", ".py") and file_path.name != "lit.cfg.py"
+    if is_test and file_path.is_relative_to(LIT):
+        return LitFile.from_parent(parent, path=file_path)
+    return None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pycollect_makemodule(module_path, parent):
+    module = yield
+    return None if module_path.is_relative_to(LIT) else module
+
+
+class LitFile(pytest.File):
+    def collect(self):
+        yield LitTest.from_parent(self, name="lit")
+
+
+class LitTest(pytest.Item):
+    def runtest(self):
+        command = [Path(sys.executable).with_name("lit"), "--verbose", self.path]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode:
+            pytest.fail(done.stdout + done.stderr, pytrace=False)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs everything, so a skip there means that something is missing."""
+    report = yield
+    if report.skipped and os.environ.get("PYIR_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"skipped: {report.longrepr[2]}"
+    return report

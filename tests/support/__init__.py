@@ -1,0 +1,40 @@
+"""What several test modules share."""
+
+from pathlib import Path
+
+import numpy as np
+
+import pyir
+
+CASES = Path(__file__).parents[1] / "cases"
+# As a share of the largest expected magnitude. Other dtypes must be equal.
+TOLERANCE = {"bfloat16": 3e-2, "float16": 1e-2, "float32": 3e-4, "float64": 1e-9}
+
+
+def assert_close(actual, expected, label="", tolerance=None):
+    actual, expected = np.asarray(actual), np.asarray(expected)
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), label
+    if expected.dtype.name not in TOLERANCE:
+        np.testing.assert_array_equal(actual, expected, err_msg=label)
+        return
+    share = tolerance or TOLERANCE[expected.dtype.name]
+    actual, expected = actual.astype(float), expected.astype(float)
+    scale = max(np.abs(expected[np.isfinite(expected)]).max(initial=0), 1e-2)
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=share * scale, err_msg=label)
+
+
+def assert_all_close(results, expected, label="", tolerance=None):
+    for i, (actual, wanted) in enumerate(zip(results, expected, strict=True)):
+        assert_close(actual, wanted, f"{label} result {i}", tolerance)
+
+
+def normal(*shape, dtype=np.float64, seed=0):
+    return np.asarray(np.random.default_rng([seed, *shape]).standard_normal(shape), dtype)
+
+
+def compiled(fn, *specs, **options):
+    return pyir.compile(pyir.trace(fn, *specs), **options)
+
+
+def backward(fn, *specs, wrt=None, **options):
+    return pyir.compile(pyir.vjp(pyir.trace(fn, *specs), wrt), **options)
