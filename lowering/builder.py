@@ -18,6 +18,8 @@ from lowering.structured import Access, Size
 
 RuleT = TypeVar("RuleT", bound=Callable[..., Any])
 
+_HOST_OPS = ("scf.", "pd_cf.", "pd.array", "pd_prim.array", "pd_prim.next_key")
+
 LOWERINGS: dict[type[Op], Callable[[Any, "LinalgBuilder"], Any]] = {}
 
 
@@ -118,9 +120,7 @@ class LinalgBuilder(IRBuilder):
     def is_on_host(self, x: Tensor) -> bool:
         """Whether the elements of a small integer tensor can be had with no wait for a kernel."""
         source = structure.producer(x.ir)
-        if source is None or source.name.startswith(
-            ("scf.", "pd_cf.", "pd.array", "pd_prim.array")
-        ):
+        if source is None or source.name.startswith(_HOST_OPS):
             return elements.is_host_scalar(x.ir.type)
         return source.name in ("tensor.from_elements", "arith.constant") and x.contents is not None
 
