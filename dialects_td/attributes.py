@@ -41,6 +41,8 @@ def _sequence(element: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 def _dtype(value: Any) -> DType:
+    if isinstance(value, np.dtype) and value in dtypes.MLIR_NAMES:
+        return value
     return dtypes.dtype_named(value if isinstance(value, str) else np.dtype(value).name)
 
 

@@ -36,6 +36,7 @@ def is_float(dtype: DType) -> bool:
     return dtype.kind not in "biu"
 
 
+@cache
 def dtype_named(name: str) -> DType:
     """The dtype that Paddle and NumPy call `name`."""
     for dtype in MLIR_NAMES:

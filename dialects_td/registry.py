@@ -1,7 +1,9 @@
 """The dialects, and the declaration of each op by name. `pd.add(x, y)` builds an op."""
 
+import sys
 from collections.abc import Callable
 from difflib import get_close_matches
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from iree.compiler import ir
@@ -22,6 +24,9 @@ class Dialect:
         self.namespace = namespace
         self._binding = type(namespace, (ir.Dialect,), {"DIALECT_NAMESPACE": namespace})
         _cext.register_dialect(self._binding)
+        # The bindings look for a module of this name at every access to an op, until they find one.
+        name = f"iree.compiler.dialects.{namespace}"
+        sys.modules.setdefault(name, ModuleType(name))
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         declaration = DECLARATIONS.get(f"{self.namespace}.{name.removesuffix('_op')}")

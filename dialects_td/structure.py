@@ -17,7 +17,9 @@ def operations(block: ir.Block) -> list[ir.Operation]:
 
 def blocks(operation: ir.Operation) -> list[ir.Block]:
     regions = operation.regions
-    return [block for i in range(len(regions)) for block in regions[i].blocks]
+    if not (count := len(regions)):
+        return []
+    return [block for i in range(count) for block in regions[i].blocks]
 
 
 def walk(block: ir.Block) -> Iterator[ir.Operation]:

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from support import assert_all_close, backward, compiled, normal
 
 import pyir
 from pyir import f64, i64, pd
 from pyir.testing import check_gradients
-from support import assert_all_close, backward, compiled, normal
 
 X = normal(4, 3)
 

@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from support import assert_all_close, backward, normal
 
 import pyir
 from pyir import f64, i64, pd
 from pyir.testing import check_gradients
-from support import assert_all_close, backward, normal
 
 
 def test_an_overwritten_carry_has_a_gradient_only_after_zero_trips():

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from support import assert_all_close, compiled, normal
 
 import pyir
 from pyir import f64, pd
-from support import assert_all_close, compiled, normal
 
 
 @pytest.mark.parametrize(

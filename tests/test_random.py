@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 import pytest
+from support import backward, compiled
 
 import pyir
 from pyir import f32, i64, pd
-from support import backward, compiled
 
 COUNT = 200_000
 

@@ -9,11 +9,11 @@ import os
 
 import numpy as np
 import pytest
-
-import pyir
 from support import assert_all_close
 from support.oracle import paddle, placeholder, save, static_graph
 from support.random_programs import LIMITS, ROWS, VARIABLES, WIDTH, Eager, Static, Writer
+
+import pyir
 
 
 def saved(program, path):

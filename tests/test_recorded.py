@@ -1,9 +1,9 @@
 """Programs that Paddle saved give the outputs and the gradients of its eager mode."""
 
 import pytest
+from support.recorded import NAMES, Case
 
 import pyir
-from support.recorded import NAMES, Case
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from support import assert_all_close, assert_close, compiled, normal
 
 import pyir
 from pyir import f32, f64, i64, pd
 from pyir.testing import check_gradients
-from support import assert_all_close, assert_close, compiled, normal
 
 
 def test_names_come_from_arguments_specs_and_keys():

@@ -3,6 +3,9 @@
 // Commands pile up in one command buffer, across the trips of a loop too, until the host needs a
 // result. The buffer keeps alive all that they use, so it also runs once it is heavy.
 
+// A function with two arguments of one type is public. Were it private, IREE would merge the two as
+// soon as one call passed the same value for both.
+
 // 0: the open command buffer, or null. 1: its weight in bytes. From 2 on: the scratch buffers.
 util.global private @pyir.state : !util.list<?>
 util.global private @pyir.device : !hal.device
@@ -110,7 +113,7 @@ util.func private @pyir.allocate(%bytes: index) -> !hal.buffer
 }
 
 // A scratch buffer. It is kept from call to call, so a warm call touches no new page.
-util.func private @pyir.scratch(%number: index, %bytes: index) -> !hal.buffer
+util.func public @pyir.scratch(%number: index, %bytes: index) -> !hal.buffer
     attributes {inlining_policy = #util.inline.never} {
   %c1 = arith.constant 1 : index
   %c2 = arith.constant 2 : index
@@ -137,7 +140,7 @@ util.func private @pyir.scratch(%number: index, %bytes: index) -> !hal.buffer
   util.return %buffer : !hal.buffer
 }
 
-util.func private @pyir.grow(%slot: index, %bytes: index)
+util.func public @pyir.grow(%slot: index, %bytes: index)
     attributes {inlining_policy = #util.inline.never} {
   %c1 = arith.constant 1 : index
   %state = util.global.load @pyir.state : !util.list<?>

@@ -1,0 +1,44 @@
+# RUN: %python %s | filecheck %s
+import numpy as np
+
+from pyir import f32, pd
+from pyir.testing import print_ir
+
+FILTER = np.ones((64, 64, 3, 3), np.float32)
+STATISTICS = [np.full(64, i + 1, np.float32) for i in range(4)]
+
+
+def layer(x):
+    return pd.relu(pd.batch_norm(pd.conv2d(x, FILTER), *STATISTICS, is_test=True)[0])
+
+
+# A composite becomes primitives.
+# CHECK-LABEL: // decomposing
+# CHECK-NOT:   "pd.softmax"
+# CHECK:       "pd_prim.reduce"{{.*}} kind = "max"
+# CHECK:       "pd.exp"
+@print_ir("decompose")
+def decomposing(x: f32[None, 8]):
+    return pd.softmax(x)
+
+
+# An image stays channels-last from one convolution to the next.
+# CHECK-LABEL: // sinking
+# CHECK:       "pd_prim.conv"
+# CHECK-NOT:   "pd.transpose"{{.*}}tensor<?x
+# CHECK:       "pd_prim.conv"
+@print_ir("decompose", "sink-transposes")
+def sinking(x: f32[None, 64, None, None]):
+    return layer(layer(x))
+
+
+# Batch norm leaves one addition after the convolution.
+# CHECK-LABEL: // folding
+# CHECK:       "pd_prim.conv"
+# CHECK-NOT:   "pd.{{multiply|subtract}}"{{.*}}tensor<?x
+# CHECK:       "pd.add"{{.*}}tensor<?x
+# CHECK-NOT:   "pd.{{add|multiply|subtract}}"{{.*}}tensor<?x
+# CHECK:       return
+@print_ir("decompose", "sink-transposes", "fold-affine")
+def folding(x: f32[None, 64, None, None]):
+    return layer(x)

@@ -1,0 +1,88 @@
+"""The generated kernels against the plain linalg form, which IREE's own pipeline compiles.
+
+The sizes are odd, so that tiles have remainders, and large enough for several workgroups.
+"""
+
+import iree.runtime
+import numpy as np
+import pytest
+from iree.compiler import tools
+from support import assert_all_close, normal
+
+import pyir
+from pyir import pd
+from pyir.runtime.processors import PROCESSORS
+
+
+def conv(**options):
+    return lambda x, w, b: pd.hardswish(pd.conv2d(x, w, **options) + b[:, None, None])
+
+
+# Each has a function, and shapes in which a negative extent is dynamic.
+KERNELS = {
+    "matmul": (lambda x, w, b: pd.relu(x @ w + b), (-131, 67), (67, 75), (75,)),
+    "one column": (lambda x, w: x @ w, (-300, 129), (129,)),
+    "dynamic matmul": (lambda x, w: x.T @ w, (-53, -29), (-53, -101)),
+    "batched matmul": (
+        lambda x, w: pd.matmul(x, w, False, True),
+        (-3, 2, -37, 15),
+        (-3, 2, -41, 15),
+    ),
+    "pointwise": (conv(), (-2, 19, -23, -17), (150, 19, 1, 1), (150,)),
+    "dense": (conv(paddings=[1, 1]), (-2, 5, -23, -17), (24, 5, 3, 3), (24,)),
+    "strided": (
+        conv(strides=[2, 3], paddings=[2, 0, 1, 3], dilations=[2, 1]),
+        (1, 3, -40, -37),
+        (17, 3, 3, 5),
+        (17,),
+    ),
+    "depthwise": (conv(paddings=[2, 2], groups=37), (-2, 37, -19, -33), (37, 1, 5, 5), (37,)),
+    "strided depthwise": (
+        conv(strides=[2, 2], paddings=[1, 1], groups=48),
+        (1, 48, 31, 45),
+        (48, 1, 3, 3),
+        (48,),
+    ),
+    "reductions": (lambda x: (x.sum(0), x.max(1), x.mean([0, 2]), x.sum()), (-7, 300, -45)),
+    "softmax": (lambda x: pd.softmax(x), (-90, 1001)),
+    "movement": (lambda x: pd.concat([x.T[::2], pd.pad(x, 1.5, [0, 0, 1, 2]).T]), (-211, 345)),
+}
+
+
+def plain(program, arguments):
+    code = tools.compile_str(
+        str(pyir.run_passes(program, "to-linalg")),
+        target_backends=["llvm-cpu"],
+        extra_args=["--iree-llvmcpu-target-cpu=host", "--iree-input-demote-f64-to-f32=false"],
+    )
+    results = iree.runtime.load_vm_flatbuffer(code, driver="local-sync").main(*arguments)
+    return [x.to_host().copy() for x in (results if isinstance(results, tuple) else [results])]
+
+
+def traced(fn, shapes, dtype):
+    dims = (tuple(None if n < 0 else n for n in shape) for shape in shapes)
+    return pyir.trace(fn, *(pyir.TensorSpec("", np.dtype(dtype), shape) for shape in dims))
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_against_plain_linalg(name):
+    fn, *shapes = KERNELS[name]
+    dtype = "float64" if name in ("batched matmul", "strided") else "float32"
+    arguments = [normal(*map(abs, shape), dtype=dtype) for shape in shapes]
+    expected = plain(pyir.trace(fn, *arguments), arguments)
+    for target in (name for name, processor in PROCESSORS.items() if processor.is_present):
+        function = pyir.compile(traced(fn, shapes, dtype), target=target, threads=2)
+        assert_all_close(function(*arguments), expected, target)
+
+
+@pytest.mark.parametrize("target", [name for name, x in PROCESSORS.items() if not x.is_present])
+def test_other_processors_compile_and_are_refused_here(target, tmp_path):
+    fn, *shapes = KERNELS["dense"]
+    program = traced(lambda x, w, b: pd.conv2d(fn(x, w, b), w[:, :1], groups=24), shapes, "float32")
+    pyir.compile_to_file(program, tmp_path / "m.vmfb", target=target)
+    with pytest.raises(pyir.LoadError, match=f"for {target}, which this processor lacks"):
+        pyir.load_compiled(tmp_path / "m.vmfb")
+
+
+def test_a_long_sum_stays_accurate():
+    assert pyir.jit(lambda x: x.sum())(np.full(20_000_000, 1, np.float32)) == 20_000_000
