@@ -30,7 +30,7 @@ def _instance(accepted: Any, convert: Callable[[Any], Any]) -> Callable[[Any], A
     return normalise
 
 
-def _int64(number: int) -> int:
+def _int64(number: Any) -> int:
     if not -(2**63) <= number < 2**63:
         raise TypeError
     return int(number)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, MutableMapping
@@ -100,7 +101,7 @@ class Symbolic:
     @cached_property
     def bounds(self) -> Bounds:
         terms = [
-            reduce(_product_bounds, (atom.bounds for atom in monomial), (factor, factor))
+            reduce(_product_bounds, [(factor, factor), *(atom.bounds for atom in monomial)])
             for monomial, factor in self.terms.items()
         ]
         return sum(low for low, _ in terms), sum(high for _, high in terms)
@@ -201,7 +202,7 @@ def _product_bounds(a: Bounds, b: Bounds) -> Bounds:
 def _floor_divide(a: Extent, b: Extent) -> Extent:
     """Division by a run-time extent below 1 divides by 1, so that it can never trap."""
     if isinstance(b, Symbolic):
-        whole = [(rest, k) for m, k in terms(a).items() if (rest := _cancel(m, k, b)) is not None]
+        whole = [(left, k) for m, k in terms(a).items() if (left := _cancel(m, k, b)) is not None]
         if len(whole) == len(terms(a)):
             (factor,) = b.terms.values()
             return _polynomial((monomial, k // factor) for monomial, k in whole)
@@ -274,11 +275,11 @@ def select(condition: Extent, if_true: Extent, if_false: Extent) -> Extent:
 
 
 def all_of(*conditions: Extent) -> Extent:
-    return reduce(minimum, conditions, 1)
+    return reduce(minimum, [1, *conditions])
 
 
 def any_of(*conditions: Extent) -> Extent:
-    return reduce(maximum, conditions, 0)
+    return reduce(maximum, [0, *conditions])
 
 
 def ceil_divide(a: Extent, b: Extent) -> Extent:
@@ -286,7 +287,7 @@ def ceil_divide(a: Extent, b: Extent) -> Extent:
 
 
 def product(extents: Iterable[Extent]) -> Extent:
-    return reduce(lambda a, b: a * b, extents, 1)
+    return reduce(operator.mul, [1, *extents])
 
 
 def broadcast(a: Extent, b: Extent) -> Extent:
@@ -322,7 +323,7 @@ class Evaluator(ABC, Generic[T]):
     def __call__(self, extent: Extent) -> T:
         if extent not in self._known:
             is_constant = isinstance(extent, int)
-            self._known[extent] = self.constant(int(extent)) if is_constant else self._sum(extent)  # type: ignore[arg-type]
+            self._known[extent] = self.constant(int(extent)) if is_constant else self._sum(extent)
         return self._known[extent]
 
     def _sum(self, extent: Extent) -> T:

@@ -22,7 +22,7 @@ from dialects_td.extents import Extent, Leaf, Shape, Symbolic
 from dialects_td.operators import Operators
 from dialects_td.registry import pd, prim
 
-Contents: TypeAlias = NDArray[np.object_]
+Contents: TypeAlias = NDArray[Any]
 PartialShape: TypeAlias = "tuple[Extent | None, ...]"
 
 MOST_TRACKED_ELEMENTS = 32

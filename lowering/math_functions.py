@@ -1,7 +1,7 @@
 """Elementary functions as plain arithmetic, where IREE's own are missing or inaccurate.
 
-IREE has no float64 tanh, sin, cos, erf or remainder. In float32 its sin and cos lose accuracy as the argument
-grows, its log clamps tiny numbers, and its pow mishandles negative bases.
+IREE has no float64 tanh, sin, cos, erf or remainder. In float32 its sin and cos lose accuracy as
+the argument grows, its log clamps tiny numbers, and its pow mishandles negative bases.
 """
 
 import math

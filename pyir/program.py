@@ -48,6 +48,12 @@ class Program:
                 parameters=tuple(parameter_specs(self.module)),
             )
 
+    def __call__(self, *arguments: Any) -> list[Any]:
+        """Inside a traced function, build this program's ops there. To run it, compile it."""
+        from pyir.tracing.inlining import inline
+
+        return inline(self, arguments)
+
     def op_counts(self) -> Counter[str]:
         with in_mlir():
             names = (op.name for op in structure.walk(function.body_of(self.module)))

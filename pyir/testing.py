@@ -85,7 +85,7 @@ def _slope(
         function.seed(0)
         moved = np.asarray(arrays[i] + step * direction)
         results = filter(_is_float, function(*arrays[:i], moved, *arrays[i + 1 :]))
-        return sum(np.vdot(y, seed) for y, seed in zip(results, seeds, strict=True))
+        return sum(float(np.vdot(y, seed)) for y, seed in zip(results, seeds, strict=True))
 
     step = 1e-6
     return (weighted(step) - weighted(-step)) / (2 * step)

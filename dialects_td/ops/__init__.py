@@ -1,34 +1,7 @@
 """The ops, by family. Importing this package declares them all."""
 
-from dialects_td.ops import (  # noqa: F401
-    activations,
-    anchors,
-    arithmetic,
-    arrays,
-    builtin,
-    control_flow,
-    convolution,
-    creation,
-    custom_gradients,
-    fused,
-    gathers,
-    interpolation,
-    linear,
-    logic,
-    losses,
-    manipulation,
-    movement,
-    mutation,
-    normalisation,
-    ordering,
-    pooling,
-    random,
-    reductions,
-    selected_rows,
-    selection,
-    shapes,
-    slicing,
-    stacks,
-    transcendental,
-    windows,
-)
+from importlib import import_module
+from pkgutil import iter_modules
+
+for _family in iter_modules(__path__):
+    import_module(f"{__name__}.{_family.name}")

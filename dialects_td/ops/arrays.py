@@ -288,9 +288,8 @@ class ArrayToTensorOp(Joining, name="array_to_tensor"):
 
         def place(i: Extent, offset: Tensor, joined: Tensor) -> list[Tensor]:
             part = self.part(i)
-            same_shape(
-                *(with_axis(z.shape, axis, 0) for z in (first, part)), what="off the axis, items"
-            )
+            wanted, found = (with_axis(z.shape, axis, 0) for z in (first, part))
+            same_shape(wanted, found, "off the axis, items")
             starts = with_axis((0,) * part.rank, axis, offset.extent)
             return [
                 offset + part.shape[axis],

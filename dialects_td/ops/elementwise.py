@@ -63,7 +63,7 @@ def fit(number: Any, dtype: DType) -> Any:
 class Differentiable(Elementwise):
     def vjp(self, dout: Tensor) -> Cotangents:
         return {
-            name: lambda name=name, partial=partial: sum_like(partial(), getattr(self, name))  # type: ignore[misc]
+            name: lambda name=name, partial=partial: sum_like(partial(), getattr(self, name))
             for name, partial in self.partials(dout).items()
         }
 

@@ -157,7 +157,7 @@ class SliceOp(PrimOp, name="slice"):
         if not all(isinstance(n, int) for n in self.starts + self.sizes + self.steps):
             return Tensor(self.x.dtype, self.sizes)
         bounds = zip(self.starts, self.sizes, self.steps, strict=True)
-        window = tuple(slice(a, a + n * step, step or 1) for a, n, step in bounds)
+        window: Any = tuple(slice(a, a + n * step, step or 1) for a, n, step in bounds)
         return _moved(self.x, self.sizes, lambda known: known[(*window, ...)])
 
     def simplify(self) -> Tensor | None:

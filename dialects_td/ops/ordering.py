@@ -78,7 +78,7 @@ class ArgExtremum(Unary, traits=[ForwardOnly]):
         x, axis = _lines(self.x, self.axis, self.flatten)
         require_elements(x, [axis])
         if self.flatten or self.x.rank == 0:
-            shape: list[Extent] = [1] * self.x.rank * self.keepdims
+            shape: list[Extent] = [1 for _ in range(self.x.rank * self.keepdims)]
         else:
             shape = [*x.shape[:axis], *[1] * self.keepdims, *x.shape[axis + 1 :]]
         return reshape(first_position(x, axis, kind), shape).astype(self.dtype)

@@ -32,12 +32,8 @@ class Group:
     @property
     def overwritten(self) -> Node | None:
         """The node in whose buffer the kernel writes."""
-        is_in_place = isinstance(self.root, nodes.InPlace)
-        return (
-            self.root.target
-            if is_in_place and not isinstance(self.root.target, nodes.Blank)
-            else None
-        )
+        target = self.root.target if isinstance(self.root, nodes.InPlace) else None
+        return None if isinstance(target, nodes.Blank) else target
 
     @property
     def reads_in_place(self) -> bool:
@@ -132,6 +128,8 @@ class _Planner:
         group = self.by_root[demand.root]
         if demand.order == Order.DENSE or (node in self.weights and not group.is_prepared):
             return False
+        if self._is_overwritten_meanwhile(node, demand.root):
+            return False
         if any(source is group.overwritten for source, _ in node.reads()):
             return demand.order == Order.LINEAR and _is_written_window(node, group.root)
         if len(group.scalars | _scalars(node)) > _MOST_SCALARS:
@@ -150,6 +148,12 @@ class _Planner:
                 and self._is_epilogue(group, node)
             )
         return isinstance(node, nodes.Pointwise)
+
+    def _is_overwritten_meanwhile(self, node: Node, root: Node) -> bool:
+        """Delaying such a read would force a copy of the whole tensor."""
+        start, end = self.graph.times[node], self.graph.times[root]
+        overwrites = (self.graph.overwrites.get(source.storage, ()) for source, _ in node.reads())
+        return any(start < time < end for times in overwrites for time in times)
 
     def _is_epilogue(self, group: Group, anchor: Node) -> bool:
         """The anchor's vectors run along its last axis, and must do so in the root too."""

@@ -1,5 +1,6 @@
 """Reads the linalg and tensor ops of a function as nodes."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from lowering import structured
 from lowering.cpu import nodes
 from lowering.cpu.blocking import VectorUnit
 from lowering.cpu.nodes import Node
+from lowering.storage.buffers import is_tensor
 from lowering.structured import constant_of
 
 _MATMULS = ("linalg.matmul", "linalg.batch_matmul", "linalg.contract")
@@ -35,9 +37,15 @@ class Graph:
         self.nodes: dict[ir.Value, Node] = {}
         self.computed: dict[Node, ir.Operation] = {}
         self.needed_in_memory: set[Node] = set()
+        # When each node is computed, and when its memory may be overwritten, in program order.
+        self.times: dict[Node, int] = {}
+        self.overwrites: dict[Node, list[int]] = defaultdict(list)
         self._integers: dict[ir.Value, Extent] = {}
-        for operation in structured.host_operations(body):
+        for self._time, operation in enumerate(structured.host_operations(body)):
             self._operation = operation
+            if operation.name == "scf.while":
+                for init in filter(is_tensor, operation.operands):
+                    self.overwrites[self.node(init).storage].append(self._time)
             if (node := self._read(operation)) is not None:
                 node.value = operation.result
                 self.nodes[operation.result] = self._add(node)
@@ -47,7 +55,9 @@ class Graph:
                 )
 
     def _add(self, node: Any) -> Any:
-        self.computed[node] = self._operation
+        self.computed[node], self.times[node] = self._operation, self._time
+        if isinstance(node, nodes.InPlace):
+            self.overwrites[node.target.storage].append(self._time)
         return node
 
     def integer(self, value: ir.Value, bounds: extents.Bounds = extents.UNBOUNDED) -> Extent:
@@ -102,7 +112,7 @@ class Graph:
                 )
             case "tensor.extract_slice":
                 starts, sizes, steps = self._window(view)
-                part = nodes.Slice(sizes, element, self.node(view.source), starts, steps)
+                part: Node = nodes.Slice(sizes, element, self.node(view.source), starts, steps)
                 return part if len(sizes) == type.rank else self._reduce_rank(part, type)
             case "tensor.insert_slice":
                 (starts, sizes, steps), target = self._window(view), self.node(view.dest)
@@ -219,7 +229,7 @@ class Graph:
         strides, dilations = (
             [operation.attributes[name][i] for i in range(2)] for name in ("strides", "dilations")
         )
-        geometry: Any = (padding, filter.shape[:2], strides, dilations)
+        geometry: tuple[Any, Any, Any, Any] = (padding, filter.shape[:2], strides, dilations)
         source = padding.source if padding else image
         if "depthwise" in operation.name:
             return nodes.Depthwise(init.shape, element, source, filter, *geometry)

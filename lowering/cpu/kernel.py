@@ -339,7 +339,7 @@ class Kernel(IndexEvaluator):
     def address(self, node: Node, position: Position) -> tuple[ir.Value, Extent]:
         """Where an element lies, through the views that are fused."""
         while isinstance(node, nodes.View) and node in self.group.members:
-            node, position = node.source, node.locate(position)
+            position, node = node.locate(position), node.source
         return self.memory(node), position.offset
 
     def interpret(self, body: nodes.Body, position: Position, wanted: ir.Value = None) -> Element:

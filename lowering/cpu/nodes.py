@@ -47,6 +47,11 @@ class Node:
     def size(self) -> Extent:
         return extents.product(self.shape)
 
+    @property
+    def storage(self) -> "Node":
+        """The node whose memory this one would share."""
+        return self.source.storage if isinstance(self, Reshape) else self
+
 
 @dataclass(eq=False)
 class Pointwise(Node):

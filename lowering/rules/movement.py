@@ -122,7 +122,7 @@ def lower_pad(op: movement.PadOp, b: LinalgBuilder) -> ir.Value:
     sides = zip(low, op.x.shape, high, strict=True)
     shape = [
         sum(side) if all(isinstance(n, int) for n in side) else structured.DYNAMIC for side in sides
-    ]  # type: ignore[arg-type]
+    ]
     pad = create(
         "tensor.pad",
         [ir.RankedTensorType.get(shape, value.type)],

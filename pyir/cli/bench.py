@@ -56,7 +56,8 @@ def main(options: argparse.Namespace) -> None:
     arrays = function.signature.bind((), inputs | made_up)
 
     _step("first call", lambda: function(*arrays))
-    times, end = [], time.perf_counter() + options.seconds
+    times: list[float] = []
+    end = time.perf_counter() + options.seconds
     while not times or time.perf_counter() < end:
         times.append(_timed(lambda: function(*arrays))[1])
     print(f"{'warm call':10} {_milliseconds(statistics.median(times))}", end=" ")

@@ -53,11 +53,11 @@ def main(options: argparse.Namespace) -> None:
     names = options.passes or []
     if options.grad and "vjp" not in names:
         names = ["vjp", *names]
-    configured = {
+    configured: dict[str, pipeline.Pass] = {
         "vjp": update_wrapper(partial(differentiate, wrt=options.grad), differentiate),
         "assign-place": update_wrapper(partial(assign_place, device=options.device), assign_place),
     }
-    passes = [configured.get(name, name) for name in names]
+    passes: list[str | pipeline.Pass] = [configured.get(name, name) for name in names]
 
     texts, errors = [], []
     for source in _sources(options):

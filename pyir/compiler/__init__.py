@@ -104,8 +104,8 @@ def _lower(program: Program, processor: Processor, has_weights: bool) -> Manifes
     pipeline.infer_shapes(module)
     written = tuple(parameters.written_parameters(module))
     manifest = Manifest(program.signature, processor.name, written, has_weights)
-    for step in (pipeline.to_linalg, pipeline.expand_math, pipeline.store_containers):
-        step(module)
+    for stage in ("to-linalg", "expand-math", "store-containers"):
+        pipeline.STAGES[stage](module)
     return manifest
 
 

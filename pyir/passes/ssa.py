@@ -149,6 +149,6 @@ class _Converter:
         named = [self.variables.pop(result, None) for result in operation.results]
         operands = [*operation.operands, *(inits if is_loop else [])]
         new = structure.recreate(operation, operands, added=[init.type for init in inits])
-        for variable, result in zip([*named, *carried], new.results, strict=True):
-            if variable is not None:
-                self.variables[result], bindings[variable] = variable, result
+        for name, result in zip([*named, *carried], new.results, strict=True):
+            if name is not None:
+                self.variables[result], bindings[name] = name, result

@@ -59,7 +59,7 @@ def value_and_grad(
 
         def body(*traced: Value) -> tuple[list[Value], list[Value]]:
             with _deeper(_ORDER):
-                result = fn(*replaced(arguments, positions, tree.unflatten(traced)), **named)  # type: ignore[arg-type]
+                result = fn(*replaced(arguments, positions, tree.unflatten(traced)), **named)
             if has_aux and not (isinstance(result, tuple | list) and len(result) == 2):
                 raise IRError(f"with has_aux, the function must return a pair, not {result!r}")
             match flatten(result[0] if has_aux else result)[0]:
@@ -116,7 +116,7 @@ class custom_vjp:
         inputs, tree = flatten(chosen)
 
         def applied(fn: Callable[..., Any], *leaves: Any) -> Any:
-            return fn(*replaced(arguments, positions, tree.unflatten(leaves)))  # type: ignore[arg-type]
+            return fn(*replaced(arguments, positions, tree.unflatten(leaves)))
 
         if not current().makes_ir:
             return applied(self._fn, *inputs)
@@ -151,7 +151,7 @@ class _Layer:
 
     def backward(self, fn: Callable[..., Any], arguments: optree.PyTreeSpec) -> None:
         def body(*given: Value) -> list[Value]:
-            cotangent, residuals = self.tree.unflatten(given)  # type: ignore[misc]
+            cotangent, residuals = self.tree.unflatten(given)
             answer = fn(residuals, cotangent)
             if not isinstance(answer, tuple | list) or len(answer) != arguments.num_children:
                 raise IRError(
@@ -170,4 +170,4 @@ class _Layer:
     def finish(self) -> Any:
         types = [result.type for result in self.results]
         operation = structure.recreate(self.operation, self.operation.operands, added=types)
-        return self.tree.unflatten(finish(operation, self.results))[0]  # type: ignore[index]
+        return self.tree.unflatten(finish(operation, self.results))[0]

@@ -1,6 +1,7 @@
 """The builder behind `trace`. It keeps the user's ops whole, and notes where each was written."""
 
 import inspect
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -68,8 +69,9 @@ class Tracer(IRBuilder):
         if values.is_small(array.shape):
             return super().constant(array)
         _, snapshot, tensor = self._captured.get(id(array), (array, None, None))
-        if tensor is None or not np.array_equal(array, snapshot, equal_nan=array.dtype.kind == "f"):  # type: ignore[arg-type]
-            name = f"constant_{len(self.parameters)}"
+        if tensor is None or not np.array_equal(array, snapshot, equal_nan=array.dtype.kind == "f"):
+            names = (f"constant_{n}" for n in itertools.count(len(self.parameters)))
+            name = next(name for name in names if name not in self.parameters)
             self.parameters[name] = snapshot = array.copy()
             with ir.InsertionPoint.at_block_begin(self.body):
                 tensor = builtin.parameter(name, like=[Tensor(array.dtype, array.shape)])

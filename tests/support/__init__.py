@@ -1,11 +1,13 @@
 """What several test modules share."""
 
+import os
 from pathlib import Path
 
 import numpy as np
 
 import pyir
 
+DEVICE = os.environ.get("PYIR_TEST_DEVICE", "cpu")
 CASES = Path(__file__).parents[1] / "cases"
 # As a share of the largest expected magnitude. Other dtypes must be equal.
 TOLERANCE = {"bfloat16": 3e-2, "float16": 1e-2, "float32": 3e-4, "float64": 1e-9}

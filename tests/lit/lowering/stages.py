@@ -58,3 +58,15 @@ def dense(x: f32[None, 40]):
 @print_ir("to-hal")
 def rows(x: f32[None, 4]):
     return pd.fori_loop(1, x.shape[0], lambda i, y: y.at[i].set(y[i - 1] * 2), x)
+
+
+# The backward pass reads a row of the cotangent before it clears that row in place.
+# CHECK-LABEL: // reversed_rows
+# CHECK:       func.func @main
+# CHECK:       scf.while
+# CHECK:       scf.while
+# CHECK-NOT:     copy_buffer
+# CHECK:       scf.yield
+@print_backward("to-hal")
+def reversed_rows(x: f32[None, 4]):
+    return pd.fori_loop(1, x.shape[0], lambda i, y: y.at[i].set(pd.tanh(y[i - 1])), x)
