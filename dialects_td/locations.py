@@ -44,3 +44,6 @@ def blame(operation: ir.Operation) -> Iterator[None]:
         if error.operation is None:
             error.operation, error.place = operation, describe(origin(operation)) or operation.name
         raise
+    except Exception as error:
+        error.add_note(describe(origin(operation)) or operation.name)
+        raise

@@ -1,9 +1,51 @@
-"""Writing files so that a failure leaves the old one whole."""
+"""Reading files that may not be what they claim, and writing them whole or not at all."""
 
+import os
+import re
+import stat
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
-from pyir.errors import Error
+from pyir.errors import Error, LoadError
+
+DRAFT_SUFFIX = ".part"
+
+# What people have in place of a model's file, by how it starts.
+_IMPOSTORS = {
+    rb"version https://git-lfs": "a Git LFS pointer; fetch the real file with `git lfs pull`",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml|!--)": (
+        "an HTML page; download the raw file, not the page that shows it"
+    ),
+    rb"\x80[\x02-\x05][\x95}\](c]": (
+        "a pickle, such as a .pdparams checkpoint, which pyir never opens;"
+        " load it into its model in Paddle, and export that with paddle.jit.save"
+    ),
+    rb"PK\x03\x04": "a zip archive; unpack it",
+    rb"\x1f\x8b\x08|(?s:.{257})ustar": "a tar or gzip archive; unpack it",
+    rb'(?s:.{4})\0{4}\{"': "a safetensors file; export the model with paddle.jit.save",
+}
+
+
+@contextmanager
+def reading(path: Path, what: str = "file") -> Iterator[tuple[BinaryIO, int]]:
+    """The open file and its size."""
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):  # A pipe or a device may never end.
+            raise LoadError(f"{path}: cannot read the {what}: it is not a regular file")
+        with path.open("rb") as stream:
+            head = stream.read(512)
+            for pattern, description in _IMPOSTORS.items():
+                if re.match(pattern, head):
+                    raise LoadError(f"{path}: this is {description}")
+            stream.seek(0)
+            yield stream, os.fstat(stream.fileno()).st_size
+    except OSError as error:
+        raise LoadError(f"{path}: cannot read the {what}: {error.strerror}") from None
+    except MemoryError:
+        raise LoadError(f"{path}: cannot read the {what}: there is not enough memory") from None
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -11,7 +53,7 @@ def write_atomically(path: Path, content: bytes) -> None:
         path.write_bytes(content)
         return
     target = path.resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.part")
+    draft = target.with_name(f".{uuid.uuid4().hex}{DRAFT_SUFFIX}")
     try:
         draft.write_bytes(content)
         draft.replace(target)

@@ -1,94 +1,121 @@
 """Finding and loading programs, from Paddle's files or from MLIR text."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from iree.compiler import ir
 
-from dialects_td import function, structure, types, values, verifier
+from dialects_td import function, locations, structure, types, verifier
 from dialects_td.errors import IRError
+from pyir import files, limits, mlir_text
 from pyir.boundary import in_mlir
-from pyir.errors import LoadError
-from pyir.paddle_format import graph, placeholders, weights
+from pyir.errors import Error, LoadError
+from pyir.paddle_format import graph, legacy, placeholders
+from pyir.paddle_format import weights as weights_file
 from pyir.passes.ssa import to_ssa
 from pyir.program import Program, parameter_specs
+from pyir.runtime.signature import TensorSpec
 
-_USUAL_NAMES = ("model.json", "inference.json")
+_USUAL_NAMES = ("model", "inference")
+_PADDLE_SUFFIXES = (".json", ".pdmodel")  # Best first.
 
 
-def load(path: str | os.PathLike[str]) -> Program:
-    """Load Paddle's `model.json` (or its folder, or its prefix) or a `.mlir` file.
+def load(path: str | os.PathLike[str], weights: str | os.PathLike[str] | None = None) -> Program:
+    """Load Paddle's `model.json` or `.pdmodel` (or its folder, or its prefix) or a `.mlir` file.
 
-    The weights are in the `.pdiparams` file of the same name. A `.mlir` file may come without one.
+    `weights` defaults to the `.pdiparams` file of the same name, which a `.mlir` file may lack.
     """
     file = locate(Path(path))
-    program = read(file)
+    program, saved = _read(file)
     complete(program, file)
-    with in_mlir(file, LoadError):
+    with _checking(file):
         specs = parameter_specs(program.module)
-    weights_file = file.with_suffix(".pdiparams")
-    if specs and (file.suffix == ".json" or weights_file.exists()):
-        program.parameters = weights.read(weights_file, specs)
+    source = file.with_suffix(".pdiparams") if weights is None else Path(weights)
+    if specs and (weights is not None or file.suffix != ".mlir" or source.exists()):
+        found = weights_file.read(source, saved or specs)
+        program.parameters = {spec.name: found[spec.name] for spec in specs if spec.name in found}
     return program
 
 
 def complete(program: Program, file: Path) -> None:
     """Check what `read` gave, remove its mutation, and replace Paddle's types by inferred ones."""
-    with in_mlir(file, LoadError):
+    with _checking(file):
         verifier.verify_structure(program.module)
         to_ssa(program.module)
-        if file.suffix == ".json":
+        if file.suffix != ".mlir":
             placeholders.infer_types(program.module)
+            _check_shapes(program.module)
 
 
 def parse(text: str, name: str = "<text>") -> Program:
     """Parse and verify MLIR text. `name` stands for the file in messages."""
-    with in_mlir(name, LoadError):
-        try:
-            module = ir.Module.parse(text)
-        except ir.MLIRError as error:
-            raise IRError(_first_diagnostic(error)) from None
-        _normalise(module, Path(name).name)
+    _check_size(len(text), name)
+    with _checking(name):
+        module = mlir_text.read(text, _label(Path(name)))
         verifier.verify(module)
         return Program(module)
 
 
 def locate(path: Path) -> Path:
     """The file that holds the program at `path`."""
-    if path.is_dir():
-        usual = [path / name for name in _USUAL_NAMES if (path / name).is_file()]
-        paired = [file.with_suffix(".json") for file in sorted(path.glob("*.pdiparams"))]
-        found = usual or [file for file in paired if file.is_file()]
-        if len(found) != 1:
-            names = " and ".join(file.name for file in found)
-            problem = (
-                f"holds {names}; name one" if found else "holds no model.json or inference.json"
-            )
-            raise LoadError(f"{path}: the folder {problem}")
-        return found[0]
-    if path.suffix == ".pdmodel":
-        raise LoadError(f"{path}: this is Paddle 2's format; save the model again with Paddle 3")
-    if path.suffix == ".pdiparams":
-        path = path.with_suffix(".json")
-    for candidate in (path, path.with_name(path.name + ".json")):
-        if candidate.is_file() and candidate.suffix in (".json", ".mlir"):
+    try:
+        return _in_folder(path) if path.is_dir() else _by_name(path)
+    except OSError as error:
+        raise LoadError(f"{path}: cannot read it: {error.strerror}") from None
+
+
+def _in_folder(folder: Path) -> Path:
+    paired = [file.stem for file in sorted(folder.glob("*.pdiparams"))]
+    for suffix in _PADDLE_SUFFIXES:
+        for stems in (_USUAL_NAMES, paired):
+            found = [file for stem in stems if (file := folder / (stem + suffix)).is_file()]
+            if len(found) == 1:
+                return found[0]
+            if found:
+                names = " and ".join(file.name for file in found)
+                raise LoadError(f"{folder}: the folder holds {names}; name one")
+    hint = "; a .pdparams checkpoint has no program, so export its model with paddle.jit.save"
+    hint *= any(folder.glob("*.pdparams"))
+    raise LoadError(f"{folder}: the folder holds no model.json or inference.json{hint}")
+
+
+def _by_name(path: Path) -> Path:
+    prefix = path.with_suffix("") if path.suffix == ".pdiparams" else path
+    for candidate in (path, *(Path(f"{prefix}{suffix}") for suffix in _PADDLE_SUFFIXES)):
+        if candidate.is_file() and candidate.suffix in (*_PADDLE_SUFFIXES, ".mlir"):
             return candidate
-    raise LoadError(f"{path}: {'not a .json or .mlir file' if path.exists() else 'no such file'}")
+    if not path.exists():
+        raise LoadError(f"{path}: no such file")
+    if prefix != path:
+        raise LoadError(f"{path}: these are weights, and {prefix.name}.json is not beside them")
+    if path.suffix == ".vmfb":
+        raise LoadError(f"{path}: this is a compiled file, which pyir.load_compiled opens")
+    with files.reading(path):
+        raise LoadError(f"{path}: not a .json, .pdmodel or .mlir file")
 
 
 def read(file: Path) -> Program:
     """The program in `file` as it is written: with its mutation, and without weights."""
+    return _read(file)[0]
+
+
+def _read(file: Path) -> tuple[Program, list[TensorSpec]]:
+    """A `.pdmodel` also lists its saved weights, some of which the program may not use."""
+    content, saved = content_of(file), list[TensorSpec]()
     if file.suffix == ".mlir":
-        return parse(decode(content_of(file), str(file)), str(file))
-    with in_mlir(file, LoadError):
-        return Program(graph.read(content_of(file), file.name))
+        return parse(decode(content, str(file)), str(file)), saved
+    if file.suffix == ".pdmodel":
+        content, saved = legacy.translate(content, file)
+    with _checking(file):
+        return Program(graph.read(content, _label(file))), saved
 
 
 def content_of(file: Path) -> bytes:
-    try:
-        return file.read_bytes()
-    except OSError as error:
-        raise LoadError(f"{file}: cannot read the file: {error.strerror}") from None
+    with files.reading(file) as (stream, size):
+        _check_size(size, file)
+        return stream.read()
 
 
 def decode(content: bytes, name: str) -> str:
@@ -98,20 +125,37 @@ def decode(content: bytes, name: str) -> str:
         raise LoadError(f"{name}: not UTF-8 text: {error}") from None
 
 
-def _first_diagnostic(error: ir.MLIRError) -> str:
-    diagnostic = error.error_diagnostics[0]
-    place = diagnostic.location
-    is_known = isinstance(place, ir.FileLineColLoc)
-    return f"{place.start_line}:{place.start_col}: " * is_known + diagnostic.message
+def _label(file: Path) -> str:
+    """MLIR takes only Unicode, which a file's name need not be."""
+    return file.name.encode(errors="replace").decode()
 
 
-def _normalise(module: ir.Module, file: str) -> None:
-    """Name the file in locations, and spell opaque types in the one way."""
-    body = function.body_of(module)
-    for operation in structure.walk(body):
-        if isinstance(place := operation.location, ir.FileLineColLoc):
-            operation.location = ir.Location.file(file, place.start_line, place.start_col)
-    for value in structure.values(body):
-        metadata = types.metadata_of(value.type)
-        value.set_type(types.with_metadata(values.of_type(value.type).type, metadata))
-    function.update_type(module)
+def _check_size(size: int, file: object) -> None:
+    if size > limits.MOST_FILE_BYTES:
+        raise LoadError(
+            f"{file}: the program has {size:,} bytes, and the limit is {limits.MOST_FILE_BYTES:,}"
+        )
+
+
+def _check_shapes(module: ir.Module) -> None:
+    for operation in structure.walk(function.body_of(module)):
+        with locations.blame(operation):
+            for result in operation.results:
+                if isinstance(result.type, ir.RankedTensorType):
+                    limits.check_shape(types.dims_of(result.type))
+
+
+@contextmanager
+def _checking(file: object) -> Iterator[None]:
+    """An op's rules may stumble over fields that make no sense, and then the file is at fault."""
+    with in_mlir(file, LoadError):
+        try:
+            yield
+        except (IRError, Error):
+            raise
+        except MemoryError:
+            raise LoadError(f"{file}: there is not enough memory to load the program") from None
+        except Exception as error:
+            place = next(iter(getattr(error, "__notes__", ())), "the program")
+            reason = f"{type(error).__name__}: {error}".partition("\n")[0]
+            raise LoadError(f"{file}: {place} is malformed ({reason})") from error

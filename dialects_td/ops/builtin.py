@@ -5,6 +5,9 @@ from dialects_td.errors import IRError
 from dialects_td.fields import Result, Results, Variadic
 from dialects_td.values import Tensor, Value, Vector
 
+# Marks a parameter that training leaves alone, unless it is asked for by name.
+FROZEN = "pd.frozen"
+
 
 class ParameterOp(BuiltinOp, name="parameter"):
     """A weight. Its value is kept outside the IR."""

@@ -16,6 +16,7 @@ _COMMANDS = {
     "inspect": "list a model's inputs, outputs, parameters and ops",
     "ops": "list the supported ops, with their fields and traits",
     "bench": "time the load, the compile and the calls of a model",
+    "cache": "show or clear the cache of compiled code",
 }
 
 

@@ -78,7 +78,7 @@ def main(options: argparse.Namespace) -> None:
 def _sources(options: argparse.Namespace) -> Iterator[partial[Program]]:
     is_stdin = str(options.file) == "-"
     file = options.file if is_stdin else loading.locate(options.file)
-    if file.suffix == ".json":
+    if not is_stdin and file.suffix != ".mlir":
         yield partial(_model, file)
         return
     name = "<stdin>" if is_stdin else str(file)

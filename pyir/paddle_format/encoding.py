@@ -6,6 +6,7 @@ from iree.compiler import ir
 
 from dialects_td import dtypes, types
 from dialects_td.errors import Unsupported
+from pyir import limits
 
 Json = Any
 
@@ -52,7 +53,9 @@ def _tensor_type(element: Json, dims: list[int]) -> ir.Type:
     kind = "0.t_f32" if element["#"] in ("NULL", "0.t_undefined") else element["#"]
     if kind not in _ELEMENTS:
         raise Unsupported(f"the element type {kind} is not supported")
-    return types.tensor_type(_ELEMENTS[kind], tuple(None if n < 0 else n for n in dims))
+    shape = tuple(None if n < 0 else n for n in dims)
+    limits.check_shape(shape)
+    return types.tensor_type(_ELEMENTS[kind], shape)
 
 
 def decode_attributes(entries: list[Json]) -> dict[str, Any]:
@@ -62,7 +65,10 @@ def decode_attributes(entries: list[Json]) -> dict[str, Any]:
 def _decode_attribute(attribute: Json) -> Any:
     match attribute:
         case {"#": "0.a_array", "D": members}:
+            limits.check_constant_size(len(members))
             return [_decode_attribute(member) for member in members]
+        case {"D": list(members)} if len(members) > 2:
+            limits.check_constant_size(len(members))
         case {"VD": special}:
             return float(special)
         case {"#": "1.a_dtype", "D": name} if name.lower().startswith("undefined"):

@@ -8,8 +8,9 @@ from iree.compiler import ir
 from dialects_td import function, locations, values, verifier
 from dialects_td.declaration import STOP_GRADIENT, ForwardOnly, Op
 from dialects_td.errors import IRError, Unsupported
-from dialects_td.ops.builtin import ParameterOp
+from dialects_td.ops.builtin import FROZEN, ParameterOp
 from dialects_td.registry import DECLARATIONS
+from pyir import limits
 from pyir.paddle_format.encoding import (
     Json,
     decode_attributes,
@@ -17,6 +18,8 @@ from pyir.paddle_format.encoding import (
     op_name,
     results_of,
 )
+
+NEWEST_VERSION = 4
 
 # Attributes that say where or how Paddle runs an op, and never change its results.
 _INERT = frozenset(
@@ -51,9 +54,25 @@ def read(content: bytes, file: str) -> ir.Module:
     except (ValueError, RecursionError) as error:
         raise IRError(f"not valid JSON: {error}") from None
     match document:
-        case {"base_code": {"magic": "pir"}, "program": {"regions": [{"blocks": [block]}]}}:
-            return _Reader(file).read(block)
+        case {"base_code": {"magic": "pir"} as head, "program": {"regions": [{"blocks": [block]}]}}:
+            return _read_version(block, head.get("version"), file)
     raise IRError("not a program saved by Paddle 3")
+
+
+def _read_version(block: Json, version: Json, file: str) -> ir.Module:
+    """Versions differ in the widths of attributes and in which ones exist, so any is tried."""
+    try:
+        return _Reader(file).read(block)
+    except IRError as error:
+        if isinstance(version, int) and version > NEWEST_VERSION:
+            error.reason += f" (the format is version {version}; pyir knows 1 to {NEWEST_VERSION})"
+        raise
+
+
+def _op_count(block: Json) -> int:
+    limits.check_op_count(len(ops := block["ops"]))
+    regions = (region for op in ops for region in op.get("regions", []))
+    return len(ops) + sum(_op_count(inner) for region in regions for inner in region["blocks"])
 
 
 class _Reader:
@@ -70,6 +89,7 @@ class _Reader:
 
     def read(self, block: Json) -> ir.Module:
         try:
+            limits.check_op_count(_op_count(block))
             self._block(block, self.body, depth=0)
             with ir.InsertionPoint(self.body):
                 ir.Operation.create("func.return", operands=[value for _, value in self.outputs])
@@ -97,7 +117,10 @@ class _Reader:
         types = [decode_type(result["TT"]) for result in results]
         if name == ParameterOp.op_name:
             made = ParameterOp.create({}, {"parameter_name": op["A"][3]}, types)
-            self._define(results, made.results, [bool(op["OA"][1])] if "OA" in op else [])
+            flags = [bool(op["OA"][1])] if "OA" in op else []
+            if any(flags):
+                made.attributes[FROZEN] = ir.UnitAttr.get()
+            self._define(results, made.results, flags)
             return
 
         ids = [operand["%"] for operand in op["I"]]

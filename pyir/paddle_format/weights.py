@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from pyir import files
 from pyir.errors import LoadError
 from pyir.runtime.signature import TensorSpec
 
@@ -30,13 +31,11 @@ _DTYPE_NAMES = {
 
 def read(file: Path, specs: Sequence[TensorSpec]) -> dict[str, NDArray[Any]]:
     try:
-        with file.open("rb") as stream:
-            parameters = {spec.name: _record(stream, spec, file.stat().st_size) for spec in specs}
+        with files.reading(file, "weights") as (stream, size):
+            parameters = {spec.name: _record(stream, spec, size) for spec in specs}
             if stream.read(1):
                 raise ValueError(f"it holds more than the program's {len(specs)} parameters")
             return parameters
-    except OSError as error:
-        raise LoadError(f"{file}: cannot read the weights: {error.strerror}") from None
     except ValueError as error:
         raise LoadError(f"{file}: the weights do not match the program: {error}") from None
 
