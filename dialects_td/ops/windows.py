@@ -13,17 +13,17 @@ from dialects_td.registry import prim
 from dialects_td.tensors import require_length, require_rank, reshape, transpose
 from dialects_td.values import Tensor, static
 
-Layout: TypeAlias = Literal["NCHW", "NHWC", "AnyLayout"]
+Layout: TypeAlias = Literal["NCHW", "NHWC", "NCDHW", "NDHWC", "NCL", "NLC", "NC", "AnyLayout"]
 PaddingAlgorithm: TypeAlias = Literal["EXPLICIT", "SAME", "VALID"]
 
 
-def to_channels_last(x: Tensor, layout: str) -> Tensor:
-    require_rank(x, "the image", 4)
-    return x if layout == "NHWC" else transpose(x, (0, 2, 3, 1))
+def to_channels_last(x: Tensor, layout: str, rank: int = 4) -> Tensor:
+    require_rank(x, "the image", rank)
+    return x if layout.endswith("C") else transpose(x, (0, *range(2, rank), 1))
 
 
 def from_channels_last(x: Tensor, layout: str) -> Tensor:
-    return x if layout == "NHWC" else transpose(x, (0, 3, 1, 2))
+    return x if layout.endswith("C") else transpose(x, (0, x.rank - 1, *range(1, x.rank - 1)))
 
 
 @dataclass(frozen=True)
