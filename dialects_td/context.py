@@ -1,5 +1,6 @@
 """The one MLIR context. Types differ between contexts, and the bindings do no locking."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,10 @@ from functools import cache
 from iree.compiler import ir
 
 _lock = threading.RLock()
+if hasattr(os, "register_at_fork"):  # A child must not start in the middle of another's edit.
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
 
 
 @cache

@@ -69,9 +69,12 @@ def split_prepare(module: ir.Module, types: Mapping[str, ir.Type] | None = None)
 
 
 def embed_weights(module: ir.Module, weights: Sequence[NDArray[Any]]) -> None:
-    """Make the module call `@prepare` on these values when it is loaded."""
+    """Make the module call `@prepare` on these values when it is loaded. `@weights` gives them."""
     prepare = ir.SymbolTable(module.operation)["prepare"]
     with ir.InsertionPoint(module.body):
+        getter = func.FuncOp("weights", ([], prepare.type.inputs))
+        with ir.InsertionPoint(getter.add_entry_block()):
+            func.return_(list(map(dense_constant, weights, prepare.type.inputs)))
         with ir.InsertionPoint(
             func.FuncOp("load", ([], []), visibility="private").add_entry_block()
         ):

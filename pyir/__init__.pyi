@@ -1,3 +1,4 @@
+from . import inference as inference
 from . import pd as pd
 from . import testing as testing
 from .autodiff import vjp as vjp
@@ -9,8 +10,10 @@ from .errors import CompileError as CompileError
 from .errors import Error as Error
 from .errors import ExecutionError as ExecutionError
 from .errors import LoadError as LoadError
+from .errors import MissingPackageError as MissingPackageError
 from .errors import ProgramError as ProgramError
 from .errors import UnsupportedError as UnsupportedError
+from .inference import register_paddlex as register_paddlex
 from .introspection import OpInfo as OpInfo
 from .introspection import defining_op as defining_op
 from .introspection import has_custom_vjp as has_custom_vjp

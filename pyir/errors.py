@@ -1,5 +1,8 @@
 """Every error that bad input can cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class Error(Exception):
     """Base class of pyir's errors. The message names the file, op or argument at fault."""
@@ -27,3 +30,22 @@ class ArgumentError(Error):
 
 class ExecutionError(Error):
     """A check failed while the program ran. The executable stays usable."""
+
+
+class MissingPackageError(Error, ImportError):
+    """A feature needs the compiler or an extra, and this installation lacks it."""
+
+
+@contextmanager
+def needing_packages(feature: str, extra: str = "") -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        cure = (
+            f"its extra `{extra}`"
+            if extra
+            else "its dependencies; without them it runs .vmfb files"
+        )
+        raise MissingPackageError(
+            f"{feature} needs {error.name}, which is missing; install pyir with {cure}"
+        ) from error

@@ -1,5 +1,6 @@
 """A program: an MLIR module, and the weights that it names."""
 
+import io
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -67,6 +68,12 @@ class Program:
                 operation.clone(ir.InsertionPoint(module.body))
             return Program(module, self.parameters)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Bytecode keeps the locations, and so a copy finds the same entry in the cache."""
+        with in_mlir():
+            self.module.operation.write_bytecode(stream := io.BytesIO())
+        return _restore, (stream.getvalue(), self.parameters)
+
     def __str__(self) -> str:
         with in_mlir():
             module = self.copy().module
@@ -75,6 +82,11 @@ class Program:
 
     def __repr__(self) -> str:
         return f"<pyir.Program {self.signature}>"
+
+
+def _restore(bytecode: bytes, parameters: Mapping[str, NDArray[Any]]) -> Program:
+    with in_mlir():
+        return Program(ir.Module.parse(bytecode), parameters)
 
 
 def _name_values(module: ir.Module) -> None:

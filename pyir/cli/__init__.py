@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from pyir.errors import Error
+from pyir.errors import Error, needing_packages
 
 # A module is imported only when it is asked for, since most of them load the compiler.
 _COMMANDS = {
@@ -28,8 +28,7 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="pyir", description="Read, differentiate, compile and run PaddlePaddle programs."
     )
@@ -38,11 +37,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name, summary in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if name in arguments[:1]:
-            module = import_module(f"pyir.cli.{name}")
+            with needing_packages(f"`pyir {name}`"):
+                module = import_module(f"pyir.cli.{name}")
             module.configure(command)
             command.set_defaults(main=module.main)
-    options = parser.parse_args(arguments)
+    return parser.parse_args(arguments)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
     try:
+        options = _parse(sys.argv[1:] if arguments is None else arguments)
         options.main(options)
         sys.stdout.flush()
     except Error as error:

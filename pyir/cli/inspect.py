@@ -4,9 +4,8 @@ import argparse
 import math
 from collections.abc import Iterable
 
-from dialects_td.registry import DECLARATIONS
-from pyir import loading
 from pyir.cli import options as shared
+from pyir.errors import needing_packages
 from pyir.runtime.signature import Signature
 
 _MOST_PARAMETERS = 20
@@ -27,6 +26,9 @@ def main(options: argparse.Namespace) -> None:
         print(f"compiled for {manifest.processor}")
         _show_signature(manifest.signature, options.all)
         return
+    with needing_packages("inspecting a model"):
+        from dialects_td.registry import DECLARATIONS
+        from pyir import loading
     file = loading.locate(options.model)
     program = loading.read(file)
     counts = sorted(program.op_counts().items(), key=lambda item: (-item[1], item[0]))

@@ -80,11 +80,11 @@ def _read_array(path: Path) -> Any:
 
 
 def program(options: argparse.Namespace, seeded: Container[str] | None = None) -> "pyir.Program":
-    from pyir.autodiff import differentiate
-
     loaded = pyir.load(options.model)
     if not options.grad:
         return loaded
+    from pyir.autodiff import differentiate
+
     return pyir.run_passes(loaded, partial(differentiate, wrt=options.grad, seeded=seeded))
 
 

@@ -15,7 +15,7 @@ from pyir.compiler.progress import progress
 from pyir.errors import ArgumentError, CompileError
 from pyir.passes.places import require_place
 from pyir.program import Program
-from pyir.runtime import devices
+from pyir.runtime import container, devices
 from pyir.runtime.executable import MANIFEST_KEY, Executable, Manifest
 from pyir.runtime.processors import PROCESSORS, Processor, host_processor
 from pyir.runtime.signature import Array
@@ -54,7 +54,8 @@ def compile_to_file(
     target: str | None = None,
 ) -> None:
     """Write one `.vmfb` file with the code, the weights and the signature, for `load_compiled`."""
-    files.save(Path(path), _generate(program, _processor(device, target), _weights(program)))
+    code = _generate(program, _processor(device, target), _weights(program))
+    files.save(Path(path), container.seal(code))
 
 
 def _processor(device: str, target: str | None) -> Processor:

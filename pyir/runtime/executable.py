@@ -13,8 +13,10 @@ from typing import Any
 
 import iree.runtime as rt
 
+from pyir import files
 from pyir.errors import ArgumentError, ExecutionError, LoadError
-from pyir.runtime import devices
+from pyir.runtime import container, devices
+from pyir.runtime.portable import Portable, Recipe
 from pyir.runtime.processors import PROCESSORS
 from pyir.runtime.signature import Array, Signature, TensorSpec
 
@@ -53,7 +55,7 @@ class Manifest:
         )
 
 
-class Executable:
+class Executable(Portable):
     """Call it with NumPy arrays, in order or by name. It returns a tuple of new arrays."""
 
     def __init__(
@@ -65,6 +67,7 @@ class Executable:
     ) -> None:
         self.threads = devices.thread_count(threads)
         self._module = _module(code)
+        self._code, self._options = code, (threads, seed)
         self._manifest = Manifest.of(self._module)
         if not PROCESSORS[self._manifest.processor].is_present:
             raise LoadError(
@@ -78,9 +81,15 @@ class Executable:
         self._main = self._module.lookup_function("main")
         self._lock = threading.RLock()
         self._parameters: dict[str, Array] = {}
-        if not self._manifest.has_weights:
+        if parameters or not self._manifest.has_weights:
             self.set_parameters(parameters or {})
         self.seed(seed)
+        self._follow_forks()
+
+    def __reduce__(self) -> Recipe:
+        """A copy has the present parameters. Its random ops start again from the first seed."""
+        state = self.state() if self._manifest.written_parameters else {}
+        return type(self), (self._code, self._parameters | state, *self._options)
 
     @property
     def inputs(self) -> tuple[TensorSpec, ...]:
@@ -106,10 +115,12 @@ class Executable:
 
     def state(self) -> dict[str, Array]:
         """The present values of the parameters that the program writes."""
-        names = self._manifest.written_parameters
+        return self._fetch("state", self._manifest.written_parameters)
+
+    def _fetch(self, function: str, names: Sequence[str]) -> dict[str, Array]:
         specs = {spec.name: spec for spec in self.signature.parameters}
         values = self._invoke(
-            self._module.lookup_function("state"), [], [specs[name] for name in names]
+            self._module.lookup_function(function), [], [specs[name] for name in names]
         )
         return dict(zip(names, values, strict=True))
 
@@ -119,8 +130,9 @@ class Executable:
         if unknown := changes.keys() - specs.keys():
             raise ArgumentError(f"the program has no parameter {min(unknown)!r}")
         with self._lock:
-            is_running = bool(self._parameters) or self._manifest.has_weights
-            given = self._parameters | (self.state() if is_running else {}) | dict(changes)
+            if self._manifest.has_weights and not self._parameters:
+                self._parameters = self._fetch("weights", list(specs))
+            given = self._parameters | (self.state() if self._parameters else {}) | dict(changes)
             if missing := [name for name in specs if name not in given]:
                 raise ArgumentError(
                     f"there are no weights for {len(missing)} parameters, such as {missing[0]!r}"
@@ -178,10 +190,10 @@ def _module(code: bytes) -> rt.VmModule:
 
 @contextmanager
 def _reading(path: str | os.PathLike[str]) -> Iterator[bytes]:
+    with files.reading(Path(path)) as (stream, _):
+        content = stream.read()
     try:
-        yield Path(path).read_bytes()
-    except OSError as error:
-        raise LoadError(f"{path}: cannot read the file: {error.strerror}") from None
+        yield container.unseal(content)
     except LoadError as error:
         raise LoadError(f"{path}: {error}") from None
 

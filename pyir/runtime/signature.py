@@ -33,9 +33,9 @@ class TensorSpec:
         try:
             array = np.asarray(given)
             is_plain = type(given) in (bool, int, float, list, tuple)
-            if is_plain and (np.can_cast(array.dtype, self.dtype, "same_kind") or not array.size):
+            if is_plain and (_rank_of(array.dtype) <= _rank_of(self.dtype) or not array.size):
                 array = np.asarray(given, self.dtype)
-        except (ValueError, OverflowError) as error:
+        except (ValueError, TypeError, OverflowError) as error:
             raise ArgumentError(f"the {role} {self.name!r} must be {self.type}: {error}") from None
         if not array.dtype.isnative:
             array = array.astype(array.dtype.newbyteorder())
@@ -48,6 +48,11 @@ class TensorSpec:
         if len(shape) != len(self.shape):
             return False
         return all(n is None or n == m for n, m in zip(self.shape, shape, strict=True))
+
+
+def _rank_of(dtype: np.dtype[Any]) -> int:
+    """Numbers of one kind fit the kinds above it. Text and objects fit none."""
+    return 2 if dtype.name == "bfloat16" else {"b": 0, "i": 1, "u": 1, "f": 2}.get(dtype.kind, 3)
 
 
 @dataclass(frozen=True)
