@@ -24,6 +24,7 @@ from .introspection import op_info as op_info
 from .introspection import op_names as op_names
 from .loading import load as load
 from .loading import parse as parse
+from .paddle_format.live import from_paddle as from_paddle
 from .patterns import pattern as pattern
 from .pipeline import run_passes as run_passes
 from .program import Program as Program

@@ -1,10 +1,11 @@
 """Reading files that may not be what they claim, and writing them whole or not at all."""
 
+import errno
 import os
 import re
 import stat
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -67,3 +68,22 @@ def save(path: Path, content: bytes) -> None:
         write_atomically(path, content)
     except OSError as error:
         raise Error(f"{path}: cannot write the file: {error.strerror}") from None
+
+
+def save_together(contents: Mapping[Path, bytes]) -> None:
+    """Write files that belong together. None is replaced until all have been written."""
+    drafts = {
+        path: path.resolve().with_name(f".{uuid.uuid4().hex}{DRAFT_SUFFIX}") for path in contents
+    }
+    try:
+        for path, draft in drafts.items():
+            if path.is_dir():
+                raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
+            draft.write_bytes(contents[path])
+        for path, draft in drafts.items():
+            draft.replace(path.resolve())
+    except OSError as error:
+        raise Error(f"{path}: cannot write the file: {error.strerror}") from None
+    finally:
+        for draft in filter(Path.exists, drafts.values()):
+            draft.unlink()

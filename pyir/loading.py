@@ -9,7 +9,7 @@ from iree.compiler import ir
 
 from dialects_td import function, locations, structure, types, verifier
 from dialects_td.errors import IRError
-from pyir import files, limits, mlir_text
+from pyir import bytecode, files, limits, mlir_text
 from pyir.boundary import in_mlir
 from pyir.errors import Error, LoadError
 from pyir.paddle_format import graph, legacy, placeholders
@@ -20,6 +20,7 @@ from pyir.runtime.signature import TensorSpec
 
 _USUAL_NAMES = ("model", "inference")
 _PADDLE_SUFFIXES = (".json", ".pdmodel")  # Best first.
+_MLIR_SUFFIXES = (".mlir", ".mlirbc")
 
 
 def load(path: str | os.PathLike[str], weights: str | os.PathLike[str] | None = None) -> Program:
@@ -33,7 +34,7 @@ def load(path: str | os.PathLike[str], weights: str | os.PathLike[str] | None = 
     with _checking(file):
         specs = parameter_specs(program.module)
     source = file.with_suffix(".pdiparams") if weights is None else Path(weights)
-    if specs and (weights is not None or file.suffix != ".mlir" or source.exists()):
+    if specs and (weights is not None or file.suffix not in _MLIR_SUFFIXES or source.exists()):
         found = weights_file.read(source, saved or specs)
         program.parameters = {spec.name: found[spec.name] for spec in specs if spec.name in found}
     return program
@@ -44,7 +45,7 @@ def complete(program: Program, file: Path) -> None:
     with _checking(file):
         verifier.verify_structure(program.module)
         to_ssa(program.module)
-        if file.suffix != ".mlir":
+        if file.suffix not in _MLIR_SUFFIXES:
             placeholders.infer_types(program.module)
             _check_shapes(program.module)
 
@@ -84,7 +85,7 @@ def _in_folder(folder: Path) -> Path:
 def _by_name(path: Path) -> Path:
     prefix = path.with_suffix("") if path.suffix == ".pdiparams" else path
     for candidate in (path, *(Path(f"{prefix}{suffix}") for suffix in _PADDLE_SUFFIXES)):
-        if candidate.is_file() and candidate.suffix in (*_PADDLE_SUFFIXES, ".mlir"):
+        if candidate.is_file() and candidate.suffix in (*_PADDLE_SUFFIXES, *_MLIR_SUFFIXES):
             return candidate
     if not path.exists():
         raise LoadError(f"{path}: no such file")
@@ -104,7 +105,7 @@ def read(file: Path) -> Program:
 def _read(file: Path) -> tuple[Program, list[TensorSpec]]:
     """A `.pdmodel` also lists its saved weights, some of which the program may not use."""
     content, saved = content_of(file), list[TensorSpec]()
-    if file.suffix == ".mlir":
+    if file.suffix in _MLIR_SUFFIXES:
         return parse(decode(content, str(file)), str(file)), saved
     if file.suffix == ".pdmodel":
         content, saved = legacy.translate(content, file)
@@ -119,6 +120,8 @@ def content_of(file: Path) -> bytes:
 
 
 def decode(content: bytes, name: str) -> str:
+    if content.startswith(bytecode.MAGIC):
+        content = bytecode.to_text(content, name)
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:

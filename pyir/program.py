@@ -1,8 +1,9 @@
 """A program: an MLIR module, and the weights that it names."""
 
 import io
+import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from iree.compiler import ir
@@ -14,6 +15,7 @@ from dialects_td.errors import IRError
 from dialects_td.ops.builtin import ParameterOp
 from dialects_td.ops.stacks import StackCreateOp
 from pyir.boundary import in_mlir
+from pyir.errors import ArgumentError
 from pyir.runtime.signature import Signature, TensorSpec
 
 _NAMES = (ALIAS, "parameter_name")
@@ -70,15 +72,55 @@ class Program:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Bytecode keeps the locations, and so a copy finds the same entry in the cache."""
+        return _restore, (self.bytecode(), self.parameters)
+
+    def weights(self) -> dict[str, NDArray[Any]]:
+        """The checked weights of the parameters that the program reads, in order of name."""
+        with in_mlir():
+            specs = parameter_specs(self.module)
+        if missing := [spec.name for spec in specs if spec.name not in self.parameters]:
+            raise ArgumentError(
+                f"{len(missing)} parameters have no weights, such as {missing[0]!r}"
+            )
+        return {spec.name: spec.accept(self.parameters[spec.name], "parameter") for spec in specs}
+
+    def with_shapes(self, shapes: Mapping[str, Sequence[int | None]]) -> "Program":
+        """The program with the named inputs pinned to these shapes, and the arithmetic folded."""
+        from pyir.specialising import pin_shapes
+
+        return pin_shapes(self, shapes)
+
+    def with_outputs(self, *names: str) -> "Program":
+        """The program that gives these values. They are named as `str(program)` prints them."""
+        from pyir.specialising import select_outputs
+
+        return select_outputs(self, names)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write Paddle's `.json`, MLIR's `.mlir` or its bytecode `.mlirbc`, by the suffix.
+
+        The weights go into the `.pdiparams` file of the same name.
+        """
+        from pyir.saving import save
+
+        save(self, path)
+
+    def text(self, locations: bool = False) -> str:
+        """The IR. With `locations`, each op says where it came from, and values have no names."""
+        with in_mlir():
+            if locations:
+                return self.module.operation.get_asm(enable_debug_info=True)
+            module = self.copy().module
+            name_values(module)
+            return module.operation.get_asm(use_name_loc_as_prefix=True)
+
+    def bytecode(self) -> bytes:
         with in_mlir():
             self.module.operation.write_bytecode(stream := io.BytesIO())
-        return _restore, (stream.getvalue(), self.parameters)
+            return stream.getvalue()
 
     def __str__(self) -> str:
-        with in_mlir():
-            module = self.copy().module
-            _name_values(module)
-            return module.operation.get_asm(use_name_loc_as_prefix=True)
+        return self.text()
 
     def __repr__(self) -> str:
         return f"<pyir.Program {self.signature}>"
@@ -89,7 +131,7 @@ def _restore(bytecode: bytes, parameters: Mapping[str, NDArray[Any]]) -> Program
         return Program(ir.Module.parse(bytecode), parameters)
 
 
-def _name_values(module: ir.Module) -> None:
+def name_values(module: ir.Module) -> None:
     """MLIR's printer takes the names of values from their locations."""
     body = function.body_of(module)
     for argument, name in zip(body.arguments, function.input_names(module), strict=True):

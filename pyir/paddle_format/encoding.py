@@ -44,6 +44,25 @@ def decode_type(type: Json) -> ir.Type:
     raise Unsupported(f"the type {type['#']} is not supported")
 
 
+def encode_type(type: ir.Type) -> Json:
+    kind, held = ("", (type,)) if isinstance(type, ir.RankedTensorType) else types.take_apart(type)
+    if kind == "vec":
+        return {"#": "0.t_vec", "D": list(map(encode_type, held))}
+    names = {dtype: name for name, dtype in _ELEMENTS.items()}
+    element = {"#": names[dtypes.from_mlir(held[0].element_type)]}
+    metadata = types.metadata_of(type)
+    data = [element, [max(n, -1) for n in held[0].shape], metadata.layout]
+    if kind == "array":
+        return {"#": "1.t_dense_tensor_array", "D": data}
+    name = "1.t_selected_rows" if kind else "0.t_dtensor"
+    return {"#": name, "D": [*data, metadata.lod, metadata.offset]}
+
+
+def encode_name(name: str) -> str:
+    namespace, rest = name.split(".", 1)
+    return next(f"{number}.{rest}" for number, x in _NAMESPACES.items() if x == namespace)
+
+
 def _metadata(layout: str = "NCHW", lod: Json = (), offset: int = 0) -> types.Metadata:
     known = "NCHW" if layout.lower().startswith(("undefined", "any")) else layout
     return types.Metadata(known, tuple(map(tuple, lod)), offset)

@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -67,3 +67,19 @@ def _varints(content: bytes) -> list[int]:
             numbers.append(number)
             number = shift = 0
     return numbers
+
+
+def encode(arrays: Iterable[NDArray[Any]]) -> bytes:
+    """The content of a file that holds `arrays`, which come in order of name."""
+    codes = {name: code for code, name in _DTYPE_NAMES.items()}
+    parts = []
+    for array in arrays:
+        fields = [8, codes[array.dtype.name], *(x for n in array.shape for x in (16, n))]
+        description = b"".join(map(_varint, fields))
+        parts += [_HEADER.pack(0, 0, 0, len(description)), description, array.tobytes()]
+    return b"".join(parts)
+
+
+def _varint(number: int) -> bytes:
+    rest = number >> 7
+    return bytes([number & 0x7F | 0x80]) + _varint(rest) if rest else bytes([number])
