@@ -49,15 +49,18 @@ def reading(path: Path, what: str = "file") -> Iterator[tuple[BinaryIO, int]]:
         raise LoadError(f"{path}: cannot read the {what}: there is not enough memory") from None
 
 
+def _draft_for(path: Path) -> Path:
+    return path.resolve().with_name(f".{uuid.uuid4().hex}{DRAFT_SUFFIX}")
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     if path.exists() and not path.is_file():  # A device or a pipe cannot be replaced.
         path.write_bytes(content)
         return
-    target = path.resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}{DRAFT_SUFFIX}")
+    draft = _draft_for(path)
     try:
         draft.write_bytes(content)
-        draft.replace(target)
+        draft.replace(path.resolve())
     finally:
         draft.unlink(missing_ok=True)
 
@@ -72,9 +75,7 @@ def save(path: Path, content: bytes) -> None:
 
 def save_together(contents: Mapping[Path, bytes]) -> None:
     """Write files that belong together. None is replaced until all have been written."""
-    drafts = {
-        path: path.resolve().with_name(f".{uuid.uuid4().hex}{DRAFT_SUFFIX}") for path in contents
-    }
+    drafts = {path: _draft_for(path) for path in contents}
     try:
         for path, draft in drafts.items():
             if path.is_dir():

@@ -38,7 +38,7 @@ def kind_of(type: str) -> str | None:
 
 def signatures(include: Path) -> Iterator[str]:
     dialect = include / "fluid/pir/dialect/operator/ir"
-    classes = (dialect / "pd_op.h").read_text() + (dialect / "manual_op.h").read_text()
+    classes = "".join((dialect / f"{x}_op.h").read_text() for x in ("pd", "manual", "control_flow"))
     # The builders spell an IntArray as a vector. The eager functions tell the two apart.
     eager = re.findall(r" (\w+)\((.*)\);", (include / "phi/api/include/api.h").read_text())
     arrays = {(op, x) for op, text in eager for type, x in parameters(text) if type == "IntArray"}

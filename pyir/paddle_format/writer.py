@@ -21,7 +21,6 @@ _VERSION = 4
 _STRUCTURAL = {
     "pd.if": {},
     "pd.while": {},
-    "pd.assert": {"summarize": "i64"},
     "pd.pylayer": {"backward_function_id": "i32"},
     "pd_cf.yield": {},
     "pd_builtin.combine": {},
