@@ -8,6 +8,7 @@ from dialects_td.declaration import Op
 from dialects_td.extents import Extent
 from dialects_td.ops import convolution, creation, gathers, linear, logic, movement, shapes
 from dialects_td.ops.reductions import ReduceOp
+from dialects_td.ops.selected_rows import AddNOp
 from dialects_td.ops.windows import FoldOp, Geometry, UnfoldOp
 from dialects_td.registry import pd, prim
 from dialects_td.tensors import broadcast_shapes, broadcast_to, full, positions, reshape, transpose
@@ -29,6 +30,11 @@ def _check(op: shapes.CheckOp) -> tuple[()]:
     """Paddle's op has no place for the message."""
     condition = reshape(scalar(op.condition, dtypes.BOOL), [1])
     return pd.assert_op(condition, [condition])
+
+
+def _add_n(op: AddNOp) -> Any:
+    """Paddle has no op that makes selected rows of two tensors."""
+    return None if all(isinstance(x, Tensor) for x in op.inputs) else op.decompose()
 
 
 def _where(op: logic.WhereOp) -> Tensor | None:
@@ -138,6 +144,7 @@ EQUIVALENTS: dict[type[Op], Callable[[Any], Any]] = {
     creation.IotaOp: _iota,
     logic.WhereOp: _where,
     shapes.CheckOp: _check,
+    AddNOp: _add_n,
     shapes.DimOp: lambda op: _element(pd.shape64(op.x), [op.axis % op.x.rank]),
     shapes.ElementOp: lambda op: _element(op.x, op.position),
     shapes.PackOp: lambda op: pd.stack(op.elements),

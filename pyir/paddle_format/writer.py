@@ -126,6 +126,8 @@ class _Writer:
         groups = declaration.operands_of(operation).values()
         operands = [x for group in groups for x in (group if isinstance(group, tuple) else [group])]
         settings = {field.name: getattr(view, field.name) for field in declaration.attribute_fields}
+        if settings.get("dtype", "") is None and hasattr(operation.results[0].type, "shape"):
+            settings["dtype"] = dtypes.from_mlir(operation.results[0].type.element_type)
         self._derive_stops(operation)
         name = _RENAMED.get(operation.name, operation.name)
         op = self._op(name, operands, settings, list(operation.results))
