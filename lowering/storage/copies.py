@@ -1,5 +1,7 @@
 """Copies a tensor where it is overwritten or given away while something else may still hold it."""
 
+from collections import Counter
+
 from iree.compiler import ir
 
 from dialects_td import structure
@@ -11,7 +13,8 @@ def insert_copies(body: ir.Block) -> None:
     operations = structured.host_operations(body)
     positions = ((operation, dispatches.tied_position(operation)) for operation in operations)
     updates = [(operation, position) for operation, position in positions if position is not None]
-    for use in ownership.needed_copies(updates, _is_fresh):
+    spent = _replaced_globals(body, operations)
+    for use in ownership.needed_copies(updates, lambda op: _is_fresh(op) or _loads(op) in spent):
         _copy(*use)
     # What outlives the call must share no memory with an argument, a weight or another result.
     given_away: set[ir.Value] = set()
@@ -25,6 +28,23 @@ def insert_copies(body: ir.Block) -> None:
                 if source in given_away or maker is None or not _is_fresh(maker):
                     _copy(operation, position)
                 given_away.add(source)
+
+
+def _loads(operation: ir.Operation) -> str | None:
+    return operation.attributes["global"].value if operation.name == "util.global.load" else None
+
+
+def _replaced_globals(body: ir.Block, operations: list[ir.Operation]) -> set[str]:
+    """Those that are read once, and then replaced on every path. The read may take the storage."""
+    loads = Counter(map(_loads, operations))
+    read, replaced = set(), set()
+    for operation in structure.operations(body):
+        read.add(_loads(operation))
+        if operation.name == "util.global.store":
+            name = operation.attributes["global"].value
+            if name in read and loads[name] == 1:
+                replaced.add(name)
+    return replaced
 
 
 def _is_fresh(operation: ir.Operation) -> bool:
