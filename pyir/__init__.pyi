@@ -46,3 +46,7 @@ from .tracing.specs import i16 as i16
 from .tracing.specs import i32 as i32
 from .tracing.specs import i64 as i64
 from .tracing.specs import u8 as u8
+from .training import training_step as training_step
+from .training.optimizers import SGD as SGD
+from .training.optimizers import AdamW as AdamW
+from .training.optimizers import Momentum as Momentum

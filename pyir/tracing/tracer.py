@@ -16,6 +16,7 @@ from dialects_td import structure, values
 from dialects_td.builder import IRBuilder, ir_of
 from dialects_td.declaration import Op
 from dialects_td.errors import IRError
+from dialects_td.ops.builtin import FROZEN
 from dialects_td.registry import builtin
 from dialects_td.values import Tensor, Value
 
@@ -75,5 +76,6 @@ class Tracer(IRBuilder):
             self.parameters[name] = snapshot = array.copy()
             with ir.InsertionPoint.at_block_begin(self.body):
                 tensor = builtin.parameter(name, like=[Tensor(array.dtype, array.shape)])
+            tensor.ir.owner.attributes[FROZEN] = ir.UnitAttr.get()
             self._captured[id(array)] = array, snapshot, tensor  # While it lives, its id is unique.
         return tensor
