@@ -180,3 +180,25 @@ def take_along(x: Tensor, index: Tensor, axis: int) -> Tensor:
     """NumPy's `take_along_axis`, for positions that are known to be in range."""
     grid = [positions(extent, i, x.rank) for i, extent in enumerate(x.shape)]
     return prim.gather(x, with_axis(grid, axis, index), axis=0)
+
+
+def lines_of(x: Tensor, axis: Extent, flatten: bool = False) -> tuple[Tensor, int]:
+    """`x` with at least one axis, and the axis to work along."""
+    return (flat(x), 0) if flatten or x.rank == 0 else (x, axis_of(axis, x.rank))
+
+
+def places_along(x: Tensor, axis: int) -> Tensor:
+    """The position of each element of `x` along `axis`."""
+    return broadcast_to(positions(x.shape[axis], axis, x.rank), x.shape)
+
+
+def slices_as_rows(x: Tensor, axis: int) -> Tensor:
+    """A matrix with a row for each slice along `axis`."""
+    moved = transpose(x, (axis, *with_axis(range(x.rank), axis)))
+    return reshape(moved, [x.shape[axis], extents.product(moved.shape[1:])])
+
+
+def largest(x: Tensor) -> Extent:
+    """The largest element of a tensor of integers, or -1 if that is larger."""
+    peak = reduce(x.astype(dtypes.INT64), "max", range(x.rank), keep=False)
+    return extents.maximum(peak.extent, -1)

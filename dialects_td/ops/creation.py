@@ -5,15 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from dialects_td import dtypes, extents
+from dialects_td import dtypes
 from dialects_td.builder import require
-from dialects_td.declaration import ForwardOnly, PdOp, PrimOp
+from dialects_td.declaration import ForwardOnly, PdOp, PrimOp, declare_in_place
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError
 from dialects_td.fields import Int, Ints, Number, Result
-from dialects_td.registry import pd, prim
-from dialects_td.tensors import checked_index, full, positions, unsqueeze
-from dialects_td.values import Tensor, as_contents, is_small, scalar
+from dialects_td.registry import pd
+from dialects_td.tensors import (
+    axis_of,
+    full,
+    lines_of,
+    with_axis,
+)
+from dialects_td.values import Tensor, as_contents, is_small
 
 
 def convert(numbers: Any, dtype: DType) -> np.ndarray:
@@ -99,6 +104,66 @@ class FullWithTensorOp(Creation, name="full_with_tensor"):
         return full(self.shape, self.value, self.dtype)
 
 
+class FullBatchSizeLikeOp(Creation, name="full_batch_size_like"):
+    """A filled tensor that takes one of its extents from `input`."""
+
+    input: Tensor
+    shape: tuple[int, ...]
+    dtype: DType
+    value: float
+    input_dim_idx: int = 0
+    output_dim_idx: int = 0
+
+    def decompose(self) -> Tensor:
+        source, axis = lines_of(self.input, self.input_dim_idx)
+        place = axis_of(self.output_dim_idx, len(self.shape))
+        return full(with_axis(self.shape, place, source.shape[axis]), self.value, self.dtype)
+
+
+class EmptyOp(Creation, name="empty"):
+    """A tensor whose elements Paddle leaves open. They are zero."""
+
+    shape: Ints
+    dtype: DType = dtypes.FLOAT32
+
+    def decompose(self) -> Tensor:
+        return full(self.shape, 0, self.dtype)
+
+
+class EmptyLikeOp(Creation, name="empty_like"):
+    """`empty`, in the shape of `x`."""
+
+    x: Tensor
+    dtype: DType | None
+
+    def decompose(self) -> Tensor:
+        return pd.empty(self.x.shape, self.dtype or self.x.dtype)
+
+
+class FillOp(PdOp, name="fill"):
+    """x, with every element replaced by `value`."""
+
+    x: Tensor
+    value: Number = 0
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        return pd.full_like(self.x, self.value)
+
+
+class RefillOp(PrimOp, name="full", traits=[ForwardOnly]):
+    """The new value of `output`, which is `full`."""
+
+    output: Tensor
+    shape: tuple[int, ...]
+    value: float
+    dtype: DType = dtypes.FLOAT32
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        return pd.full(self.shape, self.value, self.dtype)
+
+
 class IotaOp(PrimOp, name="iota", traits=[ForwardOnly]):
     """`count` int64 values: start, start + step, and so on."""
 
@@ -115,39 +180,5 @@ class IotaOp(PrimOp, name="iota", traits=[ForwardOnly]):
         return Tensor(dtypes.INT64, (self.count,), contents)
 
 
-class ArangeOp(Creation, name="arange"):
-    """Values from `start` up to, but without, `end`."""
-
-    start: Tensor
-    end: Tensor
-    step: Tensor
-    dtype: DType | None
-
-    def decompose(self) -> Tensor:
-        dtype = self.dtype or self.start.dtype
-        given = (self.start, self.end, self.step)
-        if any(x.is_float for x in given):
-            return self._of_floats(*given).astype(dtype)
-        start, end, step = (scalar(x, dtypes.INT64).extent for x in given)
-        require(1 - extents.equal(step, 0), "the step must not be 0")
-        sign = extents.select(step > 0, 1, -1)
-        count = extents.ceil_divide((end - start) * sign, step * sign)
-        return prim.iota(start, step, extents.maximum(count, 0)).astype(dtype)
-
-    @staticmethod
-    def _of_floats(*given: Tensor) -> Tensor:
-        start, end, step = (scalar(x, given[0].dtype) for x in given)
-        require(step.differs(0).extent, "the step must not be 0")
-        count = pd.ceil((end - start) / step).astype(dtypes.INT64).extent
-        return start + positions(extents.maximum(count, 0)).astype(start.dtype) * step
-
-
-class OneHotOp(Creation, name="one_hot"):
-    """A new last axis that is 1 at each index in `x`, and 0 elsewhere."""
-
-    x: Tensor
-    num_classes: Int
-
-    def decompose(self) -> Tensor:
-        index = unsqueeze(checked_index(self.x, self.num_classes, wraps=False), self.x.rank)
-        return index.equals(positions(self.num_classes)).astype(dtypes.FLOAT32)
+declare_in_place(FillOp)
+declare_in_place(RefillOp)

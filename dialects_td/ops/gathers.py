@@ -1,7 +1,7 @@
 """Reading and writing at indices that are tensors."""
 
 from dialects_td import dtypes, extents
-from dialects_td.builder import require
+from dialects_td.builder import require, same
 from dialects_td.cotangents import Sparse
 from dialects_td.declaration import Cotangents, CustomVjp, PdOp, PrimOp, declare_in_place
 from dialects_td.errors import IRError
@@ -14,6 +14,7 @@ from dialects_td.tensors import (
     broadcast_to,
     checked_index,
     common_dtype,
+    flat,
     full,
     inverse,
     narrow,
@@ -154,7 +155,34 @@ class GatherNdOp(Indexed, name="gather_nd"):
     """The slices of x at the coordinates in the last axis of `index`."""
 
     def decompose(self) -> Tensor:
+        if self.index.shape[-1:] == (0,):
+            return broadcast_to(self.x, self.index.shape[:-1] + self.x.shape)
         return prim.gather(self.x, _coordinates(self.x, self.index))
+
+
+class IndexSampleOp(Indexed, name="index_sample"):
+    """From each row of x, the elements at that row of `index`."""
+
+    def decompose(self) -> Tensor:
+        require_rank(self.x, "x", 2)
+        require_rank(self.index, "index", 2)
+        rows = same(self.x.shape[0], self.index.shape[0], "x and index must have equally many rows")
+        index = reshape(self.index, (rows, self.index.shape[1]))
+        return take_along(self.x, checked_index(index, self.x.shape[1], wraps=False), 1)
+
+
+class MultiplexOp(PdOp, name="multiplex"):
+    """Row i is row i of the input that `index[i]` names."""
+
+    inputs: Tensors
+    index: Tensor
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        stacked, source = pd.stack(self.inputs), flat(self.index)
+        require(source.size <= _extent_along(self.inputs[0], 0)[1], "index has too many rows")
+        source = checked_index(source, len(self.inputs), wraps=False)
+        return prim.gather(stacked, [source, positions(source.size)])
 
 
 class TakeAlongAxisOp(PdOp, name="take_along_axis"):
@@ -245,4 +273,5 @@ class IndexPutOp(PdOp, name="index_put", traits=[CustomVjp]):
         return prim.scatter(self.x, updates, indices, self.accumulate)
 
 
+declare_in_place(ScatterRowsOp)
 declare_in_place(IndexPutOp)

@@ -1,22 +1,30 @@
 """Matrix products."""
 
-from dialects_td.builder import same
-from dialects_td.declaration import Cotangents, PrimOp
+from itertools import pairwise
+
+from dialects_td import extents
+from dialects_td.builder import require, same
+from dialects_td.declaration import Cotangents, PdOp, PrimOp, declare_in_place
 from dialects_td.errors import IRError
 from dialects_td.extents import Shape, product
-from dialects_td.fields import Result
-from dialects_td.ops.elementwise import Binary
+from dialects_td.fields import Result, Tensors
+from dialects_td.ops.elementwise import Binary, Unary
 from dialects_td.registry import pd, prim
 from dialects_td.tensors import (
+    axis_of,
     broadcast_shapes,
     broadcast_to,
     common_dtype,
+    positions,
+    reduce,
     require_rank,
     reshape,
     same_shape,
     transpose,
     unsqueeze,
     widen,
+    with_axis,
+    with_rank,
 )
 from dialects_td.values import Tensor
 
@@ -91,3 +99,127 @@ class BmmOp(Binary, name="bmm"):
         require_rank(self.x, "x", 3)
         require_rank(self.y, "y", 3)
         return pd.matmul(self.x, self.y)
+
+
+class InnerOp(Binary, name="dot"):
+    """The inner product of two lists, or of each pair of rows."""
+
+    def decompose(self) -> Tensor:
+        require_rank(self.x, "x", 1, 2)
+        shape = same_shape(self.x.shape, self.y.shape, "x and y")
+        x, y = (widen(reshape(z, shape)) for z in (self.x, self.y))
+        return reduce(x * y, "sum", [x.rank - 1], keep=False).astype(self.x.dtype)
+
+
+class MvOp(Unary, name="mv"):
+    """The product of a matrix and a vector."""
+
+    vec: Tensor
+
+    def decompose(self) -> Tensor:
+        require_rank(self.x, "x", 2)
+        require_rank(self.vec, "vec", 1)
+        return pd.matmul(self.x, self.vec)
+
+
+class MatmulWithFlattenOp(Binary, name="matmul_with_flatten"):
+    """The product of x and y as matrices, whose rows are their first so many axes."""
+
+    x_num_col_dims: int = 1
+    y_num_col_dims: int = 1
+
+    def decompose(self) -> Tensor:
+        x, y, m, n = self.x, self.y, self.x_num_col_dims, self.y_num_col_dims
+        if not (0 < m < x.rank and 0 < n < y.rank):
+            raise IRError(f"cannot make matrices of {x.type} at axis {m} and {y.type} at axis {n}")
+        out = pd.matmul(as_rows(x, x.rank - m), as_rows(y, y.rank - n))
+        return reshape(out, x.shape[:m] + y.shape[n:])
+
+
+class ScaledProduct(PdOp):
+    input: Tensor
+    x: Tensor
+    y: Tensor
+    beta: float = 1.0
+    alpha: float = 1.0
+    out: Result[Tensor]
+
+    def combined(self, rank: int) -> Tensor:
+        """As in BLAS, a `beta` of 0 ignores `input`, even where that is NaN."""
+        require_rank(self.x, "x", rank)
+        require_rank(self.y, "y", rank)
+        out = pd.matmul(widen(self.x), widen(self.y)) * self.alpha
+        if self.beta != 0:
+            out += broadcast_to(widen(self.input), out.shape) * self.beta
+        return out.astype(common_dtype(self.input, self.x, self.y))
+
+
+class AddmmOp(ScaledProduct, name="addmm"):
+    """beta * input + alpha * (x @ y), for matrices."""
+
+    def decompose(self) -> Tensor:
+        return self.combined(rank=2)
+
+
+class BaddbmmOp(ScaledProduct, name="baddbmm"):
+    """beta * input + alpha * (x @ y), for batches of matrices."""
+
+    def decompose(self) -> Tensor:
+        return self.combined(rank=3)
+
+
+class MultiDotOp(PdOp, name="multi_dot"):
+    """The product of a chain of matrices. The first and the last may be vectors."""
+
+    x: Tensors
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        common_dtype(*self.x)
+        chain = list(self.x)
+        while len(chain) > 1:
+            # The smallest product goes first. An extent that is not known counts as large.
+            shapes = [a.shape[:-1] + b.shape[1:] for a, b in pairwise(chain)]
+            sizes = [extents.bounds(product(shape))[1] for shape in shapes]
+            i = sizes.index(min(sizes))
+            chain[i : i + 2] = [pd.matmul(chain[i], chain[i + 1])]
+        return chain[0]
+
+
+class KronOp(Binary, name="kron"):
+    """The Kronecker product: a copy of y for each element of x, scaled by it."""
+
+    def decompose(self) -> Tensor:
+        x, y = with_rank(self.x, self.y.rank), with_rank(self.y, self.x.rank)
+        blocks = reshape(x, [n for extent in x.shape for n in (extent, 1)])
+        within = reshape(y, [n for extent in y.shape for n in (1, extent)])
+        return reshape(blocks * within, [m * n for m, n in zip(x.shape, y.shape, strict=True)])
+
+
+_FIRST_OF_THREE = 9  # How Paddle writes that no axis was given.
+
+
+class CrossOp(Binary, name="cross"):
+    """The cross product along `axis`, which by default is the first of extent 3."""
+
+    axis: int = _FIRST_OF_THREE
+
+    def decompose(self) -> Tensor:
+        shape = same_shape(self.x.shape, self.y.shape, "x and y")
+        if not shape or (self.axis == _FIRST_OF_THREE and 3 not in shape):
+            raise IRError(f"{self.x.type} has no axis of extent 3")
+        axis = shape.index(3) if self.axis == _FIRST_OF_THREE else axis_of(self.axis, len(shape))
+        if self.axis == _FIRST_OF_THREE:
+            for extent in shape[:axis]:
+                require(1 - extents.equal(extent, 3), "the axis is ambiguous; give it")
+        same(shape[axis], 3, f"axis {axis} must have extent 3")
+        x, y = (widen(reshape(z, with_axis(shape, axis, 3))) for z in (self.x, self.y))
+
+        def turned(z: Tensor, by: int) -> Tensor:
+            return prim.gather(z, [(positions(3) + by) % 3], axis)
+
+        return (turned(x, 1) * turned(y, 2) - turned(x, 2) * turned(y, 1)).astype(self.x.dtype)
+
+
+declare_in_place(AddmmOp)
+declare_in_place(BaddbmmOp)

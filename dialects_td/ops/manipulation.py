@@ -3,7 +3,7 @@
 from itertools import accumulate
 
 from dialects_td import extents
-from dialects_td.builder import require
+from dialects_td.builder import require, same
 from dialects_td.declaration import Cotangents, CustomVjp, PdOp, declare_in_place
 from dialects_td.errors import IRError
 from dialects_td.extents import Extent, Shape
@@ -12,19 +12,16 @@ from dialects_td.ops.elementwise import Unary
 from dialects_td.registry import pd, prim
 from dialects_td.tensors import (
     axis_of,
-    broadcast_to,
     common_dtype,
-    full,
+    lines_of,
     narrow,
-    positions,
     require_length,
+    require_rank,
     reshape,
     same_shape,
-    sum_like,
     unsqueeze,
-    where,
     with_axis,
-    with_rank,
+    wrap,
 )
 from dialects_td.values import Tensor, Vector
 
@@ -53,6 +50,17 @@ class ReshapeOp(Unary, name="reshape"):
         x = self.x
         kept = (x.shape[i] if n == 0 and i < x.rank else n for i, n in enumerate(self.shape))
         return reshape(x, _fill_in(tuple(kept), x.size, are_factors=True))
+
+
+class ViewShapeOp(PdOp, name="view_shape"):
+    """`reshape`, to a constant shape."""
+
+    input: Tensor
+    dims: tuple[int, ...] = ()
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        return pd.reshape(self.input, self.dims)
 
 
 class FlattenOp(Unary, name="flatten"):
@@ -95,50 +103,6 @@ class UnsqueezeOp(Unary, name="unsqueeze"):
         for axis in self.axis:
             shape.insert(axis_of(axis, len(shape) + 1), 1)
         return reshape(self.x, shape)
-
-
-class ExpandOp(Unary, name="expand"):
-    """Broadcasts to `shape`, where -1 keeps an extent."""
-
-    shape: Ints
-
-    def decompose(self) -> Tensor:
-        if len(self.shape) < self.x.rank:
-            raise IRError(f"cannot expand {self.x.type} to {list(self.shape)}")
-        pairs = zip(with_rank(self.x, len(self.shape)).shape, self.shape, strict=True)
-        return broadcast_to(self.x, [extents.select(new < 0, old, new) for old, new in pairs])
-
-    def vjp(self, dout: Tensor) -> Cotangents:
-        blank = full(self.x.shape, 0, self.x.dtype)  # So that only the extents of x are saved.
-        return {"x": lambda: pd.expand_grad(blank, dout, self.shape)}
-
-
-class ExpandGradOp(PdOp, name="expand_grad"):
-    """The gradient of `expand`. Only the shape of x matters."""
-
-    x: Tensor
-    out_grad: Tensor
-    shape: Ints
-    x_grad: Result[Tensor]
-
-    def decompose(self) -> Tensor:
-        wanted = pd.expand(self.x, self.shape).shape
-        shape = same_shape(self.out_grad.shape, wanted, "out_grad and the expanded x")
-        return sum_like(reshape(self.out_grad, shape), self.x)
-
-
-class TileOp(Unary, name="tile"):
-    """Repeats the whole of x along each axis."""
-
-    repeat_times: Ints
-
-    def decompose(self) -> Tensor:
-        x = with_rank(self.x, len(self.repeat_times))
-        times = (1,) * (x.rank - len(self.repeat_times)) + self.repeat_times
-        pairs = list(zip(times, x.shape, strict=True))
-        spaced = reshape(x, [n for extent in x.shape for n in (1, extent)])
-        repeated = broadcast_to(spaced, [n for pair in pairs for n in pair])
-        return reshape(repeated, [count * extent for count, extent in pairs])
 
 
 class StackOp(PdOp, name="stack", traits=[CustomVjp]):
@@ -224,6 +188,79 @@ class UnbindOp(PdOp, name="unbind"):
         return [reshape(part, with_axis(x.shape, axis)) for part in _cut(x, axis, (1,) * count)]
 
 
+class UnstackOp(PdOp, name="unstack"):
+    """The slices of x along `axis`, of which there are `num` if that is not 0."""
+
+    x: Tensor
+    axis: int = 0
+    num: int = 0
+    out: Result[Vector]
+
+    def decompose(self) -> list[Tensor]:
+        x, axis = self.x, _split_axis(self.x, self.axis)
+        count = self.num or x.shape[axis]
+        same(x.shape[axis], count, f"num is {count}, which is not the extent of axis {axis}")
+        return pd.unbind(reshape(x, with_axis(x.shape, axis, count)), axis)
+
+
+class RollOp(Unary, name="roll"):
+    """Rotates the elements by `shifts` along `axis`, or as one list if there is no axis."""
+
+    shifts: Ints
+    axis: tuple[int, ...] = ()
+
+    def decompose(self) -> Tensor:
+        x, axes = lines_of(self.x, 0, flatten=not self.axis)[0], self.axis or (0,)
+        require_length(self.shifts, "shifts", len(axes))
+        for shift, listed in zip(self.shifts, axes, strict=True):
+            axis = axis_of(listed, x.rank)
+            count = x.shape[axis]
+            moved = shift % extents.maximum(count, 1)
+            head, tail = _cut(x, axis, (count - moved, moved))
+            x = pd.concat([tail, head], axis)
+        return reshape(x, self.x.shape)
+
+
+class ReverseOp(Unary, name="reverse"):
+    """Reverses the given axes."""
+
+    axis: Ints
+
+    def decompose(self) -> Tensor:
+        return pd.flip(self.x, [axis_of(axis, self.x.rank) for axis in self.axis])
+
+
+class Partial(PdOp):
+    x: Tensors
+    start_index: int = 0
+    length: int = -1
+    out: Result[Tensor]
+
+    def parts(self) -> list[Tensor]:
+        """`length` columns of each matrix, or all from `start_index` on."""
+        common_dtype(*self.x)
+        for x in self.x:
+            require_rank(x, "every input", 2)
+        width = self.x[0].shape[1]
+        start = wrap(self.start_index, width)
+        count = width - start if self.length < 0 else self.length
+        return [narrow(x, 1, start, count) for x in self.x]
+
+
+class PartialConcatOp(Partial, name="partial_concat"):
+    """Joins a range of columns from each matrix."""
+
+    def decompose(self) -> Tensor:
+        return pd.concat(self.parts(), 1)
+
+
+class PartialSumOp(Partial, name="partial_sum"):
+    """Adds up a range of columns from each matrix."""
+
+    def decompose(self) -> Tensor:
+        return pd.add_n(self.parts())
+
+
 class PadOp(Unary, name="pad"):
     """Surrounds x with `pad_value`. `paddings` has two widths for each axis."""
 
@@ -233,31 +270,6 @@ class PadOp(Unary, name="pad"):
     def decompose(self) -> Tensor:
         require_length(self.paddings, "paddings", 2 * self.x.rank)
         return prim.pad(self.x, self.paddings[::2], self.paddings[1::2], self.pad_value)
-
-
-class Triangle(Unary):
-    diagonal: int = 0
-
-    def offsets(self) -> Tensor:
-        """How far each element is above the chosen diagonal."""
-        if self.x.rank < 2:
-            raise IRError(f"x must have rank 2 or more, not {self.x.type}")
-        rows, columns = self.x.shape[-2:]
-        return positions(columns, 1, 2) - positions(rows, 0, 2) - self.diagonal
-
-
-class TrilOp(Triangle, name="tril"):
-    """Zeroes the elements above a diagonal."""
-
-    def decompose(self) -> Tensor:
-        return where(self.offsets() <= 0, self.x, 0)
-
-
-class TriuOp(Triangle, name="triu"):
-    """Zeroes the elements below a diagonal."""
-
-    def decompose(self) -> Tensor:
-        return where(self.offsets() >= 0, self.x, 0)
 
 
 for _pure in (ReshapeOp, FlattenOp, SqueezeOp, UnsqueezeOp):

@@ -9,7 +9,7 @@ import numpy as np
 from dialects_td import extents
 from dialects_td.builder import defining_op, require
 from dialects_td.cotangents import Sparse
-from dialects_td.declaration import Cotangents, PdOp, PrimOp
+from dialects_td.declaration import Cotangents, PdOp, PrimOp, declare_in_place
 from dialects_td.errors import IRError
 from dialects_td.extents import Extent, Shape
 from dialects_td.fields import Int, Ints, Number, Result, Tensors
@@ -274,3 +274,6 @@ class ConcatOp(PdOp, name="concat"):
             )
 
         return {"x": list(map(part_at, self.offsets, self.x))}
+
+
+declare_in_place(TransposeOp)

@@ -1,63 +1,82 @@
-"""Ops that depend on the order of elements: running sums, arg-extrema and sorting."""
+"""The order of elements: comparisons that place NaN, a sorting network, and selection."""
 
-from dialects_td import dtypes
-from dialects_td.builder import require
-from dialects_td.declaration import Cotangents, ForwardOnly, PdOp
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from dialects_td import dtypes, extents
 from dialects_td.dtypes import DType
 from dialects_td.extents import Extent
-from dialects_td.fields import Int, Result
 from dialects_td.ops.control_flow import while_loop
-from dialects_td.ops.elementwise import Unary
-from dialects_td.ops.reductions import require_elements
-from dialects_td.registry import pd, prim
+from dialects_td.registry import prim
 from dialects_td.tensors import (
-    axis_of,
-    broadcast_to,
+    along,
     narrow,
+    places_along,
     positions,
     reduce,
     reshape,
     take_along,
+    unsqueeze,
     where,
-    widen,
+    with_axis,
 )
 from dialects_td.values import Tensor, scalar
 
+# Whether the first keys come before the second, and whether they tie.
+Compare = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 
-def _lines(x: Tensor, axis: Extent, flatten: bool = False) -> tuple[Tensor, int]:
-    """`x` with at least one axis, and the axis to work along."""
-    if flatten or x.rank == 0:
-        return reshape(x, [x.size]), 0
-    return x, axis_of(axis, x.rank)
+# How many elements `best_positions` takes together, when it cannot know the best number.
+_USUAL_GROUP = 32
+_SMALLEST_GROUP = 4
 
 
-class CumsumOp(Unary, name="cumsum"):
-    """The running sum along `axis`, from the far end when `reverse` is set."""
+def rising(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+    """The order in which NaN is the largest value."""
+    if not (a.is_float or b.is_float):
+        return a < b, a.equals(b)
+    a_is_nan, b_is_nan = a.differs(a), b.differs(b)
+    return (a < b) | (b_is_nan & ~a_is_nan), a.equals(b) | (a_is_nan & b_is_nan)
 
-    axis: Int = -1
-    flatten: bool = False
-    exclusive: bool = False
-    reverse: bool = False
 
-    def decompose(self) -> Tensor:
-        x, axis = _lines(widen(self.x), self.axis, self.flatten)
-        count = x.shape[axis]
+def falling(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+    return rising(b, a)
 
-        def shifted(sums: Tensor, distance: "Tensor | int") -> Tensor:
-            source = positions(count) + (distance if self.reverse else -distance)
-            exists = reshape((source >= 0) & (source < count), positions(count, axis, x.rank).shape)
-            return where(exists, prim.gather(sums, [source], axis), 0)
 
-        # Each round doubles the length of the sums, so that every element is worked on at once.
-        _, sums = while_loop(
-            lambda distance, _: distance < count,
-            lambda distance, sums: (distance * 2, sums + shifted(sums, distance)),
-            [scalar(1, dtypes.INT64), shifted(x, 1) if self.exclusive else x],
+def sorted_labels(keys: Tensor, labels: Tensor, axis: int, compare: Compare) -> Tensor:
+    """`labels` in the order of their `keys`. Of keys that tie, the lower label is first.
+
+    This is a bitonic network in which every comparison points the same way, so a partner past the
+    end can be skipped and any length works.
+    """
+    count = keys.shape[axis]
+    place = positions(count)
+
+    def exchange(run: Tensor, mask: Tensor, keys: Tensor, labels: Tensor) -> tuple[Tensor, ...]:
+        partner = place ^ mask
+        partner = where(partner < count, partner, place)
+        other_keys, other_labels = (prim.gather(t, [partner], axis) for t in (keys, labels))
+        is_before, is_tie = compare(other_keys, keys)
+        is_ahead = where(is_tie, other_labels < labels, is_before)
+        swaps = is_ahead.equals(along(place < partner, axis, keys.rank))
+        # The masks for runs of 8 are 7, 2 and 1.
+        next_mask = where(mask.equals(run - 1), run // 4, mask // 2)
+        is_done = next_mask.equals(0)
+        return (
+            where(is_done, run * 2, run),
+            where(is_done, run * 2 - 1, next_mask),
+            where(swaps, other_keys, keys),
+            where(swaps, other_labels, labels),
         )
-        return reshape(sums, x.shape if self.flatten else self.x.shape).astype(self.x.dtype)
 
-    def vjp(self, dout: Tensor) -> Cotangents:
-        return {"x": lambda: reshape(self.rebuild(x=dout, reverse=not self.reverse), self.x.shape)}
+    start = [scalar(2, dtypes.INT64), scalar(1, dtypes.INT64), keys.detach(), labels]
+    return while_loop(lambda run, *_: run < 2 * count, exchange, start)[-1]
+
+
+def sorting_order(x: Tensor, axis: int, descending: bool = False) -> Tensor:
+    """The positions that sort `x` stably, with NaN as the largest value."""
+    return sorted_labels(x, places_along(x, axis), axis, falling if descending else rising)
 
 
 def first_position(x: Tensor, axis: int, kind: str) -> Tensor:
@@ -68,98 +87,43 @@ def first_position(x: Tensor, axis: int, kind: str) -> Tensor:
     )
 
 
-class ArgExtremum(Unary, traits=[ForwardOnly]):
-    axis: Int = -1
-    keepdims: bool = False
-    flatten: bool = False
-    dtype: DType = dtypes.INT64
+def best_positions(x: Tensor, axis: int, k: Extent, descending: bool) -> Tensor:
+    """The first `k` entries of `sorting_order`.
 
-    def position(self, kind: str) -> Tensor:
-        x, axis = _lines(self.x, self.axis, self.flatten)
-        require_elements(x, [axis])
-        if self.flatten or self.x.rank == 0:
-            shape: list[Extent] = [1 for _ in range(self.x.rank * self.keepdims)]
-        else:
-            shape = [*x.shape[:axis], *[1] * self.keepdims, *x.shape[axis + 1 :]]
-        return reshape(first_position(x, axis, kind), shape).astype(self.dtype)
-
-
-class ArgmaxOp(ArgExtremum, name="argmax"):
-    """The position of the first largest element."""
-
-    def decompose(self) -> Tensor:
-        return self.position("max")
-
-
-class ArgminOp(ArgExtremum, name="argmin"):
-    """The position of the first smallest element."""
-
-    def decompose(self) -> Tensor:
-        return self.position("min")
-
-
-def sorting_order(x: Tensor, axis: int, descending: bool) -> Tensor:
-    """The positions that sort `x` stably, with NaN as the largest value.
-
-    This is a bitonic network in which every comparison points the same way, so a partner past the
-    end can be skipped and any length works.
+    A long axis is cut into groups. The best k elements lie in the k groups with the best leaders,
+    so only the leaders and those groups are sorted.
     """
-    count = x.shape[axis]
-    place = positions(count)
-    lined_up = positions(count, axis, x.rank).shape
+    x, count = x.detach(), x.shape[axis]
+    if k == 1 and descending:
+        return first_position(x, axis, "max")
+    is_static = isinstance(count, int) and isinstance(k, int)
+    size = math.isqrt(count // max(k, 1)) if is_static else _USUAL_GROUP
+    if k == count or k == 0 or size < _SMALLEST_GROUP:
+        return narrow(sorting_order(x, axis, descending), axis, 0, k)
 
-    def exchange(run: Tensor, mask: Tensor, keys: Tensor, order: Tensor) -> tuple[Tensor, ...]:
-        partner = place ^ mask
-        partner = where(partner < count, partner, place)
-        other_keys, other_order = (prim.gather(t, [partner], axis) for t in (keys, order))
-        small, large = (keys, other_keys) if descending else (other_keys, keys)
-        is_tie = small.equals(large) | (small.differs(small) & large.differs(large))
-        is_ahead = where(is_tie, other_order < order, (small < large) | large.differs(large))
-        swaps = is_ahead.equals(reshape(place < partner, lined_up))
-        # The masks for runs of 8 are 7, 2 and 1.
-        next_mask = where(mask.equals(run - 1), run // 4, mask // 2)
-        is_done = next_mask.equals(0)
-        return (
-            where(is_done, run * 2, run),
-            where(is_done, run * 2 - 1, next_mask),
-            where(swaps, other_keys, keys),
-            where(swaps, other_order, order),
-        )
-
-    counters = [scalar(2, dtypes.INT64), scalar(1, dtypes.INT64)]
-    start = [pd.share_data(x), broadcast_to(reshape(place, lined_up), x.shape)]
-    return while_loop(lambda run, *_: run < 2 * count, exchange, counters + start)[-1]
+    groups, none = extents.ceil_divide(count, size), (0,) * x.rank
+    x = prim.pad(x, none, with_axis(none, axis, groups * size - count), _last(x.dtype, descending))
+    leaders = _leaders(reshape(x, with_axis(x.shape, axis, groups, size)), axis + 1, descending)
+    chosen = narrow(sorting_order(leaders, axis, descending), axis, 0, extents.minimum(k, groups))
+    members = unsqueeze(chosen, axis + 1) * size + positions(size, axis + 1, x.rank + 1)
+    members = reshape(members, with_axis(x.shape, axis, chosen.shape[axis] * size))
+    compare = falling if descending else rising
+    return narrow(sorted_labels(take_along(x, members, axis), members, axis, compare), axis, 0, k)
 
 
-class TopkOp(PdOp, name="topk"):
-    """The `k` largest or smallest elements along `axis`, in order, and their positions."""
-
-    x: Tensor
-    k: Int
-    axis: int = -1
-    largest: bool = True
-    sorted: bool = True
-    out: Result[Tensor]
-    indices: Result[Tensor]
-
-    def decompose(self) -> tuple[Tensor, Tensor]:
-        x, axis = _lines(self.x, self.axis)
-        require(self.k <= x.shape[axis], "k is larger than the axis")
-        order = narrow(sorting_order(x, axis, self.largest), axis, 0, self.k)
-        shape = order.shape if self.x.rank else ()
-        return reshape(take_along(x, order, axis), shape), reshape(order, shape)
+def _last(dtype: DType, descending: bool) -> float:
+    """The value that no other comes after."""
+    if dtypes.is_float(dtype):
+        return -math.inf if descending else math.nan
+    if dtype == dtypes.BOOL:
+        return int(not descending)
+    return np.iinfo(dtype).min if descending else np.iinfo(dtype).max
 
 
-class ArgsortOp(PdOp, name="argsort"):
-    """x sorted along `axis`, and the positions that sort it. The sort is always stable."""
-
-    x: Tensor
-    axis: int = -1
-    descending: bool = False
-    stable: bool = False
-    out: Result[Tensor]
-    indices: Result[Tensor]
-
-    def decompose(self) -> tuple[Tensor, Tensor]:
-        x, axis = _lines(self.x, self.axis)
-        return pd.topk(self.x, x.shape[axis], self.axis, largest=self.descending)
+def _leaders(x: Tensor, axis: int, descending: bool) -> Tensor:
+    """The element of each line that sorts first."""
+    if descending or not x.is_float:
+        return reduce(x, "max" if descending else "min", [axis], keep=False)
+    is_nan = x.differs(x)
+    least = reduce(where(is_nan, math.inf, x), "min", [axis], keep=False)
+    return where(reduce(is_nan, "min", [axis], keep=False), math.nan, least)

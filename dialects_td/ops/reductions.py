@@ -1,6 +1,5 @@
 """Reductions over axes."""
 
-import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -68,6 +67,17 @@ def require_elements(x: Tensor, axes: Sequence[int]) -> None:
     require(extents.all_of(*counts), "cannot reduce an axis of extent 0")
 
 
+def with_reduced_axes(reduced: Tensor, x: Tensor, axes: Sequence[int]) -> Tensor:
+    """A reduction of `x`, laid out to broadcast against it."""
+    return reshape(reduced, [1 if axis in axes else n for axis, n in enumerate(x.shape)])
+
+
+def shared(dout: Tensor, ties: Tensor, axes: Sequence[int]) -> Tensor:
+    """`dout`, in equal shares for the elements that tie."""
+    count = reduce(ties.astype(widen(dout).dtype), "sum", axes)
+    return where(ties, (dout / count.maximum(1)).astype(dout.dtype), 0)
+
+
 class Reduction(Unary):
     axis: Ints = ()
     keepdim: bool = False
@@ -93,7 +103,8 @@ class ProdOp(Reduction, name="prod"):
     reduce_all: bool = False
 
     def decompose(self) -> Tensor:
-        return reduce(self.x, "prod", axes_of(self.axis, self.x, self.reduce_all), self.keepdim)
+        axes = axes_of(self.axis, self.x, self.reduce_all)
+        return reduce(widen(self.x), "prod", axes, self.keepdim).astype(self.x.dtype)
 
 
 class MaxOp(Reduction, name="max"):
@@ -134,6 +145,36 @@ class StaticReduction(Unary):
     keepdim: bool = False
 
 
+class NansumOp(StaticReduction, name="nansum"):
+    """The sum of the elements that are not NaN."""
+
+    dtype: DType | None
+
+    def decompose(self) -> Tensor:
+        return pd.sum(where(self.x.differs(self.x), 0, self.x), self.axis, self.keepdim, self.dtype)
+
+
+class SharedExtremum(StaticReduction):
+    def vjp(self, dout: Tensor) -> Cotangents:
+        x, axes = self.x, axes_of(self.axis, self.x)
+        best, dout = (with_reduced_axes(t, x, axes) for t in (self.out, dout))
+        return {"x": lambda: shared(dout, x.equals(best), axes)}
+
+
+class AmaxOp(SharedExtremum, name="amax"):
+    """The largest element. Those that tie for it share its gradient."""
+
+    def decompose(self) -> Tensor:
+        return pd.max(self.x, self.axis, self.keepdim)
+
+
+class AminOp(SharedExtremum, name="amin"):
+    """The smallest element. Those that tie for it share its gradient."""
+
+    def decompose(self) -> Tensor:
+        return pd.min(self.x, self.axis, self.keepdim)
+
+
 class AllOp(StaticReduction, name="all", traits=[ForwardOnly]):
     """Whether every element is non-zero."""
 
@@ -159,44 +200,3 @@ class LogsumexpOp(StaticReduction, name="logsumexp"):
         peak = where(pd.isfinite(peak), peak, 0)
         total = pd.log(reduce(pd.exp(x - peak), "sum", axes, self.keepdim))
         return (total + reshape(peak, total.shape)).astype(self.x.dtype)
-
-
-class PNormOp(Unary, name="p_norm", traits=[CustomVjp]):
-    """The vector norm of order `porder`. Its gradient at a zero vector is zero."""
-
-    porder: float = 2.0
-    axis: int = -1
-    epsilon: float = 1e-12
-    keepdim: bool = False
-    asvector: bool = False
-
-    @property
-    def axes(self) -> list[int]:
-        return axes_of([self.axis], self.x, self.asvector)
-
-    def decompose(self) -> Tensor:
-        size, order = pd.abs(widen(self.x)), self.porder
-        if math.isinf(order):
-            norm = reduce(size, "max" if order > 0 else "min", self.axes, self.keepdim)
-        elif order == 0:
-            norm = reduce(size.differs(0).astype(size.dtype), "sum", self.axes, self.keepdim)
-        else:
-            total = reduce(size**order, "sum", self.axes, self.keepdim)
-            norm = pd.sqrt(total) if order == 2 else total ** (1 / order)
-        return norm.astype(self.x.dtype)
-
-    def vjp(self, dout: Tensor) -> Cotangents:
-        x, order = self.x, self.porder
-        kept = [1 if axis in self.axes else extent for axis, extent in enumerate(x.shape)]
-        norm, dout = reshape(self.out, kept), reshape(dout, kept)
-        if math.isinf(order):
-            ties = pd.abs(x).equals(norm).astype(x.dtype)
-            return {"x": lambda: dout * pd.sign(x) * ties / reduce(ties, "sum", self.axes)}
-        if order == 0:
-            return {}
-        ratio = x / where(norm.equals(0), 1, norm)
-        if order == 2:
-            return {"x": lambda: dout * ratio}
-        return {
-            "x": lambda: dout * pd.sign(x) * where(x.equals(0), 1, pd.abs(ratio)) ** (order - 1)
-        }

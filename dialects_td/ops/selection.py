@@ -18,7 +18,7 @@ from dialects_td.values import Tensor
 
 
 def count_of(mask: Tensor) -> extents.Extent:
-    """How many elements are true."""
+    """How many elements are true, or the sum of counts."""
     total = reduce(mask.astype(dtypes.INT64), "sum", range(mask.rank), keep=False)
     return extents.maximum(total.extent, 0)
 

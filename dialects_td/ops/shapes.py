@@ -4,9 +4,9 @@ from dialects_td import dtypes, extents
 from dialects_td.current import current
 from dialects_td.declaration import ForwardOnly, PdOp, PrimOp
 from dialects_td.errors import IRError
-from dialects_td.fields import Int, Result, VariadicTensors
-from dialects_td.tensors import axis_of, require_length
-from dialects_td.values import Tensor, as_contents
+from dialects_td.fields import Int, Result, Tensors, VariadicTensors
+from dialects_td.tensors import axis_of, check, require_length
+from dialects_td.values import Tensor, as_contents, scalar
 
 
 class IntegerOp(PrimOp, traits=[ForwardOnly]):
@@ -104,3 +104,25 @@ class NumelOp(PdOp, name="numel", traits=[ForwardOnly]):
 
     def decompose(self) -> Tensor:
         return current().integer(self.x.size)
+
+
+class IsEmptyOp(PdOp, name="is_empty", traits=[ForwardOnly]):
+    """Whether x has no elements."""
+
+    x: Tensor
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        return scalar(extents.equal(self.x.size, 0), dtypes.BOOL)
+
+
+class AssertOp(PdOp, name="assert", has_effects=True):
+    """Ends the call with an error unless `cond` is true. `data` is not printed."""
+
+    cond: Tensor
+    data: Tensors = ()
+    summarize: int = -1
+
+    def decompose(self) -> tuple[()]:
+        check(self.cond.astype(dtypes.BOOL), "an assertion of the program failed")
+        return ()

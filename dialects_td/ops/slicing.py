@@ -16,7 +16,7 @@ from dialects_td.values import Tensor
 _OPEN = 2**31 - 1
 
 
-def clamped(bound: Extent, extent: Extent, low: int = 0) -> Extent:
+def clamped(bound: Extent, extent: Extent, low: Extent = 0) -> Extent:
     """Resolve a slice bound. `low` is -1 for a slice that runs backwards."""
     if isinstance(bound, int) and abs(bound) >= _OPEN:
         return extent + low if bound > 0 else low
@@ -25,12 +25,12 @@ def clamped(bound: Extent, extent: Extent, low: int = 0) -> Extent:
 
 @dataclass
 class Window:
-    """Rising positions along every axis, and the axes that the user asked for in reverse."""
+    """Rising positions along every axis, and for each whether the user asked for the reverse."""
 
     starts: list[Extent]
     sizes: list[Extent]
     steps: list[Extent]
-    flipped: list[int]
+    flipped: list[Extent]
     dropped: set[int]
 
     @classmethod
@@ -47,7 +47,7 @@ class Window:
         if axes and x.rank == 0:
             raise IRError("cannot slice a tensor of rank 0")
         dropped = {axis_of(axis, x.rank) for axis in indexed}
-        window = cls([0] * x.rank, list(x.shape), [1] * x.rank, [], dropped)
+        window = cls([0] * x.rank, list(x.shape), [1] * x.rank, [0] * x.rank, dropped)
         for axis, start, end, step in zip(axes, *bounds, strict=True):
             window._narrow(axis_of(axis, x.rank), start, end, step)
         return window
@@ -57,23 +57,24 @@ class Window:
         if axis in self.dropped:
             self.starts[axis], self.sizes[axis] = wrap(start, extent), 1
             return
-        if isinstance(step, int) and step < 0:
-            first, last = clamped(start, extent, -1), clamped(end, extent, -1)
-            size = extents.maximum(extents.ceil_divide(first - last, -step), 0)
-            start, step = extents.maximum(first + (size - 1) * step, 0), -step
-            self.flipped.append(axis)
-        else:
-            require(step > 0, "a step must not be 0, nor negative unless it is a constant")
-            start = clamped(start, extent)
-            size = extents.maximum(extents.ceil_divide(clamped(end, extent) - start, step), 0)
-        self.starts[axis], self.sizes[axis], self.steps[axis] = start, size, step
+        require(1 - extents.equal(step, 0), "a step must not be 0")
+        falls, stride = 1 - (step >= 0), extents.maximum(step, -step)
+        first, last = clamped(start, extent, -falls), clamped(end, extent, -falls)
+        span = extents.select(falls, first - last, last - first)
+        size = extents.maximum(extents.ceil_divide(span, stride), 0)
+        self.starts[axis] = extents.maximum(first - falls * (size - 1) * stride, 0)
+        self.sizes[axis], self.steps[axis], self.flipped[axis] = size, stride, falls
 
     @property
     def shape(self) -> list[Extent]:
         return [size for axis, size in enumerate(self.sizes) if axis not in self.dropped]
 
     def _in_order(self, part: Tensor) -> Tensor:
-        return pd.flip(part, self.flipped) if self.flipped else part
+        for axis, (falls, size) in enumerate(zip(self.flipped, self.sizes, strict=True)):
+            if not isinstance(falls, int):
+                part = prim.gather(part, [prim.iota(falls * (size - 1), 1 - 2 * falls, size)], axis)
+        axes = [axis for axis, falls in enumerate(self.flipped) if falls == 1]
+        return pd.flip(part, axes) if axes else part
 
     def read(self, x: Tensor) -> Tensor:
         return reshape(
@@ -118,6 +119,23 @@ class StridedSliceOp(PdOp, name="strided_slice"):
 
     def decompose(self) -> Tensor:
         return Window.of(self.x, self.axes, (self.starts, self.ends, self.strides)).read(self.x)
+
+
+class CropOp(PdOp, name="crop"):
+    """The box of the given `shape` at `offsets`. An extent of -1 reaches to the end."""
+
+    x: Tensor
+    shape: Ints
+    offsets: Ints
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        x = self.x
+        require_length(self.shape, "shape", x.rank)
+        require_length(self.offsets, "offsets", x.rank)
+        triples = zip(self.shape, self.offsets, x.shape, strict=True)
+        sizes = [extents.select(size < 0, extent - start, size) for size, start, extent in triples]
+        return prim.slice(x, self.offsets, sizes, (1,) * x.rank)
 
 
 class SetValueWithTensorOp(PdOp, name="set_value_with_tensor"):

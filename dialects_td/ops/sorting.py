@@ -1,0 +1,126 @@
+"""Ops that depend on the order of elements: arg-extrema, sorting and searching."""
+
+from dialects_td import dtypes
+from dialects_td.builder import require
+from dialects_td.declaration import ForwardOnly, PdOp
+from dialects_td.dtypes import DType
+from dialects_td.extents import Extent
+from dialects_td.fields import Int, Result
+from dialects_td.ops.control_flow import while_loop
+from dialects_td.ops.elementwise import Unary
+from dialects_td.ops.ordering import best_positions, first_position, rising
+from dialects_td.ops.reductions import require_elements
+from dialects_td.promotion import promote
+from dialects_td.registry import pd, prim
+from dialects_td.tensors import (
+    full,
+    lines_of,
+    positions,
+    reshape,
+    same_shape,
+    take_along,
+    where,
+    with_rank,
+)
+from dialects_td.values import Tensor, scalar
+
+
+class ArgExtremum(Unary, traits=[ForwardOnly]):
+    axis: Int = -1
+    keepdims: bool = False
+    flatten: bool = False
+    dtype: DType = dtypes.INT64
+
+    def position(self, kind: str) -> Tensor:
+        x, axis = lines_of(self.x, self.axis, self.flatten)
+        require_elements(x, [axis])
+        if self.flatten or self.x.rank == 0:
+            shape: list[Extent] = [1 for _ in range(self.x.rank * self.keepdims)]
+        else:
+            shape = [*x.shape[:axis], *[1] * self.keepdims, *x.shape[axis + 1 :]]
+        return reshape(first_position(x, axis, kind), shape).astype(self.dtype)
+
+
+class ArgmaxOp(ArgExtremum, name="argmax"):
+    """The position of the first largest element."""
+
+    def decompose(self) -> Tensor:
+        return self.position("max")
+
+
+class ArgminOp(ArgExtremum, name="argmin"):
+    """The position of the first smallest element."""
+
+    def decompose(self) -> Tensor:
+        return self.position("min")
+
+
+class TopkOp(PdOp, name="topk"):
+    """The `k` largest or smallest elements along `axis`, in order, and their positions."""
+
+    x: Tensor
+    k: Int
+    axis: int = -1
+    largest: bool = True
+    sorted: bool = True
+    out: Result[Tensor]
+    indices: Result[Tensor]
+
+    def decompose(self) -> tuple[Tensor, Tensor]:
+        x, axis = lines_of(self.x, self.axis)
+        require(self.k <= x.shape[axis], "k is larger than the axis")
+        order = best_positions(x, axis, self.k, self.largest)
+        shape = order.shape if self.x.rank else ()
+        return reshape(take_along(x, order, axis), shape), reshape(order, shape)
+
+
+class ArgsortOp(PdOp, name="argsort"):
+    """x sorted along `axis`, and the positions that sort it. The sort is always stable."""
+
+    x: Tensor
+    axis: int = -1
+    descending: bool = False
+    stable: bool = False
+    out: Result[Tensor]
+    indices: Result[Tensor]
+
+    def decompose(self) -> tuple[Tensor, Tensor]:
+        x, axis = lines_of(self.x, self.axis)
+        return pd.topk(self.x, x.shape[axis], self.axis, largest=self.descending)
+
+
+class SearchsortedOp(PdOp, name="searchsorted", traits=[ForwardOnly]):
+    """How many elements of a rising last axis are below each value, or with `right`, not above."""
+
+    sorted_sequence: Tensor
+    values: Tensor
+    out_int32: bool = False
+    right: bool = False
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        sequence, values = promote(
+            with_rank(self.sorted_sequence, 1).detach(), self.values.detach()
+        )
+        *batch, count = sequence.shape
+        if batch:
+            same_shape(tuple(batch), values.shape[:-1], "but for the last axis, the operands")
+        grid = [
+            positions(n, axis, values.rank) for axis, n in enumerate(values.shape[: len(batch)])
+        ]
+
+        def halve(span: Tensor, low: Tensor) -> list[Tensor]:
+            """The answer is from `low` to `low + span`."""
+            half = (span + 1) // 2
+            is_below, is_tie = rising(prim.gather(sequence, [*grid, low + (half - 1)]), values)
+            return [
+                span - half,
+                where(is_below | is_tie if self.right else is_below, low + half, low),
+            ]
+
+        found = full(values.shape, 0, dtypes.INT64)
+        if count != 0:
+            _, found = while_loop(
+                lambda span, _: span > 0, halve, [scalar(count, dtypes.INT64), found]
+            )
+        return found.astype(dtypes.INT32 if self.out_int32 else dtypes.INT64)
