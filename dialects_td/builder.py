@@ -99,6 +99,8 @@ class Builder:
         """Print `value` under `alias`."""
 
     def constant(self, array: NDArray[Any]) -> Tensor:
+        if dtypes.is_complex(array.dtype):
+            return pd.complex(self.constant(array.real), self.constant(array.imag))
         if not self.makes_ir and not values.is_small(array.shape):
             return Tensor(array.dtype, array.shape)
         plain = array.astype(np.float64 if dtypes.is_float(array.dtype) else np.int64)

@@ -17,6 +17,8 @@ INT32: DType = np.dtype(np.int32)
 INT64: DType = np.dtype(np.int64)
 FLOAT32: DType = np.dtype(np.float32)
 FLOAT64: DType = np.dtype(np.float64)
+COMPLEX64: DType = np.dtype(np.complex64)
+COMPLEX128: DType = np.dtype(np.complex128)
 
 MLIR_NAMES: dict[DType, str] = {
     BOOL: "i1",
@@ -29,11 +31,29 @@ MLIR_NAMES: dict[DType, str] = {
     np.dtype(ml_dtypes.bfloat16): "bf16",
     FLOAT32: "f32",
     FLOAT64: "f64",
+    COMPLEX64: "complex<f32>",
+    COMPLEX128: "complex<f64>",
 }
 
 
 def is_float(dtype: DType) -> bool:
+    """Whether numbers of this dtype, real or complex, can have a gradient."""
     return dtype.kind not in "biu"
+
+
+def is_complex(dtype: DType) -> bool:
+    return dtype.kind == "c"
+
+
+def part_of(dtype: DType) -> DType:
+    """The dtype of the real part."""
+    return np.finfo(dtype).dtype if is_complex(dtype) else dtype
+
+
+def complex_of(part: DType) -> DType:
+    if part not in (FLOAT32, FLOAT64):
+        raise Unsupported(f"complex numbers are made of float32 or float64, not {part}")
+    return COMPLEX64 if part == FLOAT32 else COMPLEX128
 
 
 @cache

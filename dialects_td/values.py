@@ -151,7 +151,8 @@ class Tensor(Value, Operators):
             Dimension(self, axis).extent if extent is None else extent
             for axis, extent in enumerate(shape)
         )
-        self.contents = self._track(contents) if is_small(self.shape) else None
+        is_tracked = is_small(self.shape) and not dtypes.is_complex(dtype)
+        self.contents = self._track(contents) if is_tracked else None
 
     def _track(self, given: Contents | None) -> Contents | None:
         if self.is_float:

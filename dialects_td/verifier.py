@@ -41,6 +41,11 @@ def verify_structure(module: ir.Module) -> None:
     for value in [*body.arguments, *structure.yielded(body)]:
         if not isinstance(values.of_type(value.type), values.Tensor):
             raise IRError(f"inputs and outputs must be tensors, not {value.type}")
+        if isinstance(value.type.element_type, ir.ComplexType):
+            raise Unsupported(
+                f"inputs and outputs cannot be complex, as {value.type} is;"
+                " use as_complex and as_real"
+            )
     names = Counter(function.input_names(module))
     if repeated := [name for name, count in names.items() if count > 1]:
         raise IRError(f"two inputs are named {repeated[0]!r}")

@@ -149,6 +149,9 @@ class ElementwisePowOp(Binary, Differentiable, name="elementwise_pow"):
 class AbsOp(Unary, Differentiable, name="abs"):
     """The magnitude of x."""
 
+    def result_dtype(self) -> DType:
+        return dtypes.part_of(self.x.dtype)
+
     @staticmethod
     def on_extents(x: Extent) -> Extent:
         return extents.maximum(x, -x)

@@ -24,7 +24,7 @@ from dialects_td.values import Tensor, as_contents, is_small
 def convert(numbers: Any, dtype: DType) -> np.ndarray:
     """Round or wrap numbers to `dtype`, as a cast at run time would."""
     with np.errstate(all="ignore"):
-        return np.asarray(numbers).astype(dtype)
+        return np.asarray(numbers).astype(dtypes.part_of(dtype))
 
 
 def _constant(dtype: DType, shape: tuple[int, ...], elements: np.ndarray) -> Tensor:

@@ -55,7 +55,8 @@ def _matrices(x: Tensor, name: str) -> Tensor:
 
 
 def _square(x: Tensor, name: str = "x") -> Tensor:
-    size = same(*_matrices(x, name).shape[-2:], f"{name} must hold square matrices")
+    rows, columns = _matrices(x, name).shape[-2:]
+    size = same(rows, columns, f"{name} must hold square matrices")
     return reshape(x, (*x.shape[:-2], size, size))
 
 

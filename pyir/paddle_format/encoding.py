@@ -12,7 +12,7 @@ Json = Any
 
 _NAMESPACES = {"0": "pd_builtin", "1": "pd", "2": "pd_cf", "3": "custom_op", "4": "pd_dist"}
 _ELEMENTS = {f"0.t_{name}": dtype for dtype, name in dtypes.MLIR_NAMES.items()}
-_ELEMENTS["0.t_bool"] = dtypes.BOOL
+_ELEMENTS |= {"0.t_bool": dtypes.BOOL, "0.t_c64": dtypes.COMPLEX64, "0.t_c128": dtypes.COMPLEX128}
 
 
 def op_name(op: Json) -> str:
@@ -88,6 +88,8 @@ def _decode_attribute(attribute: Json) -> Any:
             return [_decode_attribute(member) for member in members]
         case {"D": list(members)} if len(members) > 2:
             limits.check_constant_size(len(members))
+        case {"#": "0.a_c64" | "0.a_c128"}:
+            raise Unsupported("a list of complex constants is not supported; use paddle.complex")
         case {"VD": special}:
             return float(special)
         case {"#": "1.a_dtype", "D": name} if name.lower().startswith("undefined"):

@@ -197,7 +197,8 @@ class _Reader:
 
 
 def _is_float_tensor(type: ir.Type) -> bool:
-    return isinstance(type, ir.RankedTensorType) and isinstance(type.element_type, ir.FloatType)
+    kinds = (ir.FloatType, ir.ComplexType)
+    return isinstance(type, ir.RankedTensorType) and isinstance(type.element_type, kinds)
 
 
 def _holds_floats(value: ir.Value) -> bool:

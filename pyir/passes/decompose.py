@@ -1,14 +1,15 @@
 """Replaces composite ops by their decompositions."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 from iree.compiler import ir
 
 from dialects_td import attributes, function, locations, structure
 from dialects_td.analysis import analyse
-from dialects_td.builder import IRBuilder
+from dialects_td.builder import IRBuilder, as_list
 from dialects_td.declaration import STOP_GRADIENT, Op
+from dialects_td.ops.complex_numbers import meets_complex_numbers, take_apart
 from dialects_td.ops.custom_gradients import PyLayerOp, keep_only_forward
 from dialects_td.ops.mutation import ShareDataOp
 from dialects_td.registry import DECLARATIONS, builtin
@@ -24,7 +25,7 @@ def decompose(module: ir.Module) -> None:
     for operation in reversed(list(structure.walk(function.body_of(module)))):
         if issubclass(DECLARATIONS.get(operation.name, Op), PyLayerOp):
             keep_only_forward(operation)
-    _expand(module, IRBuilder(lambda op: op.defines("decompose"), simplifies=True))
+    _expand(module, _Decomposer(lambda op: op.defines("decompose")))
 
 
 def decompose_for_vjp(module: ir.Module, kept: Container[type[Op]] = ()) -> None:
@@ -36,13 +37,23 @@ def decompose_for_vjp(module: ir.Module, kept: Container[type[Op]] = ()) -> None
 
     to_ssa(module)
     _spell_out_cuts(module)
-    _expand(module, _KeepsCuts(expands, simplifies=True))
+    _expand(module, _KeepsCuts(expands))
 
 
-class _KeepsCuts(IRBuilder):
+class _Decomposer(IRBuilder):
+    """Expands the ops that it is asked to, and all that meet complex numbers."""
+
+    def __init__(self, expands: Callable[[Op], bool]) -> None:
+        super().__init__(lambda op: expands(op) or meets_complex_numbers(op), simplifies=True)
+
+    def expand(self, op: Op) -> Sequence[Value]:
+        return as_list(take_apart(op)) if meets_complex_numbers(op) else super().expand(op)
+
+
+class _KeepsCuts(_Decomposer):
     def expand(self, op: Op) -> Sequence[Value]:
         """No gradient passes through a forward-only op, whatever it is made of."""
-        if op.stops_gradient() and op.differentiable_operands():
+        if op.stops_gradient() and not isinstance(op, ShareDataOp) and op.differentiable_operands():
             operands = (field.name for field in op.operand_fields)
             vars(op).update({name: _detached(getattr(op, name)) for name in operands})
         return super().expand(op)

@@ -75,7 +75,7 @@ PROPOSAL_INPUTS = (
     uniform(4, 5, 2, 4),
 )
 REGIONS = np.concatenate([boxes(4, dtype=np.float64), [[-9, -5, 40, 30], [50, 50, 60, 60]]])
-REGION_INPUTS = normal(3, 2, 8, 9), REGIONS, np.int32([2, 0, 4])
+REGION_INPUTS = normal(3, 2, 8, 9), dynamic(REGIONS, 0), np.int32([2, 0, 4])
 
 ROWS = [
     forward("multiclass_nms3 with a blank image", multiclass(keep=9), boxes(3, 30), SCORES),
@@ -146,7 +146,7 @@ ROWS = [
         "roi_align and roi_pool of no boxes",
         lambda *x: [ops.roi_align(*x, 2), ops.roi_pool(*x, 2)],
         normal(1, 2, 4, 4, dtype=F32),
-        np.zeros((0, 4), F32),
+        dynamic(np.zeros((0, 4), F32), 0),
         np.int32([0]),
     ),
     row(
@@ -161,7 +161,7 @@ ROWS = [
         deform(stride=(2, 1), padding=(1, 0), dilation=(1, 2), deformable_groups=3, groups=2),
         normal(2, 6, 5, 6),
         normal(2, 36, 3, 4),
-        dynamic(normal(4, 3, 3, 2)),
+        dynamic(normal(6, 3, 3, 2)),
         normal(2, 18, 3, 4),
     ),
 ]

@@ -15,8 +15,12 @@ def definite(*shape, dtype=np.float64):
 
 
 def triangular(x, y):
-    choices = [(True, False, False), (False, True, False), (True, True, True), (False, False, True)]
-    return [linalg.triangular_solve(x, y, *choice) for choice in choices]
+    return [linalg.triangular_solve(x, y), linalg.triangular_solve(x, y, False, True, True)]
+
+
+def turned_first(x, y):
+    """With `transpose`, Paddle's gradient for x is not the derivative."""
+    return [linalg.triangular_solve(x, y), linalg.triangular_solve(x.mT, y, True, False, True)]
 
 
 def factorise(x):
@@ -49,7 +53,7 @@ ROWS = [
     row("solve", linalg.solve, normal(2, 1, 4, 4), normal(3, 4, 2)),
     row("solve for a vector", linalg.solve, NEEDS_PIVOTING.astype(F32), normal(3, dtype=F32)),
     row("solve for a vector each", linalg.solve, normal(2, 3, 3), normal(2, 3)),
-    row("triangular_solve", triangular, DOMINANT, normal(3, 1, 4, 2)),
+    row("triangular_solve", triangular, DOMINANT, normal(3, 1, 4, 2), reference=turned_first),
     row("cholesky", lambda x: [linalg.cholesky(x), linalg.cholesky(x, True)], definite(2, 4, 4)),
     row("cholesky in float32", linalg.cholesky, definite(5, 5, dtype=F32)),
     row(
