@@ -1,22 +1,28 @@
-"""Resizing images."""
+"""Resizing lines, images and volumes."""
 
-from fractions import Fraction
+import functools
+import itertools
+import operator
+from typing import ClassVar, TypeAlias
 
 from dialects_td import dtypes, extents
 from dialects_td.builder import require
 from dialects_td.declaration import PdOp
-from dialects_td.errors import IRError, Unsupported
+from dialects_td.errors import IRError
 from dialects_td.extents import Extent, Shape
 from dialects_td.fields import Ints, Result
 from dialects_td.ops.windows import Layout, from_channels_last, to_channels_last
-from dialects_td.registry import prim
-from dialects_td.tensors import along, positions, require_length, unsqueeze, widen
-from dialects_td.values import Tensor, scalar
+from dialects_td.registry import pd, prim
+from dialects_td.tensors import along, flat, narrow, positions, require_length, require_rank, widen
+from dialects_td.values import Tensor, scalar, static
+
+Factor: TypeAlias = "float | Tensor"
 
 
 class Interpolation(PdOp):
-    """The size comes from `size_tensor`, `out_size`, a scale, or `out_h` and `out_w`."""
+    """The size comes from `size_tensor`, `out_size`, a scale, or `out_d`, `out_h` and `out_w`."""
 
+    ranks: ClassVar[tuple[int, ...]]
     x: Tensor
     out_size: Ints | None
     size_tensor: Ints | None
@@ -35,69 +41,122 @@ class Interpolation(PdOp):
         raise NotImplementedError
 
     def decompose(self) -> Tensor:
-        x = to_channels_last(self.x, self.data_format)
-        image, factors = x.shape[1:3], self._factors()
-        size = self.size_tensor or self.out_size or (self.out_h, self.out_w)
-        if factors and not self.out_size:
-            size = tuple(map(_scaled, image, factors))
-        require_length(size, "the size", 2)
+        require_rank(self.x, "x", *self.ranks)
+        x = to_channels_last(self.x, self.data_format, self.x.rank)
+        image = x.shape[1:-1]
+        factors = self._factors(len(image))
+        listed = (self.out_d, self.out_h, self.out_w)[-len(image) :]
+        size = self.size_tensor or self.out_size or tuple(map(_scaled, image, factors)) or listed
+        require_length(size, "the size", len(image))
         require(extents.all_of(*(n > 0 for n in size + image)), "sizes must be positive")
-        ratios = list(map(self._ratio, image, size, factors or (0, 0)))
+        ratios = list(itertools.starmap(self._ratio, itertools.zip_longest(image, size, factors)))
         return from_channels_last(self.resize(x, size, ratios), self.data_format)
 
-    def _factors(self) -> tuple[float, ...]:
-        factors = self.scale
-        if self.scale_tensor is not None:
-            if self.scale_tensor.contents is None or not self.scale_tensor.is_float:
-                raise Unsupported("a scale that is computed at run time is not supported")
-            factors = tuple(self.scale_tensor.contents.flat)
+    def _factors(self, count: int) -> list[Factor]:
+        given = self.scale_tensor
+        factors: list[Factor] = list(self.scale)
+        if given is not None and (known := given.as_array()) is not None:
+            factors = list(map(float, known.flat))
+        elif given is not None:
+            entries = range(static(given.size, "the number of scales"))
+            factors = [narrow(flat(given.detach()), 0, i, 1) for i in entries]
         if self.size_tensor or not factors:
-            return ()
-        if len(factors) > 2 or not all(0 < factor < 2**31 for factor in factors):
-            raise IRError(f"scale must be one or two positive numbers, not {list(factors)}")
-        return factors[0], factors[-1]
+            return []
+        if len(factors) not in (1, count):
+            raise IRError(f"scale must have one entry or {count}, not {len(factors)}")
+        if not all(isinstance(factor, Tensor) or 0 < factor < 2**31 for factor in factors):
+            raise IRError(f"scale must be positive, not {factors}")
+        return factors * (count // len(factors))
 
-    def _ratio(self, extent: Extent, size: Extent, factor: float) -> Tensor:
+    def _ratio(self, extent: Extent, size: Extent, factor: "Factor | None") -> Tensor:
         """Input pixels for each output pixel, rounded as Paddle rounds it."""
         dtype = dtypes.FLOAT64 if self.x.dtype == dtypes.FLOAT64 else dtypes.FLOAT32
         if self.align_corners:
-            return scalar(extent - 1, dtype) / extents.maximum(size - 1, 1)
-        return scalar(1 / factor, dtype) if factor else scalar(extent, dtype) / size
+            return scalar((extent - 1) * (size > 1), dtype) / extents.maximum(size - 1, 1)
+        return scalar(extent, dtype) / size if factor is None else scalar(1 / factor, dtype)
 
 
-def _scaled(extent: Extent, factor: float) -> Extent:
-    fraction = Fraction(factor).limit_denominator(4096)
-    return extent * fraction.numerator // fraction.denominator
+def _scaled(extent: Extent, factor: Factor) -> Extent:
+    """The product in float64, rounded down. It stays symbolic if that product is exact."""
+    if not isinstance(factor, Tensor):
+        numerator, denominator = float(factor).as_integer_ratio()
+        if isinstance(extent, int):
+            return int(extent * factor)
+        if denominator <= 2**16:
+            return extent * numerator // denominator
+    product = scalar(extent, dtypes.FLOAT64) * scalar(factor, dtypes.FLOAT64)
+    return extents.maximum(product.astype(dtypes.INT64).extent, 0)
 
 
 class NearestInterpOp(Interpolation, name="nearest_interp"):
-    """Resizes by copying the nearest pixel."""
+    """Resizes an image or a volume by copying the nearest pixel."""
+
+    ranks = (4, 5)
 
     def resize(self, x: Tensor, size: Shape, ratios: list[Tensor]) -> Tensor:
-        rows, columns = map(self._sources, size, ratios)
-        return prim.gather(x, [unsqueeze(rows, 1), unsqueeze(columns, 0)], axis=1)
+        sources = map(self._sources, size, ratios)
+        return prim.gather(x, [along(s, i, len(size)) for i, s in enumerate(sources)], axis=1)
 
     def _sources(self, size: Extent, ratio: Tensor) -> Tensor:
-        if ratio.constant and (1 / ratio.constant).is_integer():
+        if not self.align_corners and ratio.constant and (1 / ratio.constant).is_integer():
             return positions(size) // int(1 / ratio.constant)
         place = positions(size).astype(ratio.dtype) * ratio
         return (place + 0.5 if self.align_corners else place).astype(dtypes.INT64)
 
 
-class BilinearInterpOp(Interpolation, name="bilinear_interp"):
-    """Resizes by blending the four nearest pixels."""
+class Blend(Interpolation):
+    """Along each axis in turn, a pixel is a weighted sum of those around its place."""
+
+    def place(self, index: Tensor, ratio: Tensor) -> Tensor:
+        if self.align_corners or self.align_mode != 0:
+            return index * ratio
+        return ((index + 0.5) * ratio - 0.5).maximum(0)
+
+    def weights(self, fraction: Tensor) -> dict[int, Tensor]:
+        """By the offset from the last pixel before the place."""
+        return {0: 1 - fraction, 1: fraction}
 
     def resize(self, x: Tensor, size: Shape, ratios: list[Tensor]) -> Tensor:
-        out = widen(x)
-        for axis in (2, 1):
+        out = widen(x) if x.is_float else x.astype(dtypes.FLOAT32)
+        for axis in range(len(size), 0, -1):
             ratio = ratios[axis - 1]
-            place = positions(size[axis - 1]).astype(ratio.dtype)
-            if self.align_mode == 0 and not self.align_corners:
-                place = ((place + 0.5) * ratio - 0.5).maximum(0)
-            else:
-                place = place * ratio
-            before = place.astype(dtypes.INT64)
-            weight = along(place - before.astype(place.dtype), axis, 4).astype(out.dtype)
-            near, far = (prim.gather(out, [index], axis) for index in (before, before + 1))
-            out = near * (1 - weight) + far * weight
+            place = self.place(positions(size[axis - 1]).astype(ratio.dtype), ratio)
+            before = pd.floor(place)
+            terms = [
+                prim.gather(out, [before.astype(dtypes.INT64) + offset], axis) * weight
+                for offset, weight in self.weights(along(place - before, axis, x.rank)).items()
+            ]
+            out = functools.reduce(operator.add, terms)
         return out.astype(x.dtype)
+
+
+class LinearInterpOp(Blend, name="linear_interp"):
+    """Resizes a line by blending the two nearest pixels."""
+
+    ranks = (3,)
+
+
+class BilinearInterpOp(Blend, name="bilinear_interp"):
+    """Resizes an image by blending the four nearest pixels."""
+
+    ranks = (4,)
+
+
+class TrilinearInterpOp(Blend, name="trilinear_interp"):
+    """Resizes a volume by blending the eight nearest pixels."""
+
+    ranks = (5,)
+
+
+class BicubicInterpOp(Blend, name="bicubic_interp"):
+    """Resizes an image with Keys' cubic kernel, at a = -0.75."""
+
+    ranks = (4,)
+
+    def place(self, index: Tensor, ratio: Tensor) -> Tensor:
+        return index * ratio if self.align_corners else (index + 0.5) * ratio - 0.5
+
+    def weights(self, fraction: Tensor) -> dict[int, Tensor]:
+        t, u = fraction, 1 - fraction
+        near = [(1.25 * d - 2.25) * d * d + 1 for d in (t, u)]
+        return {-1: -0.75 * t * u * u, 0: near[0], 1: near[1], 2: -0.75 * u * t * t}

@@ -1,6 +1,7 @@
 """Normalisation layers."""
 
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any
 
 from iree.compiler import ir
 
@@ -8,10 +9,37 @@ from dialects_td import dtypes
 from dialects_td.builder import same
 from dialects_td.declaration import CustomVjp, PdOp, declare_in_place
 from dialects_td.errors import IRError
+from dialects_td.extents import product
 from dialects_td.fields import Result
+from dialects_td.ops.windows import Layout, grouped
 from dialects_td.registry import pd
-from dialects_td.tensors import along, axis_of, full, mean, reshape, widen
+from dialects_td.tensors import axis_of, flat, full, mean, reshape, same_shape, widen, with_axis
 from dialects_td.values import Tensor
+
+
+def _channel_axis(x: Tensor, layout: str) -> int:
+    if x.rank < 2:
+        raise IRError(f"x must have rank 2 or more, not {x.type}")
+    return x.rank - 1 if layout.endswith("C") else 1
+
+
+def _spanning(entries: Tensor, x: Tensor, axes: Sequence[int]) -> Tensor:
+    """`entries`, laid out over some axes of x, to broadcast along the others."""
+    shape = [extent if axis in axes else 1 for axis, extent in enumerate(x.shape)]
+    same(entries.size, product(shape), f"{entries.type} must have {product(shape)} entries")
+    return reshape(entries.astype(x.dtype), shape)
+
+
+def _affine(x: Tensor, scale: Tensor | None, bias: Tensor | None, axes: Sequence[int]) -> Tensor:
+    x = x if scale is None else x * _spanning(scale, x, axes)
+    return x if bias is None else x + _spanning(bias, x, axes)
+
+
+def _centred(x: Tensor, axes: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
+    """x less its mean, the mean, and the variance."""
+    centre = mean(x, axes)
+    x = x - centre
+    return x, centre, mean(x * x, axes)
 
 
 def _is_training(op: Any) -> bool:
@@ -29,7 +57,7 @@ class BatchNormOp(PdOp, name="batch_norm", traits=[CustomVjp]):
     is_test: bool = False
     momentum: float = 0.9
     epsilon: float = 1e-5
-    data_format: Literal["NCHW", "NHWC", "NCDHW", "NDHWC", "NCL", "NLC", "NC", "AnyLayout"] = "NCHW"
+    data_format: Layout = "NCHW"
     use_global_stats: bool = False
     trainable_statistics: bool = False
     out: Result[Tensor]
@@ -45,36 +73,25 @@ class BatchNormOp(PdOp, name="batch_norm", traits=[CustomVjp]):
 
     def decompose(self) -> tuple[Tensor, ...]:
         x = widen(self.x)
-        if x.rank < 2:
-            raise IRError(f"x must have rank 2 or more, not {x.type}")
-        axis = x.rank - 1 if self.data_format.endswith("C") else 1
-
-        def per_channel(vector: Tensor) -> Tensor:
-            same(vector.size, x.shape[axis], f"{vector.type} must have an entry for each channel")
-            return along(vector.astype(x.dtype), axis, x.rank)
-
+        axis = _channel_axis(x, self.data_format)
         running = [self.mean, self.variance]
+        centre, variance = (_spanning(statistic, x, [axis]) for statistic in running)
         if _is_training(self):
-            others = [i for i in range(x.rank) if i != axis]
-            centre = mean(x, others)
-            x = x - centre
-            variance = mean(x * x, others)
+            x, centre, variance = _centred(x, [i for i in range(x.rank) if i != axis])
             for i, measured in enumerate([centre, variance]):
-                measured = reshape(pd.share_data(measured), running[i].shape).astype(
-                    running[i].dtype
-                )
-                running[i] = running[i] * self.momentum + measured * (1 - self.momentum)
+                update = reshape(measured.detach(), running[i].shape).astype(running[i].dtype)
+                running[i] = running[i] * self.momentum + update * (1 - self.momentum)
         else:
-            centre, variance = map(per_channel, running)
             x = x - centre
         inverse = pd.rsqrt(variance + self.epsilon)
-        out = x * (inverse if self.scale is None else inverse * per_channel(self.scale))
-        out = out if self.bias is None else out + per_channel(self.bias)
+        out = _affine(x * _affine(inverse, self.scale, None, [axis]), None, self.bias, [axis])
         saved = (reshape(statistic, self.mean.shape) for statistic in (centre, inverse))
         return out.astype(self.x.dtype), *running, *saved, full((0,), 0, dtypes.UINT8)
 
 
 declare_in_place(BatchNormOp, mean_out="mean", variance_out="variance")
+# On one device, there is nothing to synchronise.
+declare_in_place(BatchNormOp, "sync_batch_norm_", mean_out="mean", variance_out="variance")
 
 
 class LayerNormOp(PdOp, name="layer_norm", traits=[CustomVjp]):
@@ -92,13 +109,85 @@ class LayerNormOp(PdOp, name="layer_norm", traits=[CustomVjp]):
     def decompose(self) -> tuple[Tensor, ...]:
         x = widen(self.x)
         first = axis_of(self.begin_norm_axis, x.rank)
-        centre = mean(x, range(first, x.rank))
-        centred = x - centre
-        variance = mean(centred * centred, range(first, x.rank))
-        out = centred * pd.rsqrt(variance + self.epsilon)
-        if self.scale is not None:
-            out = out * reshape(self.scale.astype(x.dtype), x.shape[first:])
-        if self.bias is not None:
-            out = out + reshape(self.bias.astype(x.dtype), x.shape[first:])
-        statistics = (reshape(statistic, x.shape[:first]) for statistic in (centre, variance))
-        return out.astype(self.x.dtype), *statistics
+        x, *statistics = _centred(x, range(first, x.rank))
+        out = x * pd.rsqrt(statistics[1] + self.epsilon)
+        out = _affine(out, self.scale, self.bias, range(first, x.rank))
+        return out.astype(self.x.dtype), *(reshape(s, x.shape[:first]) for s in statistics)
+
+
+class GroupNormOp(PdOp, name="group_norm", traits=[CustomVjp]):
+    """Normalises each sample's channels, in groups."""
+
+    x: Tensor
+    scale: Tensor | None
+    bias: Tensor | None
+    epsilon: float = 1e-5
+    groups: int = -1
+    data_format: Layout = "NCHW"
+    y: Result[Tensor]
+    mean: Result[Tensor]
+    variance: Result[Tensor]
+
+    def decompose(self) -> tuple[Tensor, ...]:
+        shape, axis = self.x.shape, _channel_axis(self.x, self.data_format)
+        x = reshape(widen(self.x), with_axis(shape, axis, *grouped(shape[axis], self.groups)))
+        x, *statistics = _centred(x, [i for i in range(1, x.rank) if i != axis])
+        y = x * pd.rsqrt(statistics[1] + self.epsilon)
+        y = reshape(_affine(y, self.scale, self.bias, [axis, axis + 1]), shape)
+        return y.astype(self.x.dtype), *(reshape(s, (shape[0], self.groups)) for s in statistics)
+
+
+class InstanceNormOp(PdOp, name="instance_norm", traits=[CustomVjp]):
+    """Normalises each channel of each sample. `saved_variance` is the inverse deviation."""
+
+    x: Tensor
+    scale: Tensor | None
+    bias: Tensor | None
+    epsilon: float = 1e-5
+    y: Result[Tensor]
+    saved_mean: Result[Tensor]
+    saved_variance: Result[Tensor]
+
+    def decompose(self) -> tuple[Tensor, ...]:
+        axis = _channel_axis(self.x, "NCHW")
+        x, centre, variance = _centred(widen(self.x), range(2, self.x.rank))
+        inverse = pd.rsqrt(variance + self.epsilon)
+        y = _affine(x * inverse, self.scale, self.bias, [axis])
+        return y.astype(self.x.dtype), flat(centre), flat(inverse)
+
+
+class RmsNormOp(PdOp, name="rms_norm"):
+    """Divides by the root of the mean square over the last axes, which have `normalized_shape`."""
+
+    x: Tensor
+    scale: Tensor | None
+    normalized_shape: tuple[int, ...] = ()
+    epsilon: float = 1e-5
+    y: Result[Tensor]
+    invvar: Result[Tensor]
+
+    def decompose(self) -> tuple[Tensor, Tensor]:
+        x, shape = widen(self.x), self.normalized_shape or self.x.shape[-1:]
+        first = x.rank - len(shape)
+        same_shape(x.shape[first:], shape, "the last axes of x and normalized_shape")
+        inverse = pd.rsqrt(mean(x * x, range(first, x.rank)) + self.epsilon)
+        y = _affine(x * inverse, self.scale, None, range(first, x.rank))
+        return y.astype(self.x.dtype), reshape(inverse, x.shape[:first])
+
+
+class AffineChannelOp(PdOp, name="affine_channel"):
+    """Scales and shifts each channel."""
+
+    x: Tensor
+    scale: Tensor
+    bias: Tensor
+    data_layout: Layout = "AnyLayout"
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        # Unlike the other layers, this one takes any layout but NCHW to have its channels last.
+        axis = _channel_axis(self.x, "NCHW" if self.data_layout == "NCHW" else "NHWC")
+        return _affine(self.x, self.scale, self.bias, [axis])
+
+
+declare_in_place(AffineChannelOp)

@@ -1,35 +1,41 @@
-"""Pooling."""
+"""Pooling. An image or a volume is pooled in stages, from its last axis to its first."""
 
+import functools
 import math
-from typing import Literal
+import operator
+from typing import ClassVar, Literal
 
-from dialects_td import extents
+import ml_dtypes
+
+from dialects_td import dtypes, extents
 from dialects_td.builder import require
-from dialects_td.declaration import Cotangents, CustomVjp, PrimOp
-from dialects_td.extents import Extent, Shape
+from dialects_td.declaration import Cotangents, CustomVjp, PdOp, PrimOp
+from dialects_td.errors import Unsupported
+from dialects_td.extents import Shape
 from dialects_td.fields import Ints, Result
 from dialects_td.ops.elementwise import Unary
+from dialects_td.ops.pooling_stages import Bins, Plane, Slide, Stage, Whole
 from dialects_td.ops.windows import (
-    Geometry,
     Layout,
     PaddingAlgorithm,
     from_channels_last,
-    pad_image,
+    padding_of,
+    require_positive,
     to_channels_last,
-    window_sizes,
 )
 from dialects_td.registry import prim
 from dialects_td.tensors import (
-    along,
-    mean,
+    broadcast_to,
+    checked_index,
+    full,
     positions,
     reduce,
     require_length,
+    require_rank,
     reshape,
-    unsqueeze,
+    same_shape,
     where,
     widen,
-    with_axis,
 )
 from dialects_td.values import Tensor
 
@@ -52,10 +58,9 @@ class FirstMaxOp(PrimOp, name="first_max", traits=[CustomVjp]):
         return {"x": lambda: where(place.equals(first), dout, 0)}
 
 
-class Pool2dOp(Unary, name="pool2d"):
-    """The max or the average of each window. With `adaptive`, `kernel_size` is the output's."""
-
-    kernel_size: Ints
+class Pool(Unary):
+    rank: ClassVar[int] = 4
+    kernel_size: tuple[int, ...]
     strides: tuple[int, ...] = (1, 1)
     paddings: tuple[int, ...] = (0, 0)
     ceil_mode: bool = False
@@ -66,56 +71,157 @@ class Pool2dOp(Unary, name="pool2d"):
     adaptive: bool = False
     padding_algorithm: PaddingAlgorithm = "EXPLICIT"
 
+    def pool(self, x: Tensor, stages: list[Stage]) -> Tensor:
+        if self.pooling_type == "max":
+            return functools.reduce(_largest, stages, x)
+        counts = (stage.counts(x.rank, self.exclusive) for stage in stages)
+        total = functools.reduce(_total, stages, x)
+        return total / functools.reduce(operator.mul, counts)
+
     def decompose(self) -> Tensor:
-        require_length(self.kernel_size, "kernel_size", 2)
-        x = to_channels_last(widen(self.x), self.data_format)
-        if self.global_pooling or (self.adaptive and self.kernel_size == (1, 1)):
-            out = prim.first_max(x, (1, 2)) if self.pooling_type == "max" else mean(x, (1, 2))
-        elif self.adaptive:
-            out = self._adapt(self._adapt(x, 2, self.kernel_size[1]), 1, self.kernel_size[0])
-        else:
-            out = self._slide(x)
+        x = to_channels_last(widen(self.x), self.data_format, self.rank)
+        out = self.pool(x, _stages(self, x.shape[1:-1], self.padding_algorithm))
         return from_channels_last(out, self.data_format).astype(self.x.dtype)
 
-    def _slide(self, x: Tensor) -> Tensor:
-        geometry = Geometry(window_sizes(self.kernel_size), self.strides)
-        image = x.shape[1:3]
-        low, high = geometry.padding(image, self.paddings, self.padding_algorithm)
-        overhang = self._overhang(geometry, [sum(n) for n in zip(low, image, high, strict=True)])
-        padding = low, tuple(a + b for a, b in zip(high, overhang, strict=True))
-        if self.pooling_type == "max":
-            windows = geometry.unfold(pad_image(x, *padding, -math.inf))
-            return reshape(prim.first_max(windows, (3, 4)), windows.shape[:3] + windows.shape[5:])
 
-        total = reduce(geometry.unfold(pad_image(x, *padding)), "sum", (3, 4), keep=False)
-        if all(width == 0 for width in overhang + (low + high) * self.exclusive):
-            return total / math.prod(geometry.sizes)
-        counted = []
-        for i, (size, stride) in enumerate(zip(geometry.sizes, self.strides, strict=True)):
-            first, end = (0, image[i]) if self.exclusive else (-low[i], image[i] + high[i])
-            start = positions(total.shape[i + 1], i + 1, 4) * stride - low[i]
-            counted.append((start + size).minimum(end) - start.maximum(first))
-        return total / (counted[0] * counted[1]).astype(x.dtype)
+class Pool2dOp(Pool, name="pool2d"):
+    """The max or the average of each window. With `adaptive`, `kernel_size` is the output's."""
 
-    def _overhang(self, geometry: Geometry, padded: list[Extent]) -> Shape:
-        """How far the last window passes the padding. Paddle rounds a lone window's count up."""
-        triples = zip(padded, geometry.sizes, self.strides, strict=True)
-        if self.ceil_mode:
-            return tuple(extents.ceil_divide(n - k, s) * s + k - n for n, k, s in triples)
-        return tuple(extents.select(k - n < s, extents.maximum(k - n, 0), 0) for n, k, s in triples)
+    kernel_size: Ints  # type: ignore[assignment]
 
-    def _adapt(self, x: Tensor, axis: int, count: Extent) -> Tensor:
-        """Pool one axis. Each bin is read through a window as long as the longest can be."""
-        extent = x.shape[axis]
-        require(extents.all_of(count > 0, extent > 0), "the image and the output must not be empty")
-        bins = positions(count, 0, 2)
-        start, end = bins * extent // count, ((bins + 1) * extent + (count - 1)) // count
-        source = start + positions(extents.ceil_divide(extent, count) + 1, 1, 2)
-        windows = prim.gather(x, [source], axis)
-        is_inside = reshape(source < end, source.shape + (1,) * (3 - axis))
-        if self.pooling_type == "max":
-            pooled = prim.first_max(where(is_inside, windows, -math.inf), (axis + 1,))
-        else:
-            lengths = unsqueeze(along(end - start, axis, 4), axis + 1).astype(x.dtype)
-            pooled = reduce(where(is_inside, windows, 0), "sum", (axis + 1,)) / lengths
-        return reshape(pooled, with_axis(x.shape, axis, count))
+
+class Pool3dOp(Pool, name="pool3d"):
+    """`pool2d` for volumes."""
+
+    rank = 5
+    strides: tuple[int, ...] = (1, 1, 1)
+    paddings: tuple[int, ...] = (0, 0, 0)
+
+
+class LpPool2dOp(Pool, name="lp_pool2d"):
+    """The root of the sum of each window's powers of the order `norm_type`."""
+
+    pooling_type: Literal["lp", ""] = "lp"  # type: ignore[assignment]
+    norm_type: float = 0.0
+
+    def pool(self, x: Tensor, stages: list[Stage]) -> Tensor:
+        if self.norm_type == math.inf:
+            return functools.reduce(_largest, stages, x)
+        if self.norm_type == 0 or not math.isfinite(self.norm_type):
+            raise Unsupported(f"norm_type must not be {self.norm_type}")
+        return functools.reduce(_total, stages, x**self.norm_type) ** (1 / self.norm_type)
+
+
+def _total(x: Tensor, stage: Stage) -> Tensor:
+    return reshape(reduce(stage.windows(x, 0), "sum", stage.axes), stage.pooled(x.shape))
+
+
+def _lowest(x: Tensor) -> float:
+    """Paddle's max of a window that holds only padding."""
+    return float((ml_dtypes.finfo if x.is_float else ml_dtypes.iinfo)(x.dtype).min)
+
+
+def _largest(x: Tensor, stage: Stage) -> Tensor:
+    return reshape(prim.first_max(stage.windows(x, _lowest(x)), stage.axes), stage.pooled(x.shape))
+
+
+def _stages(op: "Pool | MaxPool2dWithIndexOp", image: Shape, algorithm: str) -> list[Stage]:
+    sizes: Shape = op.kernel_size
+    if op.global_pooling or (op.adaptive and sizes == (1,) * len(image)):
+        return [Whole(image)]
+    require_positive(sizes, "kernel_size", len(image))
+    if op.adaptive:
+        require(extents.all_of(*(n > 0 for n in image)), "the image must not be empty")
+        return [Bins(i + 1, image[i], sizes[i]) for i in reversed(range(len(image)))]
+    padding = padding_of(image, sizes, op.strides, op.paddings, algorithm)
+    slides = [
+        Slide(axis, *settings, op.ceil_mode)
+        for axis, settings in enumerate(zip(image, sizes, op.strides, *padding, strict=True), 1)
+    ]
+    if all(isinstance(size, int) for size in sizes):
+        return [Plane(*slides[-2:]), *slides[:-2]]
+    return [*reversed(slides)]
+
+
+class MaxPool2dWithIndexOp(Unary, name="max_pool2d_with_index"):
+    """The max of each window, and where in its flattened image that first occurs."""
+
+    rank: ClassVar[int] = 4
+    kernel_size: tuple[int, ...]
+    strides: tuple[int, ...] = (1, 1)
+    paddings: tuple[int, ...] = (0, 0)
+    global_pooling: bool = False
+    adaptive: bool = False
+    ceil_mode: bool = False
+    mask: Result[Tensor]
+
+    def decompose(self) -> tuple[Tensor, Tensor]:
+        x = to_channels_last(widen(self.x), "NCHW", self.rank)
+        image = x.shape[1:-1]
+        count, nowhere = extents.product(image), 2**31 - 1
+        places = broadcast_to(reshape(positions(count).astype(dtypes.INT32), (*image, 1)), x.shape)
+        for stage in _stages(self, image, "EXPLICIT"):
+            windows, shape = stage.windows(x, _lowest(x)), stage.pooled(x.shape)
+            largest = prim.first_max(windows, stage.axes)
+            is_hit = windows.equals(largest) | windows.differs(windows)
+            hits = where(is_hit, stage.windows(places, nowhere), nowhere)
+            x, places = reshape(largest, shape), reshape(reduce(hits, "min", stage.axes), shape)
+        mask = where(places.equals(nowhere), -1, places)
+        return from_channels_last(x, "NCHW").astype(self.x.dtype), from_channels_last(mask, "NCHW")
+
+
+class MaxPool3dWithIndexOp(MaxPool2dWithIndexOp, name="max_pool3d_with_index"):
+    """`max_pool2d_with_index` for volumes."""
+
+    rank = 5
+    strides: tuple[int, ...] = (1, 1, 1)
+    paddings: tuple[int, ...] = (0, 0, 0)
+
+
+def _unpool(op: "UnpoolOp | Unpool3dOp", rank: int, paddings: tuple[int, ...]) -> Tensor:
+    x, size = op.x, op.output_size[2 - rank :]
+    require_rank(x, "x", rank)
+    same_shape(x.shape, op.indices.shape, "x and indices")
+    if all(n == 0 for n in size):
+        for name, entries in (("ksize", op.ksize), ("strides", op.strides), ("padding", paddings)):
+            require_length(entries, name, rank - 2)
+        settings = zip(x.shape[2:], op.ksize, op.strides, paddings, strict=True)
+        size = tuple((n - 1) * stride + k - 2 * padding for n, k, stride, padding in settings)
+    require_length(size, "output_size", rank - 2)
+    images, pixels = x.shape[0] * x.shape[1], extents.product(size)
+    shape = (images, extents.product(x.shape[2:]))
+    places = [positions(images, 0, 2), checked_index(reshape(op.indices, shape), pixels, False)]
+    out = prim.scatter(full((images, pixels), 0, x.dtype), reshape(x, shape), places)
+    return reshape(out, x.shape[:2] + size)
+
+
+class UnpoolOp(PdOp, name="unpool"):
+    """Puts each maximum back where `max_pool2d_with_index` found it, among zeros."""
+
+    x: Tensor
+    indices: Tensor
+    output_size: Ints = (0, 0)
+    ksize: tuple[int, ...]
+    strides: tuple[int, ...] = (1, 1)
+    padding: tuple[int, ...] = (0, 0)
+    data_format: Literal["NCHW"] = "NCHW"
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        return _unpool(self, 4, self.padding)
+
+
+class Unpool3dOp(PdOp, name="unpool3d"):
+    """`unpool` for volumes."""
+
+    x: Tensor
+    indices: Tensor
+    ksize: tuple[int, ...]
+    strides: tuple[int, ...] = (1, 1, 1)
+    paddings: tuple[int, ...] = (0, 0, 0)
+    output_size: tuple[int, ...] = (0, 0, 0)
+    data_format: Literal["NCDHW"] = "NCDHW"
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        return _unpool(self, 5, self.paddings)

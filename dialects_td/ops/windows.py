@@ -15,6 +15,7 @@ from dialects_td.values import Tensor, static
 
 Layout: TypeAlias = Literal["NCHW", "NHWC", "NCDHW", "NDHWC", "NCL", "NLC", "NC", "AnyLayout"]
 PaddingAlgorithm: TypeAlias = Literal["EXPLICIT", "SAME", "VALID"]
+Padding: TypeAlias = tuple[Shape, Shape]
 
 
 def to_channels_last(x: Tensor, layout: str, rank: int = 4) -> Tensor:
@@ -24,6 +25,47 @@ def to_channels_last(x: Tensor, layout: str, rank: int = 4) -> Tensor:
 
 def from_channels_last(x: Tensor, layout: str) -> Tensor:
     return x if layout.endswith("C") else transpose(x, (0, x.rank - 1, *range(1, x.rank - 1)))
+
+
+def grouped(extent: Extent, count: int, what: str = "channels") -> tuple[int, Extent]:
+    """The two extents into which `count` equal groups split an axis."""
+    fits = extents.equal(extent % count, 0) if count > 0 else 0
+    require(fits, f"{extent} {what} do not make {count} groups")
+    return count, extent // count
+
+
+def spans_of(sizes: tuple[int, ...], dilations: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple((k - 1) * d + 1 for k, d in zip(sizes, dilations, strict=True))
+
+
+def window_count(extent: Extent, span: Extent, stride: int) -> Extent:
+    require(extent >= span, f"the padded image is smaller than the {span}-wide window")
+    return (extent - span) // stride + 1
+
+
+def require_positive(entries: Shape, name: str, length: int) -> None:
+    require_length(entries, name, length)
+    for n in entries:
+        require(n > 0, f"the window's {name} must be positive, not {list(entries)}")
+
+
+def padding_of(
+    image: Shape, spans: Shape, strides: Shape, given: Shape, algorithm: str = "EXPLICIT"
+) -> Padding:
+    """The widths before and after the image, from Paddle's one or two for each axis."""
+    rank = len(image)
+    require_positive(strides, "strides", rank)
+    if algorithm == "VALID":
+        return (0,) * rank, (0,) * rank
+    if algorithm == "SAME":
+        totals = [
+            extents.maximum((extents.ceil_divide(n, stride) - 1) * stride + span - n, 0)
+            for n, stride, span in zip(image, strides, spans, strict=True)
+        ]
+        return tuple(n // 2 for n in totals), tuple(n - n // 2 for n in totals)
+    if len(given) not in (rank, 2 * rank):
+        raise IRError(f"paddings must have {rank} or {2 * rank} entries, not {len(given)}")
+    return (given, given) if len(given) == rank else (given[::2], given[1::2])
 
 
 @dataclass(frozen=True)
@@ -36,34 +78,15 @@ class Geometry:
 
     def __post_init__(self) -> None:
         for name, entries in vars(self).items():
-            require_length(entries, name, 2)
-            if min(entries) < 1:
-                raise IRError(f"the window's {name} must be positive, not {list(entries)}")
+            require_positive(entries, name, 2)
 
     @property
     def spans(self) -> tuple[int, ...]:
-        return tuple((k - 1) * d + 1 for k, d in zip(self.sizes, self.dilations, strict=True))
+        return spans_of(self.sizes, self.dilations)
 
     def counts(self, image: Shape) -> Shape:
         """How many windows fit in an image."""
-        triples = list(zip(image, self.spans, self.strides, strict=True))
-        for extent, span, _ in triples:
-            require(extent >= span, f"the padded image is smaller than the {span}-wide window")
-        return tuple((extent - span) // stride + 1 for extent, span, stride in triples)
-
-    def padding(self, image: Shape, given: tuple[int, ...], algorithm: str) -> tuple[Shape, Shape]:
-        """The widths before and after the image, from Paddle's two or four."""
-        if algorithm == "VALID":
-            return (0, 0), (0, 0)
-        if algorithm == "SAME":
-            totals = [
-                extents.maximum((extents.ceil_divide(n, stride) - 1) * stride + span - n, 0)
-                for n, stride, span in zip(image, self.strides, self.spans, strict=True)
-            ]
-            return tuple(n // 2 for n in totals), tuple(n - n // 2 for n in totals)
-        if len(given) not in (2, 4):
-            raise IRError(f"paddings must have 2 or 4 entries, not {len(given)}")
-        return (given, given) if len(given) == 2 else (given[::2], given[1::2])
+        return tuple(map(window_count, image, self.spans, self.strides))
 
     def unfold(self, x: Tensor) -> Tensor:
         return prim.unfold(x, self.sizes, self.strides, self.dilations)
@@ -85,7 +108,7 @@ def pad_image(x: Tensor, low: Shape, high: Shape, value: float = 0) -> Tensor:
 
 
 def crop_image(x: Tensor, start: Shape, size: Shape) -> Tensor:
-    return prim.slice(x, (0, *start, 0), (x.shape[0], *size, x.shape[3]), (1, 1, 1, 1))
+    return prim.slice(x, (0, *start, 0), (x.shape[0], *size, x.shape[-1]), (1,) * x.rank)
 
 
 class UnfoldOp(PrimOp, name="unfold"):
