@@ -70,7 +70,8 @@ class Interpolation(PdOp):
 
     def _ratio(self, extent: Extent, size: Extent, factor: "Factor | None") -> Tensor:
         """Input pixels for each output pixel, rounded as Paddle rounds it."""
-        dtype = dtypes.FLOAT64 if self.x.dtype == dtypes.FLOAT64 else dtypes.FLOAT32
+        is_precise = self.x.dtype == dtypes.FLOAT64 and isinstance(self, Blend)
+        dtype = dtypes.FLOAT64 if is_precise else dtypes.FLOAT32
         if self.align_corners:
             return scalar((extent - 1) * (size > 1), dtype) / extents.maximum(size - 1, 1)
         return scalar(extent, dtype) / size if factor is None else scalar(1 / factor, dtype)
@@ -120,6 +121,8 @@ class Blend(Interpolation):
         out = widen(x) if x.is_float else x.astype(dtypes.FLOAT32)
         for axis in range(len(size), 0, -1):
             ratio = ratios[axis - 1]
+            if x.rank == 4:  # Paddle reads a lone row or column at the edge, but only of an image.
+                ratio = ratio * (size[axis - 1] > 1)
             place = self.place(positions(size[axis - 1]).astype(ratio.dtype), ratio)
             before = pd.floor(place)
             terms = [

@@ -3,6 +3,8 @@ from support import normal
 from support.oracle import paddle
 from support.rows import dynamic, row
 
+from pyir import pd
+
 F = paddle.nn.functional
 
 
@@ -14,15 +16,11 @@ def conv(function, channels, filter, dtype=np.float64, image=(7, 8), **options):
     def build(x, w):
         return function(x, w, **options)
 
-    def in_float32(x, w):
-        return build(x.astype("float32"), w.astype("float32")).astype(x.dtype)
-
     return row(
         f"{function.__name__} of {channels} channels by {filter}, {options}",
         build,
         dynamic(normal(*shape, dtype=dtype), *axes),
         dynamic(normal(*filter, dtype=dtype)),
-        reference=in_float32 if dtype == np.float16 else None,
     )
 
 
@@ -42,7 +40,14 @@ ROWS = [
     conv(F.conv2d, 4, (6, 2, 2, 3), np.float32, stride=3, padding="SAME", dilation=2, groups=2),
     conv(F.conv2d, 10, (15, 2, 3, 3), padding="VALID", groups=5, data_format="NHWC"),
     conv(F.conv2d, 3, (6, 1, 3, 3), padding=2, dilation=2, groups=3),
-    conv(F.conv2d, 3, (2, 3, 1, 1), np.float16, stride=2),
+    row(
+        "conv2d and pool2d in float16",
+        lambda x, w: pd.pool2d(pd.conv2d(x, w, (2, 2)), (2, 2), pooling_type="avg"),
+        normal(2, 3, 7, 8, dtype=np.float16),
+        dynamic(normal(2, 3, 1, 1, dtype=np.float16)),
+        reference=lambda x, w: F.avg_pool2d(F.conv2d(x.float(), w.float(), stride=2), 2, 1).half(),
+        is_traced=True,
+    ),
     conv(F.conv1d, 3, (2, 3, 3), image=(9,), stride=2, padding=1),
     conv(op("depthwise_conv2d", [2, 2], [1, 2], "EXPLICIT", 3, [1, 1], "NCHW"), 3, (3, 1, 3, 5)),
     conv(F.conv2d_transpose, 3, (3, 2, 3, 2), stride=(2, 3), padding=1, output_padding=1),

@@ -45,7 +45,7 @@ ROWS = [
         has_gradient=False,
     ),
     row("affine_grid", grids(2, 3, 4, 5), dynamic(normal(2, 2, 3), 0)),
-    row("affine_grid of a volume", grids(2, 1, 3, 1, 2), dynamic(normal(2, 3, 4), 0)),
+    row("affine_grid of a volume", grids(2, 1, 3, 4, 2), dynamic(normal(2, 3, 4), 0)),
     row(
         "affine_grid of a shape given at run time",
         F.affine_grid,

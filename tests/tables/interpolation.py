@@ -25,7 +25,8 @@ ROWS = [
     row("nearest with corners", nearest_with_corners, IMAGE),
     row("nearest volume", resized("nearest", {"scale_factor": 1.5}, data_format="NDHWC"), VOLUME),
     row("linear", resized("linear", *ALIGNMENTS, size=[12], data_format="NCW"), LINE),
-    row("linear in float64", resized("linear", {"size": [7]}), LINE.astype(np.float64)),
+    # Paddle's weights are float32 even here.
+    row("linear, float64", resized("linear", {"size": [7]}), LINE.astype(float), tolerance=1e-6),
     row("bilinear", resized("bilinear", *ALIGNMENTS, scale_factor=[1.7, 0.5]), IMAGE),
     row(
         "bilinear to one row, NHWC",
@@ -35,7 +36,7 @@ ROWS = [
     ),
     row("bicubic", resized("bicubic", {"scale_factor": [1.7, 0.5]}), IMAGE),
     row("bicubic with corners", resized("bicubic", ALIGNMENTS[0], size=[3, 12]), IMAGE),
-    row("trilinear", resized("trilinear", {"size": [7, 3, 9]}), VOLUME),
+    row("trilinear", resized("trilinear", {"size": [7, 1, 9]}), VOLUME),
     row(
         "a scale whose product falls short of a whole number",
         resized("linear", {"scale_factor": 0.7}),

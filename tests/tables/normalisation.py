@@ -7,6 +7,7 @@ from pyir import pd
 
 F, ops = paddle.nn.functional, paddle._C_ops
 IMAGE = normal(3, 4, 5, 4) * 2 + 1
+FIXED_CHANNELS = dynamic(IMAGE, 0, 2)
 SCALE, BIAS, MEAN = (dynamic(normal(4, seed=seed)) for seed in range(3))
 VARIANCE = dynamic(np.abs(normal(4, seed=3)))
 
@@ -33,10 +34,10 @@ def rms_norm(x, scale):
 
 
 def layer_norm(x, *affine):
-    return F.layer_norm(x, [5, 4], *affine, epsilon=0.125)
+    return F.layer_norm(x, [5, 4], *affine, epsilon=1e-3)
 
 
-CHANNELS = (dynamic(IMAGE, 0, 2), MEAN, VARIANCE, SCALE, BIAS)
+CHANNELS = (FIXED_CHANNELS, MEAN, VARIANCE, SCALE, BIAS)
 ROWS = [
     row("batch_norm", batch_norm(), *CHANNELS),
     row("batch_norm in training", batch_norm(training=True), *CHANNELS),
@@ -68,12 +69,25 @@ ROWS = [
         row(
             f"group_norm, {layout}",
             lambda x, w, b, layout=layout: F.group_norm(x, 2, w, b, 0.125, data_format=layout),
-            *(dynamic(IMAGE, 0, 2), SCALE, BIAS),
+            *(FIXED_CHANNELS, SCALE, BIAS),
         )
         for layout in ("NCHW", "NHWC")
     ),
-    row("group_norm of rank 3", lambda x: F.group_norm(x, 4, epsilon=0.125), normal(2, 8, 3)),
-    row("instance_norm", lambda x, w, b: ops.instance_norm(x, w, b, 0.125), IMAGE, SCALE, BIAS),
+    row(
+        "group_norm without a scale, where Paddle's gradient is wrong",
+        lambda x: F.group_norm(x, 4, epsilon=0.125),
+        normal(2, 8, 3),
+        reference=lambda x: F.group_norm(
+            x, 4, *paddle.to_tensor(np.outer([1.0, 0], [1] * 8)), 0.125
+        ),
+    ),
+    row(
+        "instance_norm",
+        lambda x, w, b: ops.instance_norm(x, w, b, 0.125),
+        FIXED_CHANNELS,
+        SCALE,
+        BIAS,
+    ),
     row("instance_norm of rank 3", lambda x: F.instance_norm(x, eps=0.125), normal(2, 3, 5)),
     row(
         "rms_norm",
@@ -85,6 +99,6 @@ ROWS = [
     row(
         "affine_channel",
         lambda *given: [ops.affine_channel(*given, x) for x in ("NCHW", "NHWC", "AnyLayout")],
-        *(IMAGE, SCALE, BIAS),
+        *(FIXED_CHANNELS, SCALE, BIAS),
     ),
 ]

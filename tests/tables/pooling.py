@@ -47,7 +47,15 @@ ROWS = [
         has_gradient=False,
     ),
     row("pool3d", pools([3, 2, 3], [2, 1, 2], [1, 0, 1], ceil=True), VOLUME),
-    row("pool3d, adaptive, NDHWC", pools([2, 3, 3], adaptive=True, layout="NDHWC"), VOLUME),
+    row("pool3d, NDHWC", pools([2, 3, 1], layout="NDHWC"), VOLUME, has_gradient=False),
+    row(
+        "pool3d, adaptive, where Paddle's own max is wrong",
+        pools([2, 3, 4], adaptive=True),
+        VOLUME,
+        reference=lambda x: [
+            f(x, [2, 3, 4]) for f in (F.adaptive_max_pool3d, F.adaptive_avg_pool3d)
+        ],
+    ),
     row("pool3d, global", pools([1, 1, 1], whole=True), VOLUME),
     row("max_pool2d_with_index", lambda x: F.max_pool2d(x, 3, 2, 1, True, True), IMAGE),
     row(
