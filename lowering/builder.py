@@ -82,6 +82,9 @@ class LinalgBuilder(IRBuilder):
         self._leaves: dict[Leaf, Scalar] = {}
         self._anchors: list[ir.Operation] = []
 
+    def rule_for(self, op: Op) -> Callable[[Any, "LinalgBuilder"], Any] | None:
+        return next((LOWERINGS[base] for base in type(op).__mro__ if base in LOWERINGS), None)
+
     def finish(self) -> None:
         for anchor in self._anchors:
             anchor.erase()

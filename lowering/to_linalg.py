@@ -16,7 +16,7 @@ from dialects_td.registry import DECLARATIONS
 from dialects_td.rewriting import apply_patterns, replace
 from dialects_td.values import Dimension, Tensor
 from lowering import elements, structured
-from lowering.builder import LOWERINGS, LinalgBuilder
+from lowering.builder import LinalgBuilder
 from lowering.rules.creation import from_contents
 from lowering.scalar import Scalar
 
@@ -24,9 +24,9 @@ from lowering.scalar import Scalar
 _ABSTRACT = {module.__name__ for module in (arrays, builtin, stacks)}
 
 
-def lower_to_linalg(module: ir.Module) -> None:
+def lower_to_linalg(module: ir.Module, target: LinalgBuilder | None = None) -> None:
     """Lower a decomposed program."""
-    b = LinalgBuilder()
+    b = target or LinalgBuilder()
     analyse(module, b)
     for value in b.facts:
         value.set_type(elements.signless(value.type))
@@ -47,7 +47,7 @@ def lower_to_linalg(module: ir.Module) -> None:
         apply_patterns(module.operation, dict.fromkeys(names, pattern))
     b.finish()
     for operation in list(structure.walk(function.body_of(module))):
-        if operation.name == builtin.CombineOp.op_name:
+        if operation.name == builtin.CombineOp.op_name and not structure.is_used(operation.result):
             structure.erase(operation)
     _unify_array_types(module)
     function.update_type(module)
@@ -77,8 +77,7 @@ def _lower(op: Op, b: LinalgBuilder) -> Any:
     match op.results:
         case [Tensor() as out] if op.operand_fields and Pure in op.traits and _is_host_work(out, b):
             return from_contents(out, b)
-    rule = next((LOWERINGS[base] for base in type(op).__mro__ if base in LOWERINGS), None)
-    if rule is None:
+    if (rule := b.rule_for(op)) is None:
         raise Unsupported("this op has no lowering; decompose the program first")
     return rule(op, b)
 

@@ -1,3 +1,4 @@
+from . import ext as ext
 from . import inference as inference
 from . import pd as pd
 from . import testing as testing
@@ -13,6 +14,10 @@ from .errors import LoadError as LoadError
 from .errors import MissingPackageError as MissingPackageError
 from .errors import ProgramError as ProgramError
 from .errors import UnsupportedError as UnsupportedError
+from .export.dialects import export_dialects as export_dialects
+from .export.graph import draw as draw
+from .export.linalg import LinalgModule as LinalgModule
+from .export.linalg import to_linalg as to_linalg
 from .inference import register_paddlex as register_paddlex
 from .introspection import OpInfo as OpInfo
 from .introspection import defining_op as defining_op

@@ -1,5 +1,6 @@
 """The way from pyir's public functions into MLIR and the dialects."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -17,5 +18,6 @@ def in_mlir(file: object = None, kind: type[Error] = ProgramError) -> Iterator[N
             yield
     except IRError as error:
         public = UnsupportedError if isinstance(error, Unsupported) else kind
-        converted = public(f"{file}: {error}" if file else str(error))
+        separator = ":" if re.match(r"\d+:\d+: ", str(error)) else ": "  # file:line:column
+        converted = public(f"{file}{separator}{error}" if file else str(error))
         raise converted.with_traceback(error.__traceback__) from None

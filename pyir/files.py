@@ -1,14 +1,20 @@
 """Reading files that may not be what they claim, and writing them whole or not at all."""
 
 import errno
+import io
 import os
 import re
 import stat
 import uuid
+import zipfile
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
 
 from pyir.errors import Error, LoadError
 
@@ -88,3 +94,15 @@ def save_together(contents: Mapping[Path, bytes]) -> None:
     finally:
         for draft in filter(Path.exists, drafts.values()):
             draft.unlink()
+
+
+def as_npz(results: list[tuple[str, NDArray[Any]]]) -> bytes:
+    """`numpy.savez` cannot take every name, nor two outputs that share one."""
+    content, seen = io.BytesIO(), Counter[str]()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, array in results:
+            seen[name] += 1
+            entry = name if seen[name] == 1 else f"{name} ({seen[name]})"
+            with archive.open(f"{entry}.npy", "w", force_zip64=True) as stream:
+                np.lib.format.write_array(stream, array)
+    return content.getvalue()

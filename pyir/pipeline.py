@@ -7,6 +7,7 @@ from iree.compiler import ir
 from dialects_td import verifier
 from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder
+from dialects_td.registry import DECLARATIONS
 from lowering.cpu.blocking import VectorUnit
 from lowering.cpu.schedule import schedule
 from lowering.hal import lower_to_hal
@@ -38,7 +39,7 @@ def infer_shapes(module: ir.Module) -> None:
 
 
 def to_linalg(module: ir.Module) -> None:
-    """Decompose, optimise and lower to linalg and scf."""
+    """Decompose, optimise and lower to linalg and scf, with abstract stacks and weights."""
     for step in (decompose, canonicalize, sink_transposes, fold_affine, lower_to_linalg):
         step(module)
 
@@ -72,15 +73,24 @@ TRANSFORMS: dict[str, Pass] = {
     "sink-transposes": sink_transposes,
     "fold-affine": fold_affine,
 }
+# Passes of the same kind that users have registered.
+PLUGINS: dict[str, Pass] = {}
 # Each of these needs the ones before it.
 STAGES: dict[str, Pass] = {
-    "to-linalg": to_linalg,
+    "lower": to_linalg,
     "expand-math": expand_math,
     "store-containers": store_containers,
     "schedule-cpu": schedule_cpu,
     "split-prepare": split_prepare,
     "to-hal": to_hal,
 }
+
+
+def fingerprint(program: Program) -> bytes:
+    """Stands for what a program computes, given pyir's source. A user's ops count by their code."""
+    known = (DECLARATIONS[name] for name in program.op_counts() if name in DECLARATIONS)
+    is_extended = any(not op.__module__.startswith("dialects_td.") for op in known)
+    return program.bytecode() + (run_passes(program, "lower").bytecode() if is_extended else b"")
 
 
 def run_passes(
@@ -106,7 +116,7 @@ def run_passes(
 
 
 def _steps(passes: Iterable[str | Pass]) -> Iterator[tuple[str, Pass]]:
-    remaining = dict(STAGES)
+    remaining, transforms = dict(STAGES), TRANSFORMS | PLUGINS
     for name in passes:
         if not isinstance(name, str):
             yield getattr(name, "__name__", repr(name)), name
@@ -114,11 +124,11 @@ def _steps(passes: Iterable[str | Pass]) -> Iterator[tuple[str, Pass]]:
             while name in remaining:
                 first = next(iter(remaining))
                 yield first, remaining.pop(first)
-        elif name in TRANSFORMS and remaining == STAGES:
-            yield name, TRANSFORMS[name]
-        elif name in TRANSFORMS or name in STAGES:
+        elif name in transforms and remaining == STAGES:
+            yield name, transforms[name]
+        elif name in transforms or name in STAGES:
             last = list(STAGES)[-1 - len(remaining)]
             raise ProgramError(f"the pass {name} cannot follow {last}")
         else:
-            known = ", ".join([*TRANSFORMS, *STAGES])
+            known = ", ".join([*transforms, *STAGES])
             raise ProgramError(f"there is no pass {name!r}; the passes are {known}")

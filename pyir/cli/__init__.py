@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from pyir.cli import plugins
 from pyir.errors import Error, needing_packages
 
 # A module is imported only when it is asked for, since most of them load the compiler.
@@ -15,6 +16,7 @@ _COMMANDS = {
     "opt": "run passes on a model or a .mlir file, and print the IR",
     "inspect": "list a model's inputs, outputs, parameters and ops",
     "ops": "list the supported ops, with their fields and traits",
+    "export-dialects": "write the dialects as IRDL and TableGen, for other MLIR tools",
     "bench": "time the load, the compile and the calls of a model",
     "cache": "show or clear the cache of compiled code",
 }
@@ -38,7 +40,9 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if name in arguments[:1]:
             with needing_packages(f"`pyir {name}`"):
-                module = import_module(f"pyir.cli.{name}")
+                module = import_module(f"pyir.cli.{name.replace('-', '_')}")
+                if name != "cache":
+                    plugins.load_from(command, arguments[1:])
             module.configure(command)
             command.set_defaults(main=module.main)
     return parser.parse_args(arguments)

@@ -24,19 +24,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--shape",
         action="append",
         default=[],
-        type=_shape,
+        type=shared.shape,
         metavar="NAME=1x3x48x320",
         help="the shape of an argument that --input does not give, which is filled with random"
         f" floats or with ones (default: a batch of 1, and {_DEFAULT_EXTENT} on other open axes)",
     )
     parser.add_argument("--seconds", type=float, default=2, help="time to spend on calls")
-
-
-def _shape(text: str) -> tuple[str, tuple[int, ...]]:
-    name, extents = shared.assignment(text)
-    if not all(extent.isdecimal() for extent in extents.split("x")):
-        raise argparse.ArgumentTypeError(f"{extents!r} is not a shape such as 1x3x48x320")
-    return name, tuple(map(int, extents.split("x")))
 
 
 def main(options: argparse.Namespace) -> None:
@@ -68,13 +61,12 @@ def main(options: argparse.Namespace) -> None:
     print(f"on {', '.join(given) or 'no arguments'}, with {function.threads} threads")
 
 
-def _sample(spec: TensorSpec, shape: tuple[int, ...] | None) -> Array:
-    if shape is None:
-        defaults = [1, *[_DEFAULT_EXTENT] * len(spec.shape)]
-        shape = tuple(d if n is None else n for n, d in zip(spec.shape, defaults, strict=False))
+def _sample(spec: TensorSpec, shape: tuple[int | None, ...] | None) -> Array:
+    given = enumerate(spec.shape if shape is None else shape)
+    extents = [(_DEFAULT_EXTENT if axis else 1) if n is None else n for axis, n in given]
     if spec.dtype.kind in "biu":
-        return np.ones(shape, spec.dtype)
-    return np.random.default_rng(0).random(shape).astype(spec.dtype)
+        return np.ones(extents, spec.dtype)
+    return np.random.default_rng(0).random(extents).astype(spec.dtype)
 
 
 def _timed(action: Callable[[], T]) -> tuple[T, float]:

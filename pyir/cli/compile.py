@@ -11,6 +11,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     shared.add_model(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="OUT.vmfb", required=True)
     shared.add_compilation(parser)
+    shared.add_selection(parser)
 
 
 def main(options: argparse.Namespace) -> None:

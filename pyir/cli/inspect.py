@@ -3,9 +3,11 @@
 import argparse
 import math
 from collections.abc import Iterable
+from pathlib import Path
 
+import pyir
 from pyir.cli import options as shared
-from pyir.errors import needing_packages
+from pyir.errors import ArgumentError, needing_packages
 from pyir.runtime.signature import Signature
 
 _MOST_PARAMETERS = 20
@@ -16,10 +18,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--all", action="store_true", help=f"list more than {_MOST_PARAMETERS} parameters"
     )
+    parser.add_argument(
+        "--graph", type=Path, metavar="OUT.svg", help="draw the program: .svg, .png, .pdf or .dot"
+    )
+    parser.add_argument(
+        "--grad", action="append", metavar="NAME", help="show the program with this gradient"
+    )
 
 
 def main(options: argparse.Namespace) -> None:
-    if options.model.suffix == ".vmfb":
+    if shared.is_compiled(options):
+        if options.graph:
+            raise ArgumentError(f"{options.model}: a compiled file holds no ops to draw")
         from pyir.runtime.executable import read_manifest
 
         manifest = read_manifest(options.model)
@@ -31,14 +41,22 @@ def main(options: argparse.Namespace) -> None:
         from pyir import loading
     file = loading.locate(options.model)
     program = loading.read(file)
-    counts = sorted(program.op_counts().items(), key=lambda item: (-item[1], item[0]))
+    counts = _counts(program)
     unsupported = [(name, count) for name, count in counts if name not in DECLARATIONS]
-    if not unsupported:
+    if not unsupported or options.grad:
         loading.complete(program, file)
+    if options.grad:
+        counts = _counts(program := pyir.vjp(program, options.grad))
+    if options.graph:
+        pyir.draw(program, options.graph)
     _show_signature(program.signature, options.all)
     for title, ops in (("ops", counts), ("unsupported ops", unsupported)):
         total = sum(count for _, count in ops)
         _section(f"{title}: {total or 'none'}", (f"{count:5} {name}" for name, count in ops))
+
+
+def _counts(program: "pyir.Program") -> list[tuple[str, int]]:
+    return sorted(program.op_counts().items(), key=lambda item: (-item[1], item[0]))
 
 
 def _show_signature(signature: Signature, lists_all: bool) -> None:

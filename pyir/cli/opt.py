@@ -4,42 +4,49 @@ import argparse
 import inspect
 import re
 import sys
-from collections.abc import Iterator
-from functools import partial, update_wrapper
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any, get_args
 
+from lowering.export.interface import Placement
 from pyir import files, loading, pipeline
-from pyir.autodiff import differentiate
-from pyir.errors import Error
-from pyir.passes.places import assign_place
+from pyir.cli import diagnostics, pass_pipeline
+from pyir.cli import options as shared
+from pyir.errors import ArgumentError, Error, ProgramError
+from pyir.export.linalg import LinalgModule, to_linalg
 from pyir.program import Program
 
 _SEPARATOR = "// -----"
+_EXPORT = "to-linalg"
+_SWITCHES = {
+    "split-input-file": f"treat the parts between {_SEPARATOR} lines as separate programs",
+    "verify-diagnostics": "succeed only if the errors are those of the expected-error comments",
+    "emit-bytecode": "write bytecode, as a name that ends in .mlirbc also does",
+    "print-ir-after-all": "print the IR to stderr after each pass",
+    "print-debuginfo": f"print locations, as --{_EXPORT} always does",
+    "timing": "print the time of each pass to stderr",
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file", nargs="?", default="-", type=Path, help="a model, a .mlir file, or - for stdin"
     )
-    parser.add_argument("-o", "--output", type=Path, metavar="OUT.mlir")
     parser.add_argument(
-        "--split-input-file",
-        action="store_true",
-        help=f"treat the parts between {_SEPARATOR} lines as separate programs",
+        "-o", "--output", type=Path, metavar="OUT", help="a .json name saves a model for Paddle"
     )
+    for name, summary in _SWITCHES.items():
+        alias = [f"--mlir-{name}"] * name.startswith(("print", "timing"))
+        parser.add_argument(f"--{name}", *alias, action="store_true", help=summary)
     parser.add_argument(
-        "--print-ir-after-all", action="store_true", help="print the IR to stderr after each pass"
+        "--pass-pipeline",
+        metavar="PIPELINE",
+        help="the passes in MLIR's notation, as in 'builtin.module(vjp{wrt=x,w},cse)'",
     )
-    for title, passes in (
-        ("passes, run in the order given", pipeline.TRANSFORMS),
-        ("stages of lowering, each of which runs those above it first", pipeline.STAGES),
-    ):
-        group = parser.add_argument_group(title)
-        for name, step in passes.items():
-            summary = (inspect.getdoc(step) or "").partition("\n")[0]
-            group.add_argument(
-                f"--{name}", dest="passes", action="append_const", const=name, help=summary
-            )
+    shared.add_selection(parser)
     parser.add_argument(
         "--grad",
         action="append",
@@ -47,53 +54,172 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="differentiate by this input or parameter: at --vjp, or else before all passes",
     )
     parser.add_argument("--device", default="cpu", help="the device for --assign-place")
+    _add_passes(parser, "passes, run in the order given", pipeline.TRANSFORMS | pipeline.PLUGINS)
+    export = _add_passes(parser, "the export, which comes last", {_EXPORT: to_linalg})
+    export.add_argument("--keep", action="append", metavar="OP,OP", help="leave these ops whole")
+    export.add_argument(
+        "--weights",
+        choices=get_args(Placement),
+        help="as constants (the default), as arguments with values in OUT.npz, or left out",
+    )
+    title = "stages of pyir's own compiler, each of which runs those above it first"
+    _add_passes(parser, title, pipeline.STAGES)
+
+
+def _add_passes(parser: argparse.ArgumentParser, title: str, passes: dict[str, Any]) -> Any:
+    group = parser.add_argument_group(title)
+    for name, step in passes.items():
+        summary = (inspect.getdoc(step) or "").partition("\n")[0].replace("%", "%%")
+        try:
+            group.add_argument(
+                f"--{name}", dest="passes", action="append_const", const=name, help=summary
+            )
+        except argparse.ArgumentError:
+            raise ArgumentError(f"a pass cannot be named {name}, which is an option") from None
+    return group
 
 
 def main(options: argparse.Namespace) -> None:
-    names = options.passes or []
-    if options.grad and "vjp" not in names:
-        names = ["vjp", *names]
-    configured: dict[str, pipeline.Pass] = {
-        "vjp": update_wrapper(partial(differentiate, wrt=options.grad), differentiate),
-        "assign-place": update_wrapper(partial(assign_place, device=options.device), assign_place),
-    }
-    passes: list[str | pipeline.Pass] = [configured.get(name, name) for name in names]
-
-    texts, errors = [], []
-    for source in _sources(options):
+    if str(options.output) == "-":
+        options.output = None
+    job, results, errors = _Job(options), [], []
+    for name, text, read in _sources(options):
+        failure = None
         try:
-            after = _dump if options.print_ir_after_all else None
-            texts.append(str(pipeline.run_passes(source(), *passes, after=after)))
+            results.append(job.run(read))
+        except Error as error:
+            failure = error
+        try:
+            if options.verify_diagnostics:
+                diagnostics.verify(text, name, failure)
+            elif failure:
+                raise failure
         except Error as error:
             errors.append(str(error))
-    text = f"{_SEPARATOR}\n".join(texts)
-    if not options.output:
-        sys.stdout.write(text)
+    if not (errors and options.output):
+        _write(results, options)
+    if options.timing:
+        job.report()
     if errors:
         raise Error("\npyir: error: ".join(errors))
-    if options.output:
-        files.save(options.output, text.encode())
 
 
-def _sources(options: argparse.Namespace) -> Iterator[partial[Program]]:
+class _Job:
+    """The passes that the options ask for, and the time that each has taken."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.seconds: dict[str, float] = defaultdict(float)
+        self.since = time.perf_counter()
+        if options.passes and options.pass_pipeline:
+            raise ArgumentError("give passes either as flags or in --pass-pipeline, not both")
+        steps = list(pass_pipeline.parse(options.pass_pipeline or ""))
+        steps += ((name, {}) for name in options.passes or ())
+        if options.grad and "vjp" not in dict(steps):
+            steps.insert(0, ("vjp", {}))
+        names = [name for name, _ in steps]
+        self.export: dict[str, Any] | None = None
+        if _EXPORT in names:
+            if (position := names.index(_EXPORT)) < len(names) - 1:
+                raise ProgramError(f"the pass {names[position + 1]} cannot follow {_EXPORT}")
+            if stages := [name for name in names if name in pipeline.STAGES]:
+                raise ProgramError(f"the pass {_EXPORT} cannot follow {stages[-1]}")
+            keep = [name for text in options.keep or () for name in text.split(",")]
+            self.export = {"keep": keep, "weights": options.weights or "inline"}
+            self.export |= pass_pipeline.arguments_for(_EXPORT, to_linalg, steps.pop()[1])
+            if self.export["weights"] == "external" and not options.output:
+                raise ArgumentError("external weights go beside the module, so they need -o")
+        elif options.keep or options.weights:
+            raise ArgumentError(f"--keep and --weights need --{_EXPORT}")
+        self.passes = [self._configured(*step) for step in steps]
+
+    def _configured(self, name: str, settings: dict[str, str]) -> str | pipeline.Pass:
+        run = (pipeline.TRANSFORMS | pipeline.PLUGINS | pipeline.STAGES).get(name)
+        flags = {"vjp": {"wrt": self.options.grad}, "assign-place": {"device": self.options.device}}
+        if run is None or not (settings or name in flags):
+            return name
+        configured: Any = partial(
+            run, **flags.get(name, {}) | pass_pipeline.arguments_for(name, run, settings)
+        )
+        configured.__name__ = name
+        return configured
+
+    def run(self, read: Callable[[bool], Program]) -> Program | LinalgModule:
+        is_saved = self.options.output and self.options.output.suffix == ".json"
+        needs_weights = bool(is_saved or (self.export and self.export["weights"] != "elide"))
+        self.since = time.perf_counter()
+        program = shared.selected(read(needs_weights), self.options)
+        self._lap("read")
+        program = pipeline.run_passes(program, *self.passes, after=self._after)
+        if self.export is None:
+            return program
+        self._after(_EXPORT, exported := to_linalg(program, **self.export))
+        return exported
+
+    def _lap(self, name: str) -> None:
+        self.seconds[name] += time.perf_counter() - self.since
+        self.since = time.perf_counter()
+
+    def _after(self, name: str, result: Program | LinalgModule) -> None:
+        self._lap(name)
+        if self.options.print_ir_after_all:
+            text = result.text(self.options.print_debuginfo)
+            print(f"{_SEPARATOR}// IR Dump After {name} //----- //\n{text}", file=sys.stderr)
+            self.since = time.perf_counter()
+
+    def report(self) -> None:
+        total = sum(self.seconds.values())
+        print("Execution time report\n  ----Wall Time----  ----Name----", file=sys.stderr)
+        for name, seconds in [*self.seconds.items(), ("Total", total)]:
+            print(f"  {seconds:8.4f} ({seconds / (total or 1):6.1%})  {name}", file=sys.stderr)
+
+
+def _sources(options: argparse.Namespace) -> Iterator[tuple[str, str, Callable[[bool], Program]]]:
+    """For each program: a name, its text, and a function that reads it, with weights if asked."""
     is_stdin = str(options.file) == "-"
     file = options.file if is_stdin else loading.locate(options.file)
-    if not is_stdin and file.suffix != ".mlir":
-        yield partial(_model, file)
+    name, text = "<stdin>" if is_stdin else str(file), ""
+    if is_stdin or file.suffix in (".mlir", ".mlirbc"):
+        text = loading.decode(
+            sys.stdin.buffer.read() if is_stdin else loading.content_of(file), name
+        )
+    if not is_stdin and not (text and options.split_input_file):
+        yield name, text, lambda has_weights: loading.load(file) if has_weights else _bare(file)
         return
-    name = "<stdin>" if is_stdin else str(file)
-    text = loading.decode(sys.stdin.buffer.read() if is_stdin else loading.content_of(file), name)
     lines = 0
     for part in re.split(f"(?m)^{_SEPARATOR}\r?$", text) if options.split_input_file else [text]:
-        yield partial(loading.parse, "\n" * lines + part, name)
+        placed = "\n" * lines + part
+        yield name, placed, partial(lambda source, _: loading.parse(source, name), placed)
         lines += part.count("\n")
 
 
-def _model(file: Path) -> Program:
+def _bare(file: Path) -> Program:
     program = loading.read(file)
-    loading.complete(program, file)
+    if file.suffix not in (".mlir", ".mlirbc"):
+        loading.complete(program, file)
     return program
 
 
-def _dump(name: str, program: Program) -> None:
-    print(f"// -----// IR Dump After {name} //----- //\n{program}", file=sys.stderr)
+def _write(results: list[Program | LinalgModule], options: argparse.Namespace) -> None:
+    output, suffix = options.output, options.output and options.output.suffix
+    is_binary = options.emit_bytecode or suffix == ".mlirbc"
+    match results:
+        case [LinalgModule() as exported] if output and suffix != ".json":
+            return exported.save(output, is_binary)
+        case [Program() as program] if suffix == ".json":
+            return program.save(output)
+        case [result] if is_binary:
+            content = result.bytecode()
+        case _ if suffix == ".json" or (is_binary and results):
+            raise ArgumentError(
+                "bytecode holds one module, and a .json file one that is not lowered"
+            )
+        case _:
+            texts = (
+                x.text(options.print_debuginfo or isinstance(x, LinalgModule)) for x in results
+            )
+            content = f"{_SEPARATOR}\n".join(texts).encode()
+    if output:
+        files.save(output, content)
+    else:
+        sys.stdout.buffer.write(content)

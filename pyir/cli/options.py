@@ -32,6 +32,24 @@ def add_compilation(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_selection(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--shape",
+        action="append",
+        dest="pinned",
+        type=shape,
+        metavar="NAME=1x3x48x320",
+        help="pin the shape of an input, and fold the shape arithmetic; ? leaves an extent open",
+    )
+    parser.add_argument(
+        "--outputs",
+        action="append",
+        metavar="NAME",
+        help="give only this output, or this value as `pyir opt` prints it; may be repeated, or"
+        " list several with commas",
+    )
+
+
 def add_execution(parser: argparse.ArgumentParser) -> None:
     add_model(parser, " or .vmfb")
     parser.add_argument(
@@ -57,6 +75,23 @@ def assignment(text: str) -> tuple[str, str]:
     return name, value
 
 
+def shape(text: str) -> tuple[str, tuple[int | None, ...]]:
+    name, separator, written = text.rpartition("=")
+    extents = written.split("x") if written else []
+    if not separator or not all(extent.isdecimal() or extent == "?" for extent in extents):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a name and a shape, as in x=1x3x48x320")
+    return name, tuple(None if extent == "?" else int(extent) for extent in extents)
+
+
+def selected(program: "pyir.Program", options: argparse.Namespace) -> "pyir.Program":
+    """The program as `--outputs` and `--shape` ask for it."""
+    if lists := getattr(options, "outputs", None):
+        split = ([text] if text in program.outputs else text.split(",") for text in lists)
+        program = program.with_outputs(*(name for names in split for name in names))
+    pinned = getattr(options, "pinned", None)
+    return program.with_shapes(dict(pinned)) if pinned else program
+
+
 def inputs(options: argparse.Namespace) -> dict[str, Any]:
     found = {}
     for name, source in options.input:
@@ -80,7 +115,7 @@ def _read_array(path: Path) -> Any:
 
 
 def program(options: argparse.Namespace, seeded: Container[str] | None = None) -> "pyir.Program":
-    loaded = pyir.load(options.model)
+    loaded = selected(pyir.load(options.model), options)
     if not options.grad:
         return loaded
     from pyir.autodiff import differentiate
@@ -91,8 +126,9 @@ def program(options: argparse.Namespace, seeded: Container[str] | None = None) -
 def is_compiled(options: argparse.Namespace) -> bool:
     if options.model.suffix != ".vmfb":
         return False
-    if options.grad or options.target:
-        raise ArgumentError(f"{options.model}: --grad and --target belong to `pyir compile`")
+    flags = {"grad": "grad", "target": "target", "pinned": "shape", "outputs": "outputs"}
+    if given := [flag for key, flag in flags.items() if getattr(options, key, None)]:
+        raise ArgumentError(f"{options.model}: --{given[0]} belongs to `pyir compile`")
     return True
 
 

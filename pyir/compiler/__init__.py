@@ -39,7 +39,7 @@ def compile(
     if not processor.is_present:
         raise CompileError(f"this processor cannot run {processor.name}; use compile_to_file")
     with in_mlir():
-        name = cache.key(_bytecode(program.module), f"{device} {processor}".encode())
+        name = cache.key(pipeline.fingerprint(program), f"{device} {processor}".encode())
     if (code := cache.read(name)) is None:
         code = _generate(program, processor)
         cache.write(name, code)
@@ -105,7 +105,7 @@ def _lower(program: Program, processor: Processor, has_weights: bool) -> Manifes
     pipeline.infer_shapes(module)
     written = tuple(parameters.written_parameters(module))
     manifest = Manifest(program.signature, processor.name, written, has_weights)
-    for stage in ("to-linalg", "expand-math", "store-containers"):
+    for stage in ("lower", "expand-math", "store-containers"):
         pipeline.STAGES[stage](module)
     return manifest
 

@@ -19,13 +19,13 @@ from pyir.passes.cleanup import cleanup
 from pyir.passes.ssa import to_ssa
 
 
-def decompose(module: ir.Module) -> None:
+def decompose(module: ir.Module, kept: Container[type[Op]] = ()) -> None:
     """Rewrite the program in primitives only. This drops `detach` and custom Vjp rules."""
     to_ssa(module)
     for operation in reversed(list(structure.walk(function.body_of(module)))):
         if issubclass(DECLARATIONS.get(operation.name, Op), PyLayerOp):
             keep_only_forward(operation)
-    _expand(module, _Decomposer(lambda op: op.defines("decompose")))
+    _expand(module, _Decomposer(lambda op: op.defines("decompose") and type(op) not in kept))
 
 
 def decompose_for_vjp(module: ir.Module, kept: Container[type[Op]] = ()) -> None:

@@ -12,7 +12,7 @@ W, B = np.ones((40, 48), np.float32), np.ones(48, np.float32)
 # CHECK:       scf.while {{.*}} : (i1, i64, tensor<?x4xf32>)
 # CHECK:         linalg.matmul
 # CHECK-NOT:   "pd.
-@print_ir("to-linalg")
+@print_ir("lower")
 def loop(x: f32[None, 4], w: f32[4, 4], n: i64):
     return pd.fori_loop(0, n, lambda i, h: h @ w, x)
 

@@ -1,0 +1,1 @@
+"""What leaves pyir for other tools: linalg, the dialects' definitions, and pictures."""

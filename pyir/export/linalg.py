@@ -1,0 +1,93 @@
+"""A program as a self-contained module in MLIR's upstream dialects."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from dialects_td import verifier
+from dialects_td.registry import declaration_of
+from lowering.export.growable import RANDOM_COUNTER, use_growable_tensors
+from lowering.export.interface import Placement, finish_interface
+from lowering.export.loops import straighten_loops
+from lowering.export.named_ops import ExportBuilder, rewrite_primitives
+from lowering.math_functions import expand_math
+from lowering.to_linalg import lower_to_linalg, simplify
+from pyir import files
+from pyir.boundary import in_mlir
+from pyir.errors import ArgumentError
+from pyir.passes.affine import fold_affine
+from pyir.passes.cleanup import canonicalize
+from pyir.passes.decompose import decompose
+from pyir.passes.layout import sink_transposes
+from pyir.program import Program
+from pyir.runtime.signature import Array
+
+_MATH = "math"
+
+
+class LinalgModule:
+    """`weights` holds the arrays that `@main` takes after the program's inputs, in order."""
+
+    def __init__(self, lowered: Program, weights: dict[str, Array]) -> None:
+        self._lowered = lowered
+        self.module = lowered.module
+        self.weights = weights
+
+    def text(self, locations: bool = True) -> str:
+        with in_mlir():
+            return self.module.operation.get_asm(enable_debug_info=locations)
+
+    def bytecode(self) -> bytes:
+        return self._lowered.bytecode()
+
+    def save(self, path: str | os.PathLike[str], bytecode: bool = False) -> None:
+        """A `.mlirbc` file always gets bytecode. External weights go into a `.npz` beside it."""
+        file = Path(path)
+        if self.weights and file.suffix == ".npz":
+            raise ArgumentError(f"{file}: the weights need this name; use .mlir for the module")
+        content = self.bytecode() if bytecode or file.suffix == ".mlirbc" else self.text().encode()
+        if self.weights:
+            archive = files.as_npz(list(self.weights.items()))
+            files.save_together({file.with_suffix(".npz"): archive, file: content})
+        else:
+            files.save(file, content)
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+def to_linalg(
+    program: Program, *, keep: Iterable[str] | str = (), weights: Placement = "inline"
+) -> LinalgModule:
+    """Export to a self-contained module in upstream dialects, with growable tensors for stacks.
+
+    The ops named in `keep` stay whole, as `pd` ops. The name `math` there keeps those ops of that
+    dialect which IREE lacks or gets wrong, and which otherwise become arithmetic. `weights` become
+    constants (`inline`), trailing arguments (`external`), or constants without contents (`elide`).
+    """
+    if weights not in get_args(Placement):
+        raise ArgumentError(f"weights must be inline, external or elide, not {weights!r}")
+    arrays = {} if weights == "elide" else program.weights()
+    lowered = program.copy()
+    with in_mlir():
+        names = {keep} if isinstance(keep, str) else set(keep)
+        kept = set(map(declaration_of, names - {_MATH}))
+        module = lowered.module
+        verifier.verify_structure(module)
+        decompose(module, kept)
+        for step in (canonicalize, sink_transposes, fold_affine):
+            step(module)
+        for step in (rewrite_primitives, use_growable_tensors):
+            step(module)
+        decompose(module, kept)
+        canonicalize(module)
+        lower_to_linalg(module, ExportBuilder(kept))
+        if _MATH not in names:
+            expand_math(module)
+        simplify(module)
+        straighten_loops(module)
+        external = finish_interface(module, {RANDOM_COUNTER: np.array(0)} | arrays, weights)
+    return LinalgModule(lowered, {name: arrays[name] for name in external})

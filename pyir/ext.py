@@ -1,0 +1,111 @@
+"""What it takes to declare ops, rules, lowerings and passes outside pyir. See docs/extending.md."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
+
+from iree.compiler import ir
+
+from dialects_td import declaration, registry
+from dialects_td.builder import require, same
+from dialects_td.declaration import Cotangents, ForwardOnly
+from dialects_td.dtypes import DType
+from dialects_td.errors import IRError as InvalidOp
+from dialects_td.extents import equal
+from dialects_td.fields import Int, Ints, Number, Result, Tensors
+from dialects_td.tensors import broadcast_shapes, common_dtype, sum_like
+from dialects_td.values import Array, Tensor
+from lowering import builder, scalar
+from lowering.scalar import Scalar
+from pyir import pipeline
+from pyir.boundary import in_mlir
+from pyir.errors import ProgramError
+
+__all__ = [
+    "Array",
+    "Cotangents",
+    "DType",
+    "ForwardOnly",
+    "Int",
+    "Ints",
+    "InvalidOp",
+    "Number",
+    "Op",
+    "Result",
+    "Scalar",
+    "Tensor",
+    "Tensors",
+    "broadcast_shapes",
+    "common_dtype",
+    "equal",
+    "lowering",
+    "register_pass",
+    "require",
+    "same",
+    "scalar",
+    "sum_like",
+]
+
+FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
+
+
+class Op(declaration.Op):
+    """The base of a user's op, as in `class Mish(ext.Op, name="my.mish")`. `Mish.build` emits it.
+
+    Annotations give operands, attributes and results. The op defines `decompose`, or else `infer`
+    and a `lowering`. `vjp` gives it a gradient of its own.
+    """
+
+    def __init_subclass__(cls, name: str = "", **options: Any) -> None:
+        namespace, _, name = name.rpartition(".")
+        if namespace or name:
+            _check(cls, f"{namespace}.{name}")
+            cls.dialect = _dialect(namespace)
+        try:
+            super().__init_subclass__(name=name, **options)
+        except KeyError as error:
+            raise ProgramError(f"{cls.__name__}: a field cannot have the type {error}") from None
+
+
+def _check(op: type[Op], name: str) -> None:
+    if not re.fullmatch(r"[a-z][a-z0-9_]*\.[a-z][a-z0-9_]*", name):
+        raise ProgramError(f"{op.__name__}: the name must be a dialect and an op, as in my.mish")
+    if name in registry.DECLARATIONS:
+        raise ProgramError(f"{name} is already declared")
+    if not (op.defines("decompose") or op.defines("infer")):
+        raise ProgramError(f"{name} must define decompose, or else infer")
+
+
+@cache
+def _dialect(namespace: str) -> registry.Dialect:
+    for known in (registry.pd, registry.cf, registry.builtin, registry.prim):
+        if known.namespace == namespace:
+            return known
+    with in_mlir():
+        try:
+            ir.Context.current.get_dialect_descriptor(namespace)
+        except ValueError:
+            return registry.Dialect(namespace)
+    raise ProgramError(f"{namespace} is one of MLIR's own dialects; choose another name")
+
+
+def lowering(op: type[Op]) -> Callable[[FunctionT], FunctionT]:
+    """Register `rule(op, b)`, which returns MLIR values for the results of a user's op."""
+    if not (isinstance(op, type) and issubclass(op, Op)) or op.defines("decompose"):
+        raise ProgramError(f"only an ext.Op without a decomposition takes a lowering, not {op!r}")
+    return builder.lowering(op)
+
+
+def register_pass(name: str) -> Callable[[FunctionT], FunctionT]:
+    """Name a function that changes a module, or a `pyir.pattern`, for `run_passes` and `opt`."""
+    if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9-]*", name):
+        raise ProgramError(f"a pass needs a name such as fuse-mish, not {name!r}")
+    if name in (*pipeline.TRANSFORMS, *pipeline.STAGES, "to-linalg"):
+        raise ProgramError(f"pyir has a pass named {name}")
+
+    def register(run: FunctionT) -> FunctionT:
+        pipeline.PLUGINS[name] = run
+        return run
+
+    return register
