@@ -45,8 +45,12 @@ class LitTest(pytest.Item):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    """CI installs everything, so a skip there means that something is missing."""
+    """CI installs everything but models, so another skip there means that something is missing."""
     report = yield
-    if report.skipped and os.environ.get("PYIR_NO_SKIPS"):
+    if (
+        report.skipped
+        and os.environ.get("PYIR_NO_SKIPS")
+        and "no models: " not in report.longrepr[2]
+    ):
         report.outcome, report.longrepr = "failed", f"skipped: {report.longrepr[2]}"
     return report

@@ -4,13 +4,21 @@ import os
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import pyir
 
 DEVICE = os.environ.get("PYIR_TEST_DEVICE", "cpu")
 CASES = Path(__file__).parents[1] / "cases"
+# Published models are not in the repository. By default they are looked for beside it.
+MODELS = Path(os.environ.get("PYIR_MODELS") or CASES.parents[2] / "shared" / "models").resolve()
 # As a share of the largest expected magnitude. Other dtypes must be equal.
 TOLERANCE = {"bfloat16": 3e-2, "float16": 1e-2, "float32": 3e-4, "float64": 1e-9}
+
+
+def skip_without_models(reason):
+    """The one kind of skip that PYIR_NO_SKIPS allows."""
+    pytest.skip(f"no models: {reason}")
 
 
 def assert_close(actual, expected, label="", tolerance=None):
