@@ -61,9 +61,10 @@ ROWS = [
     ),
     row(
         "layer_norm in float16",
-        layer_norm,
+        lambda x: pd.layer_norm(x, None, None, 1e-3, 2)[0],
         dynamic((IMAGE * 200).astype(np.float16), 0, 1),
         reference=lambda x: layer_norm(x.astype("float64")).astype("float16"),
+        is_traced=True,
     ),
     *(
         row(

@@ -46,12 +46,14 @@ ROWS = [
         dynamic(np.array([3, 4])),
         has_gradient=False,
     ),
-    row("pool3d", pools([3, 2, 3], [2, 1, 2], [1, 0, 1], ceil=True), VOLUME),
+    # The gradient of Paddle's 3-D average has a float32 factor, also in float64.
+    row("pool3d", pools([3, 2, 3], [2, 1, 2], [1, 0, 1], ceil=True), VOLUME, tolerance=1e-6),
     row("pool3d, NDHWC", pools([2, 3, 1], layout="NDHWC"), VOLUME, has_gradient=False),
     row(
         "pool3d, adaptive, where Paddle's own max is wrong",
         pools([2, 3, 4], adaptive=True),
         VOLUME,
+        tolerance=1e-6,
         reference=lambda x: [
             f(x, [2, 3, 4]) for f in (F.adaptive_max_pool3d, F.adaptive_avg_pool3d)
         ],
