@@ -11,8 +11,8 @@ from dialects_td import verifier
 from dialects_td.registry import declaration_of
 from lowering.export.growable import RANDOM_COUNTER, use_growable_tensors
 from lowering.export.interface import Placement, finish_interface
-from lowering.export.loops import straighten_loops
 from lowering.export.named_ops import ExportBuilder, rewrite_primitives
+from lowering.export.stock_iree import read_through_slices, straighten_loops
 from lowering.math_functions import expand_math
 from lowering.to_linalg import lower_to_linalg, simplify
 from pyir import files
@@ -85,6 +85,7 @@ def to_linalg(
         decompose(module, kept)
         canonicalize(module)
         lower_to_linalg(module, ExportBuilder(kept))
+        read_through_slices(module)
         if _MATH not in names:
             expand_math(module)
         simplify(module)

@@ -1,20 +1,46 @@
-"""Loops in the form that stock IREE compiles rightly.
-
-Its stream dialect pairs a loop's operands with its results by position, and in its VM a 32-bit
-block argument can overwrite half of a 64-bit one. So the carries that are not results come last,
-and every integer is carried in 64 bits.
-"""
+"""Equivalent forms for what stock IREE fails to compile, or compiles wrongly."""
 
 from collections.abc import Sequence
 
-from iree.compiler import ir
+from iree.compiler import ir, rewrite
 
 from dialects_td import function, structure
+from dialects_td.rewriting import apply_patterns
 from lowering.scalar import Scalar
-from lowering.structured import create, host_operations
+from lowering.structured import DYNAMIC, create, extract, host_operations
+
+
+def read_through_slices(module: ir.Module) -> None:
+    """IREE cannot gather from a strided view, so an element is read from the tensor beneath."""
+
+    def pattern(read: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
+        source, *position = read.operands
+        position = list(map(Scalar, position))
+        while (view := structure.producer(source)) and view.name == "tensor.extract_slice":
+            if view.operands[0].type.rank != len(position):
+                break
+            starts, steps = (_entries(view.opview, name) for name in ("offsets", "strides"))
+            triples = zip(position, steps, starts, strict=True)
+            source, position = view.operands[0], [i * step + start for i, step, start in triples]
+        if source == read.operands[0]:
+            return False
+        rewriter.replace_op(read, [extract(source, position).value])
+        return True
+
+    apply_patterns(module.operation, {"tensor.extract": pattern})
+
+
+def _entries(view: ir.OpView, name: str) -> list[Scalar | int]:
+    given = map(Scalar, getattr(view, name))
+    return [next(given) if n == DYNAMIC else n for n in view.attributes[f"static_{name}"]]
 
 
 def straighten_loops(module: ir.Module) -> None:
+    """Put the carries that are not results last, and carry every integer in 64 bits.
+
+    IREE's stream dialect pairs a loop's operands with its results by position, and in its VM a
+    32-bit block argument can overwrite half of a 64-bit one.
+    """
     loops = [op for op in host_operations(function.body_of(module)) if op.name == "scf.while"]
     for loop in reversed(loops):
         with loop.location:
