@@ -139,21 +139,20 @@ class _Graph:
             head = self._node(title, list(op.operands), _FLOW)
             blocks = structure.blocks(op)
             if len(blocks) == 1:
-                return self._block(blocks[0], head)
+                return self._block(blocks[0], head)[-1]
             names = ("then", "else") if op.name == IfOp.op_name else ("forward", "backward")
-            ends = []
+            branches = []
             for name, block in zip(names, blocks, strict=False):
                 with self._cluster(name):
-                    ends.append(self._block(block, head))
+                    branches.append(self._block(block, head))
             join = self._node(f"end {title}", [], _FLOW)
-            for end in ends:
-                self.edges += [f"{head} -> {end} [style=dotted]", f"{end} -> {join}"]
+            for nodes in branches:
+                self.edges += [f"{head} -> {nodes[0]} [style=dotted]", f"{nodes[-1]} -> {join}"]
             return join
 
-    def _block(self, block: ir.Block, head: str) -> str:
+    def _block(self, block: ir.Block, head: str) -> list[str]:
         self.sources.update(dict.fromkeys(block.arguments, head))
-        nodes = [self._operation(op) for op in structure.operations(block)]
-        return next((node for node in reversed(nodes) if node), head)
+        return list(filter(None, map(self._operation, structure.operations(block)))) or [head]
 
 
 def _unpacked(operands: Sequence[ir.Value]) -> Iterator[ir.Value]:

@@ -10,7 +10,7 @@ from iree.compiler import ir
 from dialects_td import attributes, dtypes, function, locations, structure, values
 from dialects_td.declaration import STOP_GRADIENT
 from dialects_td.errors import Unsupported
-from dialects_td.ops.builtin import ParameterOp, SetParameterOp
+from dialects_td.ops.builtin import FROZEN, ParameterOp, SetParameterOp
 from dialects_td.registry import DECLARATIONS
 from pyir.paddle_format.encoding import Json, encode_name, encode_type
 from pyir.paddle_format.legalise import IN_PLACE, legalise
@@ -28,8 +28,6 @@ _STRUCTURAL = {
     "pd_builtin.slice": {"index": "i32"},
 }
 _RENAMED = {pure.op_name: name for pure, name in IN_PLACE.items()}
-# The operands that hold running statistics, which training must not differentiate.
-_STATISTICS = ("mean", "variance")
 
 
 def write(module: ir.Module) -> bytes:
@@ -92,8 +90,7 @@ class _Writer:
             name, value = read.opview.parameter_name, read.result
             if self.parameters.setdefault(name, value) == value:
                 (result,) = self._define([value])
-                users = (user.opview for user in structure.users(value))
-                if any(value == getattr(user, key, 0) for user in users for key in _STATISTICS):
+                if FROZEN in read.attributes:
                     self.stopped.add(value)
                 flags = [1, int(value in self.stopped), int(value not in self.stopped)]
                 op = {"#": "p", "A": [0, 1, 1, name], "O": result, "OA": flags, "DA": [], "QA": []}
