@@ -269,8 +269,8 @@ class IndexPutOp(PdOp, name="index_put", traits=[CustomVjp]):
             listed += pd.unbind(pd.nonzero(index), 1) if is_mask else [index]
         pairs = zip(listed, self.x.shape, strict=False)
         indices = (*(checked_index(*pair) for pair in pairs), *listed[self.x.rank :])
-        updates = broadcast_to(self.value, _gathered_shape(self.x, indices, 0))
-        return prim.scatter(self.x, updates, indices, self.accumulate)
+        shape = broadcast_shapes(_gathered_shape(self.x, indices, 0), self.value.shape)
+        return prim.scatter(self.x, broadcast_to(self.value, shape), indices, self.accumulate)
 
 
 declare_in_place(ScatterRowsOp)

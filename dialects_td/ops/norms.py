@@ -6,7 +6,7 @@ from dialects_td import extents
 from dialects_td.declaration import Cotangents, CustomVjp, ForwardOnly, declare_in_place
 from dialects_td.fields import Ints, Result
 from dialects_td.ops.elementwise import Binary, Unary
-from dialects_td.ops.reductions import axes_of, shared, with_reduced_axes
+from dialects_td.ops.reductions import axes_of, shared
 from dialects_td.registry import pd
 from dialects_td.tensors import (
     along,
@@ -47,7 +47,8 @@ class VectorNorm(Unary):
 
     def vjp(self, dout: Tensor) -> Cotangents:
         x, (order, axes, _) = self.x, self.settings
-        norm, dout = (with_reduced_axes(t, x, axes) for t in (self.out, dout))
+        kept = [1 if axis in axes else extent for axis, extent in enumerate(x.shape)]
+        norm, dout = reshape(self.out, kept), reshape(dout, kept)
         if math.isinf(order):
             return {"x": lambda: pd.sign(x) * shared(dout, pd.abs(x).equals(norm), axes)}
         if order == 0:

@@ -17,7 +17,7 @@ from dialects_td.values import Tensor, as_contents
 
 
 class ReduceOp(PrimOp, name="reduce"):
-    """Reduces `axes` to extent 1. Every element that ties for a max or a min gets its gradient."""
+    """Reduces `axes` to extent 1. The elements that tie for a max or a min share its gradient."""
 
     x: Tensor
     axes: tuple[int, ...]
@@ -43,7 +43,7 @@ class ReduceOp(PrimOp, name="reduce"):
             return {"x": lambda: broadcast_to(dout, x.shape)}
         if self.kind == "prod":
             return {"x": lambda: dout * self._product_of_others()}
-        return {"x": lambda: where(x.equals(self.out), dout, 0)}
+        return {"x": lambda: shared(dout, x.equals(self.out) | x.differs(x), self.axes)}
 
     def _product_of_others(self) -> Tensor:
         """Divides by no zero. Exact to the second order, since two zeros are kept apart."""
@@ -65,11 +65,6 @@ def axes_of(listed: Sequence[Extent], x: Tensor, is_all: bool = False) -> list[i
 def require_elements(x: Tensor, axes: Sequence[int]) -> None:
     counts = (x.shape[axis] > 0 for axis in axes if axis < x.rank)
     require(extents.all_of(*counts), "cannot reduce an axis of extent 0")
-
-
-def with_reduced_axes(reduced: Tensor, x: Tensor, axes: Sequence[int]) -> Tensor:
-    """A reduction of `x`, laid out to broadcast against it."""
-    return reshape(reduced, [1 if axis in axes else n for axis, n in enumerate(x.shape)])
 
 
 def shared(dout: Tensor, ties: Tensor, axes: Sequence[int]) -> Tensor:
@@ -154,22 +149,15 @@ class NansumOp(StaticReduction, name="nansum"):
         return pd.sum(where(self.x.differs(self.x), 0, self.x), self.axis, self.keepdim, self.dtype)
 
 
-class SharedExtremum(StaticReduction):
-    def vjp(self, dout: Tensor) -> Cotangents:
-        x, axes = self.x, axes_of(self.axis, self.x)
-        best, dout = (with_reduced_axes(t, x, axes) for t in (self.out, dout))
-        return {"x": lambda: shared(dout, x.equals(best), axes)}
-
-
-class AmaxOp(SharedExtremum, name="amax"):
-    """The largest element. Those that tie for it share its gradient."""
+class AmaxOp(StaticReduction, name="amax"):
+    """`max`, over constant axes."""
 
     def decompose(self) -> Tensor:
         return pd.max(self.x, self.axis, self.keepdim)
 
 
-class AminOp(SharedExtremum, name="amin"):
-    """The smallest element. Those that tie for it share its gradient."""
+class AminOp(StaticReduction, name="amin"):
+    """`min`, over constant axes."""
 
     def decompose(self) -> Tensor:
         return pd.min(self.x, self.axis, self.keepdim)

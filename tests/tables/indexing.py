@@ -34,7 +34,7 @@ def stepped(x, start, end, step):
 
 
 def stepped_by_python(x, start, end, step):
-    columns = paddle.to_tensor(np.arange(x.shape[1])[int(start) : int(end) : int(step)])
+    columns = paddle.to_tensor(np.arange(x.shape[1])[start.item() : end.item() : step.item()])
     values = x.index_select(columns, 1)
     return values, x.index_add(columns, 1, values.flip(0) - values)
 
@@ -54,10 +54,11 @@ def advanced_reads(x, i, mask):
 
 def advanced_writes(x, i, mask, value):
     return [
-        assigned(x, i, value),
+        # Paddle's gradient of a value that has to be broadcast is garbage.
+        assigned(x, i, value.expand([3, 3, 5])),
         assigned(x, np.s_[i, :, i], 1.5),
-        assigned(x, np.s_[1:, i[1:]], value),
-        assigned(x, mask, value),
+        assigned(x, np.s_[1:, i[1:]], value.expand([3, 2, 5])),
+        assigned(x, mask, value.detach()),
         assigned(x, x > 0, 0.0),
     ]
 
@@ -72,7 +73,7 @@ def gathers(x, i):
         paddle.take_along_axis(x, i.reshape([1, 1, -1]), 2),
         paddle.index_sample(x[:, 0], i.tile([4, 1])),
         paddle.nn.functional.embedding(i, x[0], padding_idx=2),
-        paddle.multiplex([x[0], x[1], x[2]], i[:3].unsqueeze(1)),
+        paddle.multiplex([x[0], x[1], x[2]], i[:3].unsqueeze(1).astype("int32")),
     ]
 
 
@@ -87,8 +88,9 @@ def scatters(x, i, updates):
 
 
 def puts(*reductions):
+    """Paddle lets an element that is left out share a tie, so those are moved off the ties."""
     return lambda x, i, values: [
-        C.put_along_axis(x, i, values, -1, reduction, include_self)
+        C.put_along_axis(x if include_self else x + 9, i, values, 1, reduction, include_self)
         for reduction in reductions
         for include_self in (True, False)
     ]
@@ -123,7 +125,7 @@ ROWS = [
         dynamic(X[..., 0] > 0),
         normal(5),
     ),
-    row("gathers", gathers, X, REPEATED),
+    row("gathers", gathers, dynamic(X, 0, 2), REPEATED),
     row("scatters", scatters, MATRIX, REPEATED, normal(4, 5)),
     row("put_along_axis sums", puts("assign", "add", "mean"), MATRIX, TARGETS, normal(2, 4)),
     row("put_along_axis products", puts("mul"), MATRIX, TARGETS, normal(2, 4)),

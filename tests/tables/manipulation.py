@@ -111,8 +111,8 @@ ROWS = [
     row(
         "diagonal_scatter",
         scattered_diagonals,
-        normal(7, 3),
-        normal(3),
+        dynamic(normal(7, 3)),
+        dynamic(normal(3)),
         reference=scattered_by_index,
     ),
     row("triangles", triangles, MATRIX, has_gradient=False),

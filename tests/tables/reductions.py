@@ -18,17 +18,19 @@ def reductions(*functions):
 
 def norms(x):
     return [
-        *(C.p_norm(x, order, 1, 1e-12, False, False) for order in (0, 1, 2, 2.5, np.inf, -np.inf)),
+        *(
+            C.p_norm(x, order, 1, 1e-12, False, False)
+            for order in (0, 1, 2, 4, -2, np.inf, -np.inf)
+        ),
         C.p_norm(x, 2, -1, 1e-12, True, True),
         C.frobenius_norm(x, [0, 2], True, False),
         C.norm(x, 1, 1e-3, False)[0],
-        C.l1_norm(x),
         C.squared_l2_norm(x),
     ]
 
 
 def distances(x, y):
-    return [paddle.dist(x, y, p) for p in (1, 2, 3, np.inf)], paddle.renorm(x, 2, 1, 2.9)
+    return [paddle.dist(x, y, p) for p in (1, 2, 4, np.inf)], paddle.renorm(x, 2, 1, 2.9)
 
 
 def spreads(x):
@@ -86,6 +88,13 @@ ROWS = [
     ),
     row("logsumexp", reductions(paddle.logsumexp), X * 300),
     row("norms", norms, X),
+    row("l1_norm", lambda x: C.l1_norm(x), np.float32(X)),
+    row(
+        "norms of ties and of zeros",
+        lambda x: [C.p_norm(x, order, 1, 1e-12, False, False) for order in (2, np.inf)],
+        TIES,
+        reference=lambda x: [paddle.stack([y, x[1, 0] * 0]) for y in (x[0].norm(), x[0].max())],
+    ),
     row("dist and renorm", distances, X, normal(3, 1)),
     row(
         "clip_by_norm",
