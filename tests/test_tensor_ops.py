@@ -10,7 +10,7 @@ from pyir import pd
 MATRIX = pyir.TensorSpec("x", np.dtype("float32"), (3, 4))
 FLOATS = pyir.TensorSpec("x", np.dtype("float32"), (None,))
 INTEGERS = pyir.TensorSpec("i", np.dtype("int64"), (None,))
-INTEGER = pyir.TensorSpec("k", np.dtype("int64"), ())
+INTEGER = pyir.TensorSpec("", np.dtype("int64"), ())
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,8 @@ def ranges(start, end, step):
 
 def spaced(start, stop, count):
     return [
-        *(paddle.linspace(start, stop, count, dtype) for dtype in ("float32", "float64", "int64")),
+        paddle.linspace(start, stop, count, "float64"),
+        paddle.linspace(-2, 11, count, "int64"),
         paddle.linspace(3, 4, 1),
         paddle.linspace(10, 0, 7, "int32"),
         paddle.logspace(start, stop, count, 1.5, "float64"),

@@ -9,11 +9,15 @@ ROWS_OF_X = np.int64([2, -1, 0])
 
 
 def assigned(x, key, value):
-    if paddle.in_dynamic_mode():
-        x = x.clone()
-        x[key] = value
-        return x
-    return paddle.static.setitem(x.clone(), key, value)
+    """Eager Paddle gives garbage as the gradient of `value`, so NumPy says what goes where."""
+    if not paddle.in_dynamic_mode():
+        return paddle.static.setitem(x.clone(), key, value)
+    value = value if paddle.is_tensor(value) else paddle.full([], value, x.dtype)
+    key = tuple(k.numpy() if paddle.is_tensor(k) else k for k in np.index_exp[key])
+    source = np.arange(x.numpy().size).reshape(x.shape)
+    source[key] = source.size + np.arange(value.numpy().size).reshape(value.shape)
+    elements = paddle.concat([x.flatten(), value.flatten()])
+    return elements.gather(paddle.to_tensor(source.ravel())).reshape(x.shape)
 
 
 def slices(x, i):
@@ -54,11 +58,10 @@ def advanced_reads(x, i, mask):
 
 def advanced_writes(x, i, mask, value):
     return [
-        # Paddle's gradient of a value that has to be broadcast is garbage.
         assigned(x, i, value.expand([3, 3, 5])),
         assigned(x, np.s_[i, :, i], 1.5),
-        assigned(x, np.s_[1:, i[1:]], value.expand([3, 2, 5])),
-        assigned(x, mask, value.detach()),
+        assigned(x, np.s_[1:, i[1:]], value),
+        assigned(x, mask, value),
         assigned(x, x > 0, 0.0),
     ]
 
@@ -70,7 +73,7 @@ def gathers(x, i):
         paddle.gather(x, i.unsqueeze(1)),
         paddle.index_select(x, i, 2),
         paddle.gather_nd(x, paddle.stack([i, i], 1)),
-        paddle.take_along_axis(x, i.reshape([1, 1, -1]), 2),
+        paddle.take_along_axis(x, i.reshape([2, 1, -1]), 2, broadcast=False),
         paddle.index_sample(x[:, 0], i.tile([4, 1])),
         paddle.nn.functional.embedding(i, x[0], padding_idx=2),
         paddle.multiplex([x[0], x[1], x[2]], i[:3].unsqueeze(1).astype("int32")),

@@ -27,24 +27,25 @@ def splits(x):
         paddle.split(x, [1, -1, 2], -1),
         paddle.split(x, 2, 2),
         paddle.unbind(x, 1),
-        paddle.unstack(x, 0, 2),
+        paddle.unstack(x, 1),
     ]
 
 
 def joins(x, y):
-    return paddle.concat([x, y, x], -2), paddle.stack([x, x * 2], -1), paddle.tile(y, [2, 1, 2])
+    return paddle.concat([x, y, x], -2), paddle.stack([x, x.flip(1)], -1), paddle.tile(y, [2, 1, 2])
 
 
 def rolls(x, shift):
-    return x.roll(5), x.roll([-1, 7], [1, -1]), x.roll(3, 1), x.roll(shift, 2)
-
-
-def partials(x, y):
     return (
-        C.partial_concat([x, y], -3, 2),
-        C.partial_concat([x, y], 1, -1),
-        C.partial_sum([x, y], 1, 3),
+        x.roll(5),
+        x.roll([-1, 7], [1, -1]),
+        x.roll(3, 1),
+        x.roll(shift.item() if paddle.in_dynamic_mode() else shift, 2),
     )
+
+
+def partials(ops):
+    return lambda *xs: [ops.partial_concat(list(xs), -3, 2), ops.partial_sum(list(xs), 1, -1)]
 
 
 def expansions(x, y):
@@ -96,9 +97,16 @@ ROWS = [
     row("splits", splits, dynamic(X, 0, 2)),
     row("joins", joins, MATRIX, normal(2, 5)),
     row("joins with no elements", joins, normal(2, 3), EMPTY),
-    row("joins of bools", joins, MATRIX > 0, normal(2, 5) > 0),
+    row("joins of bools", lambda x: joins(x > 0, x < 1), MATRIX, has_gradient=False),
     row("roll", rolls, X, dynamic(np.int64([-5]))),
-    row("partial_concat and partial_sum", partials, MATRIX, normal(3, 5, seed=1)),
+    row(
+        "partial_concat and partial_sum",
+        partials(pd),
+        MATRIX,
+        normal(3, 5, seed=1),
+        reference=partials(C),
+        is_traced=True,
+    ),
     row("pad", lambda x: paddle.nn.functional.pad(x, [1, 0, 0, 0, 2, 3], value=-1.5), X),
     row("expansions", expansions, dynamic(normal(3, 1), 0), X),
     row("repeat_interleave", repeats, X, np.int32([2, 0, 3, 1])),
