@@ -298,7 +298,10 @@ class Kernel(IndexEvaluator):
 
     def store(self, memory: ir.Value, offset: Extent, element: Scalar) -> None:
         if not is_varying(offset):
-            memref.store(element.value, memory, [self(offset).value])
+            # Along an axis of extent 1, the lane drops out of the offset: only the first exists.
+            is_vector = isinstance(element.type, ir.VectorType)
+            only = vector.extract(element.value, [], [0]) if is_vector else element.value
+            memref.store(only, memory, [self(offset).value])
             return
         value = element.broadcast(self.vector_of(element.element)).value
         if is_varying(first := offset - self.lane):
