@@ -9,6 +9,7 @@ from dialects_td import function, locations, values, verifier
 from dialects_td.declaration import STOP_GRADIENT, ForwardOnly, Op
 from dialects_td.errors import IRError, Unsupported
 from dialects_td.ops.builtin import FROZEN, ParameterOp
+from dialects_td.ops.creation import FullOp
 from dialects_td.registry import DECLARATIONS
 from pyir import limits
 from pyir.paddle_format.encoding import (
@@ -115,6 +116,10 @@ class _Reader:
     def _op(self, op: Json, depth: int) -> None:
         name, results = op_name(op), results_of(op)
         types = [decode_type(result["TT"]) for result in results]
+        if name == ParameterOp.op_name and _is_unsaved(op):
+            empty = {"shape": (0,), "value": 0, "dtype": "uint8"}
+            self._define(results, FullOp.create({}, empty, types).results)
+            return
         if name == ParameterOp.op_name:
             made = ParameterOp.create({}, {"parameter_name": op["A"][3]}, types)
             flags = [bool(op["OA"][1])] if "OA" in op else []
@@ -194,6 +199,12 @@ class _Reader:
                 operation.attributes[STOP_GRADIENT] = ir.ArrayAttr.get(
                     list(map(ir.BoolAttr.get, cuts))
                 )
+
+
+def _is_unsaved(parameter: Json) -> bool:
+    """The dropout state of a recurrent layer is declared as a parameter, but has no weights."""
+    is_persistable = parameter.get("OA", [True])[0]
+    return not is_persistable and "dropout_state" in parameter["A"][3]
 
 
 def _is_float_tensor(type: ir.Type) -> bool:
