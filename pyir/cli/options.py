@@ -100,11 +100,11 @@ def inputs(options: argparse.Namespace) -> dict[str, Any]:
         try:
             found[name] = json.loads(source)
         except ValueError:
-            found[name] = _read_array(Path(source))
+            found[name] = read_array(Path(source))
     return found
 
 
-def _read_array(path: Path) -> Any:
+def read_array(path: Path) -> Any:
     try:
         with path.open("rb") as stream:
             return np.lib.format.read_array(stream, allow_pickle=False)
