@@ -138,7 +138,7 @@ def test_paddle_translates_a_pdmodel(tmp_path):
     assert_all_close(pyir.compile(pyir.load(tmp_path))(z, a), [np.load(tmp_path / "y.npy")])
 
     (tmp_path / "inference.pdmodel").write_bytes(b"\n\xff not a program")
-    with pytest.raises(pyir.LoadError, match=r"inference\.pdmodel: Paddle cannot translate it: \w"):
+    with pytest.raises(pyir.LoadError, match=r"inference\.pdmodel: Paddle .*Failed to parse"):
         pyir.load(tmp_path / "inference")
 
 

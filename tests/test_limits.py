@@ -141,11 +141,14 @@ def test_limits_refuse_under_caps_on_memory_and_time(tmp_path):
 
 
 def test_an_allocation_that_cannot_succeed_is_an_error():
-    function = compiled(lambda m, n: pd.ones([m, n]), i64, i64)
-    for m, n in [(2**24, 2**24), (2**31, 2**31), (2**32, 2**32), (2**62 + 1, 1), (-1, 2)]:
+    def corner(m, n):
+        return pd.scatter(pd.ones([m, n]), [1], pd.zeros([1, n]))[0, 0]
+
+    function = compiled(corner, i64, i64)
+    for m, n in [(2**24, 2**24), (2**32, 2**32), (2**62, 1), (2**61 + 1, 8), (-1, 2)]:
         with pytest.raises(pyir.ExecutionError):
             function(m, n)
-    assert function(2, 3)[0].sum() == 6
+    assert function(2, 3) == (1,)
 
 
 def test_an_argument_that_cannot_be_copied_is_an_error():

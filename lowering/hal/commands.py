@@ -1,5 +1,6 @@
 """Replaces tensors by buffers, and their ops by commands. No tensor may cross a region's edge."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -15,6 +16,8 @@ from lowering.indices import from_index, to_index
 from lowering.scalar import Scalar
 from lowering.storage import buffers, dispatches
 from lowering.structured import Size, create
+
+_TOO_MANY_BYTES = 2**60
 
 
 def _type(name: str) -> ir.Type:
@@ -37,6 +40,17 @@ def _commands() -> ir.Value:
 def _byte_count(sizes: Sequence[Size], type: ir.Type) -> ir.Value:
     factors = (Scalar(structured.index_value(size)) for size in sizes)
     return reduce(Scalar.__mul__, factors, scalar.index(dispatches.item_size(type))).value
+
+
+def _bytes_to_allocate(sizes: Sequence[Size], type: ir.Type) -> ir.Value:
+    """Like `_byte_count`, but a product that would wrap around stays too large to allocate."""
+    fixed = math.prod(n for n in sizes if isinstance(n, int)) * dispatches.item_size(type)
+    total = scalar.index(1)
+    for size in [*(n for n in sizes if not isinstance(n, int)), min(fixed, _TOO_MANY_BYTES)]:
+        factor = scalar.apply("arith.minui", Scalar(structured.index_value(size)), _TOO_MANY_BYTES)
+        room = scalar.apply("arith.divui", _TOO_MANY_BYTES, scalar.maximum(factor, 1))
+        total = scalar.minimum(total, room + 1) * factor
+    return total.value
 
 
 def _in_memory(element: ir.Type) -> ir.Type:
@@ -179,7 +193,7 @@ class _Recorder:
 
     def _new(self, operation: ir.Operation) -> _Stored:
         result, sizes = operation.result, dispatches.result_sizes(operation)
-        name, arguments = "allocate", [_byte_count(sizes, result.type)]
+        name, arguments = "allocate", [_bytes_to_allocate(sizes, result.type)]
         if result in self.scratch:
             name, arguments = "scratch", [scalar.index(self.scratch[result]).value, *arguments]
         return _Stored(_call(name, [_type("buffer")], *arguments).result, sizes)

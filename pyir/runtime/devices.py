@@ -76,7 +76,10 @@ class Device:
     @staticmethod
     def copy(array: Array) -> Array:
         """A copy that is laid out as kernels need it."""
-        spare = np.empty(array.nbytes + _ALIGNMENT, np.uint8)
+        try:
+            spare = np.empty(array.nbytes + _ALIGNMENT, np.uint8)
+        except MemoryError:
+            raise ArgumentError(f"there is no memory for a copy of shape {array.shape}") from None
         copy = np.ndarray(array.shape, array.dtype, spare, -_misalignment(spare) % _ALIGNMENT)
         copy[...] = array
         return copy
