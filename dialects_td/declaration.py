@@ -165,7 +165,8 @@ class Op:
         for result, operand in self.in_place_map.items():
             target = getattr(self, operand)
             target = target[0] if isinstance(target, tuple) else target
-            target.follow(self.results_of(results)[result])
+            if target is not None:
+                target.follow(self.results_of(results)[result])
         operands = (getattr(self, field.name) for field in self.operand_fields)
         numbers = [x for x in operands if isinstance(x, Tensor) and x.dtype.kind != "b"]
         if numbers and all(x.is_weak for x in numbers):

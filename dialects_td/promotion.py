@@ -33,7 +33,7 @@ def promote(*operands: Any, to_float: bool = False) -> list[Tensor]:
     given = [x if is_weak(x) or isinstance(x, Tensor) else _constant(x) for x in operands]
     kind = 2 if to_float else max(map(_kind, given))
     strong = {x.dtype for x in given if not is_weak(x) and _kind(x) == kind}
-    dtype = _widest(strong) if strong else _DEFAULTS[kind]
+    dtype = widest(strong) if strong else _DEFAULTS[kind]
     promoted = []
     for x in given:
         if not isinstance(x, Tensor) or x.dtype != dtype:
@@ -47,7 +47,7 @@ def as_tensor(x: Any) -> Tensor:
     return x if isinstance(x, Tensor) else promote(x)[0]
 
 
-def _widest(choices: set[DType]) -> DType:
+def widest(choices: set[DType]) -> DType:
     if len(choices) > 1 and all(dtypes.is_float(x) and x.itemsize == 2 for x in choices):
         return dtypes.FLOAT32  # Neither float16 nor bfloat16 holds the other.
     return np.result_type(*choices)

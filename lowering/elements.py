@@ -37,12 +37,14 @@ def working_dtype(dtype: DType) -> DType:
 
 
 def convert(x: Scalar, source: DType, target: DType) -> Scalar:
+    """As in Paddle, narrow types are left and reached through their working types."""
     if source == target:
         return x
-    if source != working_dtype(source) and target != working_dtype(source):
-        return convert(convert(x, source, working_dtype(source)), working_dtype(source), target)
     if target == dtypes.BOOL:
-        return x.differs(0)
+        return convert(x, source, working_dtype(source)).differs(0)
+    for middle in (working_dtype(source), working_dtype(target)):
+        if middle not in (source, target):
+            return convert(convert(x, source, middle), middle, target)
     type, is_wider = element_type(target), target.itemsize > source.itemsize
     if source == dtypes.BOOL:
         return scalar.select(x, scalar.constant(1, type), 0)
@@ -50,10 +52,10 @@ def convert(x: Scalar, source: DType, target: DType) -> Scalar:
         case True, True:
             return x.convert("extf" if is_wider else "truncf", type)
         case False, False:
-            return x.convert(
-                ("extui" if source == dtypes.UINT8 else "extsi") if is_wider else "trunci", type
-            )
-    middle = working_dtype(target)
-    return convert(
-        x.convert("fptosi" if x.is_float else "sitofp", element_type(middle)), middle, target
-    )
+            extension = "extui" if source == dtypes.UINT8 else "extsi"
+            return x.convert(extension if is_wider else "trunci", type)
+        case False, True:
+            return x.convert("sitofp", type)
+    # LLVM leaves the rest undefined. On every device it gives what x86 does: the smallest integer.
+    limit = 2 ** (type.width - 1)
+    return scalar.select(scalar.apply("math.absf", x) < limit, x.convert("fptosi", type), -limit)

@@ -1,11 +1,12 @@
 """Elementary functions as plain arithmetic, where IREE's own are missing or inaccurate.
 
-IREE has no float64 tanh, sin, cos, erf or remainder. In float32 its sin and cos lose accuracy as
-the argument grows, its log clamps tiny numbers, and its pow mishandles negative bases.
+IREE has no float64 tanh, sin, cos, atan2, erf or remainder. In float32 its sin and cos lose
+accuracy as the argument grows, its log clamps tiny numbers, and its pow mishandles negative bases.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from decimal import Decimal
 from fractions import Fraction
 from functools import cache, partial
 
@@ -14,6 +15,7 @@ from iree.compiler import ir, rewrite
 
 from dialects_td.rewriting import apply_patterns
 from lowering import scalar, structured
+from lowering.polynomials import DIGITS, fitted, fma, polynomial
 from lowering.scalar import Scalar, apply, select
 
 _PRECISION = 1300  # Bits of pi and log 2: more than a float64's exponent and three mantissas.
@@ -48,7 +50,6 @@ def _pieces(number: Fraction, count: int, dtype: np.dtype) -> list[float]:
     return pieces
 
 
-_fma = partial(apply, "math.fma")
 _abs = partial(apply, "math.absf")
 
 
@@ -56,16 +57,9 @@ def _round(x: Scalar) -> Scalar:
     return apply("math.floor", x + 0.5)
 
 
-def _polynomial(x: Scalar, coefficients: Sequence[float]) -> Scalar:
-    total = scalar.constant(coefficients[-1], x.type)
-    for coefficient in coefficients[-2::-1]:
-        total = _fma(total, x, coefficient)
-    return total
-
-
 def _minus_multiple(x: Scalar, count: Scalar, unit: Fraction, pieces: int) -> Scalar:
     for piece in _pieces(unit, pieces, _info(x).dtype):
-        x = _fma(count, -piece, x)
+        x = fma(count, -piece, x)
     return x
 
 
@@ -99,7 +93,7 @@ def _exp_parts(x: Scalar) -> tuple[Scalar, Scalar]:
     x = _clamp(x, 1500)
     n = _round(x * float(1 / _log_2()))
     r = _minus_multiple(x, n, _log_2(), 2)
-    return n, _fma(r * r, _polynomial(r, [1 / math.factorial(k) for k in range(2, 14)]), r)
+    return n, fma(r * r, polynomial(r, [1 / math.factorial(k) for k in range(2, 14)]), r)
 
 
 def exp(x: Scalar) -> Scalar:
@@ -110,7 +104,7 @@ def exp(x: Scalar) -> Scalar:
 def expm1(x: Scalar) -> Scalar:
     n, p = _exp_parts(x)
     unit = _power_of_two(_clamp(n, 64))
-    return select(n > 64, _scale(p + 1, n), _fma(p, unit, unit - 1))
+    return select(n > 64, _scale(p + 1, n), fma(p, unit, unit - 1))
 
 
 def tanh(x: Scalar) -> Scalar:
@@ -127,16 +121,29 @@ def _log_parts(x: Scalar) -> tuple[Scalar, Scalar]:
     exponent = (bits - lowest) >> info.nmant
     f = (bits - (exponent << info.nmant)).convert("bitcast", x.element) - 1
     s = f / (f + 2)  # log(1 + f) = 2 atanh(s) = f - s * (f - tail)
-    tail = s * s * _polynomial(s * s, [2 / (2 * k + 3) for k in range(info.nmant // 5 + 1)])
+    tail = s * s * polynomial(s * s, [2 / (2 * k + 3) for k in range(info.nmant // 5 + 1)])
     n = exponent.convert("sitofp", x.element)
     return select(is_subnormal, n - info.nmant, n), f - s * (f - tail)
 
 
-def log(x: Scalar) -> Scalar:
+def _logarithm(x: Scalar, log_of_base: Fraction) -> Scalar:
     n, rest = _log_parts(x)
-    high, low = _pieces(_log_2(), 2, _info(x).dtype)
+    high, low = _pieces(_log_2() / log_of_base, 2, _info(x).dtype)
+    regular = fma(n, high, fma(n, low, rest * float(1 / log_of_base)))
     special = select(x.equals(0), -math.inf, select(x < 0, math.nan, x))
-    return select((x > 0) & (x < math.inf), _fma(n, high, _fma(n, low, rest)), special)
+    return select((x > 0) & (x < math.inf), regular, special)
+
+
+def log(x: Scalar) -> Scalar:
+    return _logarithm(x, Fraction(1))
+
+
+def log2(x: Scalar) -> Scalar:
+    return _logarithm(x, _log_2())
+
+
+def log10(x: Scalar) -> Scalar:
+    return _logarithm(x, 3 * _log_2() + 2 * _series(9, 1))
 
 
 def log1p(x: Scalar) -> Scalar:
@@ -156,7 +163,7 @@ def power(x: Scalar, y: Scalar) -> Scalar:
     n, rest = _log_parts(size)
     bounded = _clamp(y, 2.0**64)
     whole = _round(n * bounded)  # Powers of two stay exact.
-    m, p = _exp_parts(_fma(_fma(n, bounded, -whole), float(_log_2()), rest * bounded))
+    m, p = _exp_parts(fma(fma(n, bounded, -whole), float(_log_2()), rest * bounded))
     is_regular = (size > 0) & (size < math.inf) & (_abs(whole) < 2100)
     limit = select((size > 1) ^ (y < 0), scalar.constant(math.inf, x.type), 0)
     magnitude = select(is_regular, _scale(p + 1, m + whole), limit)
@@ -184,9 +191,9 @@ def _reduce_huge(size: Scalar) -> list[Scalar]:
     turns = fraction = lost = scalar.constant(0, x.type)
     for column in range(3):
         factor = structured.extract(table, [row, column])
-        product = _fma(mantissa, factor, 0)
-        for term in (product, _fma(mantissa, factor, -product)):
-            part = term - 4 * apply("math.floor", _fma(term, 0.25, 0.5))
+        product = fma(mantissa, factor, 0)
+        for term in (product, fma(mantissa, factor, -product)):
+            part = term - 4 * apply("math.floor", fma(term, 0.25, 0.5))
             total = fraction + part
             taken = total - fraction  # Knuth's two-sum gives what the addition rounded away.
             lost = lost + ((fraction - (total - taken)) + (part - taken))
@@ -204,10 +211,10 @@ def _sine(x: Scalar, quarter_turns: int) -> Scalar:
     turns, r = structured.if_else(is_huge, lambda: _reduce_huge(size), lambda: nearby)
     quadrant = _to_int32(select(size < math.inf, turns, 0)) + quarter_turns
     terms = range(1, 10 if info.bits == 64 else 6)
-    sine = _fma(
-        r * r * r, _polynomial(r * r, [(-1) ** k / math.factorial(2 * k + 1) for k in terms]), r
+    sine = fma(
+        r * r * r, polynomial(r * r, [(-1) ** k / math.factorial(2 * k + 1) for k in terms]), r
     )
-    cosine = _polynomial(r * r, [1, *((-1) ** k / math.factorial(2 * k) for k in terms)])
+    cosine = polynomial(r * r, [1, *((-1) ** k / math.factorial(2 * k) for k in terms)])
     value = select((quadrant & 1).equals(0), sine, cosine)
     return select((quadrant & 2).equals(0), value, -value)
 
@@ -220,10 +227,26 @@ def cos(x: Scalar) -> Scalar:
     return _sine(x, 1)
 
 
-def _fitted(x: Scalar, function: Callable[[float], float], low: float, high: float) -> Scalar:
-    series = np.polynomial.Chebyshev.interpolate(np.vectorize(function), 24, [low, high])
-    coefficients = np.polynomial.chebyshev.cheb2poly(series.coef)
-    return _polynomial(_fma(x, 2 / (high - low), -(high + low) / (high - low)), list(coefficients))
+def _atan_tail(square: Decimal) -> tuple[Decimal, Decimal]:
+    """(atan(t) / t - 1) / t ** 2, by Euler's series, whose terms at least halve."""
+    total, term = Decimal(0), 1 / (1 + square)
+    for k in range(1, 4 * DIGITS):
+        total, term = total + term, term * 2 * k / (2 * k + 1) * square / (1 + square)
+    return square, (total - 1) / square
+
+
+def atan2(y: Scalar, x: Scalar) -> Scalar:
+    is_steep = _abs(y) > _abs(x)
+    low, high = select(is_steep, _abs(x), _abs(y)), select(is_steep, _abs(y), _abs(x))
+    t = select(low.equals(high), select(low.equals(0), low, 1), low / high)
+    angle = fma(t * t * t, fitted(fma(t, t, -0.5), _atan_tail, 0.5, 0.5, 22), t)
+    angle = select(is_steep, math.pi / 2 - angle, angle)
+    return apply("math.copysign", select(_bits(x) < 0, math.pi - angle, angle), y)
+
+
+def _scaled_erfc(t: Decimal) -> tuple[Decimal, Decimal]:
+    x = float(1 / t)
+    return 1 / Decimal(x), Decimal(math.erfc(x)) * (Decimal(x) ** 2).exp()
 
 
 def erf(x: Scalar) -> Scalar:
@@ -231,9 +254,9 @@ def erf(x: Scalar) -> Scalar:
     taylor = [
         2 / math.sqrt(math.pi) * (-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in range(23)
     ]
-    tail = _fitted(1 / size, lambda t: math.erfc(1 / t) * math.exp(1 / t**2), 1 / 6, 1 / 1.4)
+    tail = fitted(1 / size - 0.44, _scaled_erfc, 0.44, 0.275, 24)
     far = apply("math.copysign", 1 - tail * exp(-(size * size)), x)
-    return select(size < 1.4, x * _polynomial(x * x, taylor), far)
+    return select(size < 1.4, x * polynomial(x * x, taylor), far)
 
 
 def _huge_remainder(x: Scalar, y: Scalar) -> Scalar:
@@ -261,7 +284,7 @@ def remainder(x: Scalar, y: Scalar) -> Scalar:
         return _in_float64(remainder, x, y)
     a, b = _abs(x), _abs(y)
     quotient = apply("math.floor", a / b)
-    near = _fma(-quotient, b, a)
+    near = fma(-quotient, b, a)
     usual = select(quotient.equals(0), a, select(near < 0, near + b, near))
     is_huge = (quotient >= 2.0**52) & (a < math.inf) & (b > 0)
     (size,) = structured.if_else(is_huge, lambda: [_huge_remainder(a, b)], lambda: [usual])
@@ -271,6 +294,9 @@ def remainder(x: Scalar, y: Scalar) -> Scalar:
 _ANY_WIDTH: dict[str, Callable[..., Scalar]] = {
     "math.log": log,
     "math.log1p": log1p,
+    "math.log2": log2,
+    "math.log10": log10,
+    "math.atan2": atan2,
     "math.sin": sin,
     "math.cos": cos,
     "math.powf": power,

@@ -1,5 +1,8 @@
 """Elementary functions against mpmath, over all the normal numbers of each dtype."""
 
+import math
+import re
+
 import mpmath
 import numpy as np
 import pytest
@@ -8,8 +11,18 @@ import pyir
 from pyir import pd
 
 MOST_ULPS = 4
-FUNCTIONS = ["exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "erf", "sqrt", "sigmoid"]
-EXACT = {"sigmoid": lambda x: 1 / (1 + mpmath.exp(-x))}
+UNBOUNDED = "log log1p log2 log10 sqrt rsqrt sin cos tan atan asinh acosh lgamma"
+SATURATING = "exp expm1 tanh erf sigmoid logsigmoid sinh cosh"
+WITHIN_ONE = "asin acos atanh erfinv logit"
+FUNCTIONS = f"{UNBOUNDED} {SATURATING} {WITHIN_ONE}".split()
+EXACT = {
+    "erfinv": lambda x: mpmath.erfinv(x) if abs(x) <= 1 else mpmath.mpc(0, 1),
+    "lgamma": mpmath.loggamma,
+    "log2": lambda x: mpmath.log(x, 2),
+    "logit": lambda x: 2 * mpmath.atanh(2 * x - 1) if x > 0.25 else mpmath.log(x / (1 - x)),
+    "logsigmoid": lambda x: -mpmath.log1p(mpmath.exp(-x)),
+    "rsqrt": lambda x: 1 / mpmath.sqrt(x),
+}
 
 
 def samples(dtype, seed=0):
@@ -45,30 +58,86 @@ def worst_ulps(found, exact, *arguments):
 
 @pytest.fixture(scope="module", params=["float32", "float64"])
 def functions(request):
-    spec = pyir.TensorSpec("x", np.dtype(request.param), (None,))
-    return pyir.compile(pyir.trace(lambda x: [getattr(pd, name)(x) for name in FUNCTIONS], spec))
+    def each(x):
+        return [pd.logit(x, 0.0) if name == "logit" else getattr(pd, name)(x) for name in FUNCTIONS]
+
+    return pyir.compile(pyir.trace(each, pyir.TensorSpec("x", np.dtype(request.param), (None,))))
+
+
+def evaluate(functions, name, x):
+    return functions(np.asarray(x, functions.inputs[0].dtype))[FUNCTIONS.index(name)]
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_accuracy(functions, name):
     x = samples(functions.inputs[0].dtype)
+    if name in SATURATING.split():  # Past this nothing changes, and mpmath would take long.
+        x = np.clip(x, -1e4, 1e4)
+    elif name in WITHIN_ONE.split():
+        near_one = 1 - np.geomspace(np.finfo(x.dtype).epsneg, 0.5, 100)
+        x = np.concatenate([x[abs(x) < 1][:600], near_one, -near_one, [1.5, -7]]).astype(x.dtype)
+    elif name == "lgamma":
+        x = np.concatenate([abs(x), 2 + x[abs(x) < 1e-2]])
     exact = EXACT.get(name) or getattr(mpmath, name)
-    # Past this the results no longer change, and mpmath would need a long time.
-    limit = np.inf if name in ("log", "log1p", "sin", "cos", "sqrt") else 1e4
-    error, where = worst_ulps(functions(x)[FUNCTIONS.index(name)], exact, np.clip(x, -limit, limit))
+    error, where = worst_ulps(evaluate(functions, name, x), exact, x)
     assert error <= MOST_ULPS, where
 
 
 def test_special_values(functions):
-    x = np.array([np.nan, np.inf, -np.inf, 0, -0.0, -1], functions.inputs[0].dtype)
+    x = np.array([np.nan, np.inf, -np.inf, 0, -0.0, -1, 1], functions.inputs[0].dtype)
+    nan, inf, erf = np.nan, np.inf, math.erf(1)
     references = {
-        "erf": np.vectorize(lambda x: float(mpmath.erf(x))),
+        "erf": lambda x: [nan, 1, -1, 0, 0, -erf, erf],
+        "erfinv": lambda x: [nan, nan, nan, 0, 0, -inf, inf],
+        "lgamma": lambda x: [nan, inf, inf, inf, inf, inf, 0],
+        "logit": lambda x: np.log(abs(x)) - np.log(1 - x) + np.where(x < 0, nan, 0),
+        "logsigmoid": lambda x: -np.logaddexp(0, -x),
+        "rsqrt": lambda x: 1 / np.sqrt(x),
         "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
     }
     for name, found in zip(FUNCTIONS, functions(x), strict=True):
+        reference = references.get(name) or getattr(np, re.sub("^a", "arc", name))
         with np.errstate(all="ignore"):
-            wanted = (references.get(name) or getattr(np, name))(x.astype(float))
-        np.testing.assert_allclose(found, wanted, rtol=1e-6, err_msg=name)
+            np.testing.assert_allclose(found, reference(x.astype(float)), rtol=1e-6, err_msg=name)
+
+
+def test_logarithms_of_powers_are_whole(functions):
+    exponents = np.arange(-30, 31)
+    assert np.array_equal(evaluate(functions, "log2", 2.0**exponents), exponents)
+    powers = [float(f"1e{n}") for n in exponents]
+    assert np.array_equal(evaluate(functions, "log10", powers), exponents)
+
+
+def test_lgamma_of_negatives(functions):
+    """It has roots between its poles, so the error is measured against 1 at least."""
+    x = samples(functions.inputs[0].dtype)
+    x = x[(x < 0) & (x % 1 != 0)]
+    wanted = [float(mpmath.loggamma(float(z)).real) for z in x]
+    tolerance = 2 * MOST_ULPS * np.finfo(x.dtype).eps
+    np.testing.assert_allclose(evaluate(functions, "lgamma", x), wanted, tolerance, tolerance)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_polygamma(dtype):
+    x = samples(dtype)[:400]
+    x = x[(abs(x) > 1e-6) & (abs(x) < 1e3) & (x % 1 != 0)]
+    tolerance = 4 * MOST_ULPS * np.finfo(dtype).eps
+    results = pyir.jit(lambda x: [pd.polygamma(x, n) for n in range(3)])(x)
+    for n, found in enumerate(results):
+        with mpmath.workprec(80):
+            wanted = [float(mpmath.polygamma(n, float(z))) for z in x]
+        np.testing.assert_allclose(found, wanted, tolerance, tolerance)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_atan2(dtype):
+    function = pyir.jit(lambda y, x: pd.atan2(y, x))
+    y, x = samples(dtype), samples(dtype, 1)
+    error, where = worst_ulps(function(y, x), mpmath.atan2, y, x)
+    assert error <= MOST_ULPS, where
+    special = np.array([0, -0.0, 1, -1, np.inf, -np.inf, np.nan], dtype)
+    y, x = np.resize(np.repeat(special, len(special)), len(y)), np.resize(special, len(x))
+    np.testing.assert_allclose(function(y, x), np.arctan2(y, x), rtol=1e-6)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])

@@ -1,18 +1,20 @@
 """Activation functions."""
 
 import math
+from typing import Literal
 
+from dialects_td.builder import require, same
 from dialects_td.declaration import Cotangents, CustomVjp, declare_in_place
-from dialects_td.ops.elementwise import Unary
+from dialects_td.extents import product
+from dialects_td.ops.elementwise import Formula, FormulaWithDerivative, Unary, clamp
 from dialects_td.registry import pd
-from dialects_td.tensors import axis_of, reduce, where, widen
+from dialects_td.tensors import (
+    reshape,
+    where,
+    widen,
+    with_axis,
+)
 from dialects_td.values import Tensor
-
-
-def _clamp(x: Tensor, low: float, high: float) -> Tensor:
-    """Like `maximum` and `minimum`, but one instruction each: NaN passes without a test for it."""
-    raised = where(x < low, low, x)
-    return where(raised > high, high, raised)
 
 
 class ReluOp(Unary, name="relu", traits=[CustomVjp]):
@@ -29,7 +31,7 @@ class Relu6Op(Unary, name="relu6", traits=[CustomVjp]):
     """x, limited to the range from 0 to 6."""
 
     def decompose(self) -> Tensor:
-        return _clamp(self.x, 0, 6)
+        return clamp(self.x, 0, 6)
 
     def vjp(self, dout: Tensor) -> Cotangents:
         return {"x": lambda: where((self.out > 0) & (self.out < 6), dout, 0)}
@@ -44,40 +46,159 @@ class LeakyReluOp(Unary, name="leaky_relu", traits=[CustomVjp]):
         return where(self.x > 0, self.x, self.x * self.negative_slope)
 
     def vjp(self, dout: Tensor) -> Cotangents:
-        return {"x": lambda: where(self.x > 0, dout, dout * self.negative_slope)}
+        return {"x": lambda: where(self.x < 0, dout * self.negative_slope, dout)}
 
 
-class EluOp(Unary, name="elu", traits=[CustomVjp]):
+class PreluOp(Unary, name="prelu"):
+    """x, scaled below 0 by `alpha`: one for all, for each channel or for each place in a sample."""
+
+    alpha: Tensor
+    data_format: Literal["NCHW", "NHWC"] = "NCHW"
+    mode: Literal["all", "channel", "element"] = "all"
+
+    def decompose(self) -> Tensor:
+        x = self.x
+        require(int(self.mode == "all" or x.rank >= 2), "x must have a batch and a channel axis")
+        if self.mode == "channel":
+            axis = 1 if self.data_format == "NCHW" else x.rank - 1
+            shape = with_axis((1,) * x.rank, axis, x.shape[axis])
+        else:
+            shape = x.shape[1:] if self.mode == "element" else ()
+        same(self.alpha.size, product(shape), f"alpha has the wrong size for the mode {self.mode}")
+        return where(x > 0, x, x * reshape(self.alpha, shape).astype(x.dtype))
+
+
+class ThresholdedReluOp(Unary, name="thresholded_relu"):
+    """x above `threshold`, and `value` elsewhere."""
+
+    threshold: float = 1.0
+    value: float = 0.0
+
+    def decompose(self) -> Tensor:
+        return where(self.x <= self.threshold, self.value, self.x)
+
+
+class HardtanhOp(Unary, name="hardtanh"):
+    """x, limited to the range from `t_min` to `t_max`. The limits pass no gradient."""
+
+    t_min: float = 0.0
+    t_max: float = 24.0
+
+    def decompose(self) -> Tensor:
+        x = self.x
+        return where(x <= self.t_min, self.t_min, where(x >= self.t_max, self.t_max, x))
+
+
+class HardshrinkOp(Unary, name="hardshrink"):
+    """x, or 0 where its magnitude is below `threshold`."""
+
+    threshold: float = 0.5
+
+    def decompose(self) -> Tensor:
+        return where(abs(self.x) < self.threshold, 0, self.x)
+
+
+class SoftshrinkOp(Unary, name="softshrink"):
+    """x, moved towards 0 by `threshold` at most."""
+
+    threshold: float = 0.5
+
+    def decompose(self) -> Tensor:
+        x, limit = self.x, self.threshold
+        return where(abs(x) <= limit, 0, where(x > 0, x - limit, x + limit))
+
+
+class EluOp(FormulaWithDerivative, name="elu", traits=[CustomVjp]):
     """x above 0, and alpha * (exp(x) - 1) below."""
 
     alpha: float = 1.0
 
-    def decompose(self) -> Tensor:
-        return where(self.x > 0, self.x, self.alpha * pd.expm1(self.x))
+    def formula(self, x: Tensor) -> Tensor:
+        return where(x > 0, x, self.alpha * pd.expm1(x))
 
-    def vjp(self, dout: Tensor) -> Cotangents:
-        return {"x": lambda: where(self.x > 0, dout, dout * (self.out + self.alpha))}
+    def derivative(self, x: Tensor) -> Tensor:
+        return where(x > 0, 1, widen(self.out) + self.alpha)
 
 
-class SigmoidOp(Unary, name="sigmoid"):
+class SeluOp(Formula, name="selu"):
+    """scale * elu(x, alpha)."""
+
+    scale: float = 1.0507009873554805
+    alpha: float = 1.6732632423543772
+
+    def formula(self, x: Tensor) -> Tensor:
+        return self.scale * pd.elu(x, self.alpha)
+
+
+class CeluOp(FormulaWithDerivative, name="celu"):
+    """x above 0, and alpha * (exp(x / alpha) - 1) below."""
+
+    alpha: float = 1.0
+
+    def formula(self, x: Tensor) -> Tensor:
+        require(int(self.alpha != 0), "alpha must not be 0")
+        return where(x > 0, x, self.alpha * pd.expm1(x / self.alpha))
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return pd.exp(where(x > 0, 0, x) / self.alpha)
+
+
+class SigmoidOp(Formula, name="sigmoid"):
     """1 / (1 + exp(-x))."""
 
-    def decompose(self) -> Tensor:
-        return 1 / (1 + pd.exp(-self.x))
+    def formula(self, x: Tensor) -> Tensor:
+        return 1 / (1 + pd.exp(-x))
 
     def vjp(self, dout: Tensor) -> Cotangents:
         return {"x": lambda: dout * self.out * (1 - self.out)}
 
 
-class SiluOp(Unary, name="silu", traits=[CustomVjp]):
+class LogsigmoidOp(FormulaWithDerivative, name="logsigmoid"):
+    """The logarithm of `sigmoid`."""
+
+    def formula(self, x: Tensor) -> Tensor:
+        return where(x > 0, 0, x) - pd.log1p(pd.exp(-abs(x)))
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return pd.sigmoid(-x)
+
+
+class SoftsignOp(FormulaWithDerivative, name="softsign", traits=[CustomVjp]):
+    """x / (1 + |x|)."""
+
+    def formula(self, x: Tensor) -> Tensor:
+        return x / (1 + abs(x))
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return pd.square(1 / (1 + abs(x)))
+
+
+class TanhShrinkOp(Formula, name="tanh_shrink"):
+    """x - tanh(x)."""
+
+    def formula(self, x: Tensor) -> Tensor:
+        return x - pd.tanh(x)
+
+
+class StanhOp(Formula, name="stanh"):
+    """scale_b * tanh(scale_a * x)."""
+
+    scale_a: float = 0.67
+    scale_b: float = 1.7159
+
+    def formula(self, x: Tensor) -> Tensor:
+        return self.scale_b * pd.tanh(self.scale_a * x)
+
+
+class SiluOp(FormulaWithDerivative, name="silu", traits=[CustomVjp]):
     """x * sigmoid(x)."""
 
-    def decompose(self) -> Tensor:
-        return self.x / (1 + pd.exp(-self.x))
+    def formula(self, x: Tensor) -> Tensor:
+        return x / (1 + pd.exp(-x))
 
-    def vjp(self, dout: Tensor) -> Cotangents:
-        gate = pd.sigmoid(self.x)
-        return {"x": lambda: dout * gate * (1 + self.x * (1 - gate))}
+    def derivative(self, x: Tensor) -> Tensor:
+        gate = pd.sigmoid(x)
+        return gate * (1 + x * (1 - gate))
 
 
 class SwishOp(SiluOp, name="swish"):
@@ -91,7 +212,7 @@ class HardsigmoidOp(Unary, name="hardsigmoid", traits=[CustomVjp]):
     offset: float = 0.5
 
     def decompose(self) -> Tensor:
-        return _clamp(self.x * self.slope + self.offset, 0, 1)
+        return clamp(self.x * self.slope + self.offset, 0, 1)
 
     def vjp(self, dout: Tensor) -> Cotangents:
         return {"x": lambda: where((self.out > 0) & (self.out < 1), dout * self.slope, 0)}
@@ -101,7 +222,7 @@ class HardswishOp(Unary, name="hardswish", traits=[CustomVjp]):
     """x * relu6(x + 3) / 6."""
 
     def decompose(self) -> Tensor:
-        return self.x * _clamp(self.x * (1 / 6) + 0.5, 0, 1)
+        return self.x * clamp(self.x * (1 / 6) + 0.5, 0, 1)
 
     def vjp(self, dout: Tensor) -> Cotangents:
         x = self.x
@@ -121,64 +242,42 @@ def gelu_slope(x: Tensor, approximate: bool) -> Tensor:
     return gate + x * pd.exp(-0.5 * x * x) * (1 / math.sqrt(2 * math.pi))
 
 
-class GeluOp(Unary, name="gelu", traits=[CustomVjp]):
+class GeluOp(FormulaWithDerivative, name="gelu", traits=[CustomVjp]):
     """x times the normal distribution function at x, or its tanh approximation."""
 
     approximate: bool = False
 
-    def decompose(self) -> Tensor:
-        return self.x * _gelu_gate(self.x, self.approximate)
+    def formula(self, x: Tensor) -> Tensor:
+        return x * _gelu_gate(x, self.approximate)
 
-    def vjp(self, dout: Tensor) -> Cotangents:
-        return {"x": lambda: dout * gelu_slope(self.x, self.approximate)}
+    def derivative(self, x: Tensor) -> Tensor:
+        return gelu_slope(x, self.approximate)
 
 
-class SoftplusOp(Unary, name="softplus"):
+class SoftplusOp(FormulaWithDerivative, name="softplus"):
     """log(1 + exp(beta * x)) / beta, or x where beta * x is above `threshold`."""
 
     beta: float = 1.0
     threshold: float = 20.0
 
-    def decompose(self) -> Tensor:
-        scaled = self.x * self.beta
-        return where(scaled > self.threshold, self.x, pd.log1p(pd.exp(scaled)) / self.beta)
+    def formula(self, x: Tensor) -> Tensor:
+        scaled = x * self.beta
+        return where(scaled > self.threshold, x, pd.logsigmoid(-scaled) / -self.beta)
 
-    def vjp(self, dout: Tensor) -> Cotangents:
-        scaled = self.x * self.beta
-        return {"x": lambda: where(scaled > self.threshold, dout, dout * pd.sigmoid(scaled))}
-
-
-class AlongAxis(Unary):
-    axis: int = -1
-
-    def over_axis(self, x: Tensor, kind: str) -> Tensor:
-        return reduce(x, kind, [axis_of(self.axis, x.rank)])
-
-    def shifted(self) -> Tensor:
-        x = widen(self.x)
-        return x - self.over_axis(x, "max")
+    def derivative(self, x: Tensor) -> Tensor:
+        scaled = x * self.beta
+        return where(scaled > self.threshold, 1, pd.sigmoid(scaled))
 
 
-class SoftmaxOp(AlongAxis, name="softmax", traits=[CustomVjp]):
-    """exp(x), scaled to sum to 1 along `axis`."""
+class MishOp(Formula, name="mish"):
+    """x * tanh(softplus(x)). `lambda` is the threshold of the softplus, by default 20."""
 
-    def decompose(self) -> Tensor:
-        weights = pd.exp(self.shifted())
-        return (weights * (1 / self.over_axis(weights, "sum"))).astype(self.x.dtype)
+    __annotations__ = {"lambda": float | None}  # Paddle's name is a keyword of Python.
 
-    def vjp(self, dout: Tensor) -> Cotangents:
-        return {"x": lambda: self.out * (dout - self.over_axis(dout * self.out, "sum"))}
-
-
-class LogSoftmaxOp(AlongAxis, name="log_softmax"):
-    """The logarithm of `softmax`."""
-
-    def decompose(self) -> Tensor:
-        shifted = self.shifted()
-        return (shifted - pd.log(self.over_axis(pd.exp(shifted), "sum"))).astype(self.x.dtype)
-
-    def vjp(self, dout: Tensor) -> Cotangents:
-        return {"x": lambda: dout - pd.exp(self.out) * self.over_axis(dout, "sum")}
+    def formula(self, x: Tensor) -> Tensor:
+        threshold = getattr(self, "lambda")
+        return x * pd.tanh(pd.softplus(x, 1.0, 20.0 if threshold is None else threshold))
 
 
-declare_in_place(ReluOp)
+for _pure in (ReluOp, LeakyReluOp, ThresholdedReluOp, HardtanhOp, EluOp, SigmoidOp, SiluOp):
+    declare_in_place(_pure)

@@ -1,26 +1,29 @@
 """Elementwise arithmetic."""
 
+import math
 import operator
 from functools import reduce
 from typing import Any
 
+import numpy as np
+
 from dialects_td import dtypes, extents
 from dialects_td.builder import require
-from dialects_td.declaration import Cotangents, ForwardOnly, declare_in_place
+from dialects_td.declaration import Cotangents, ForwardOnly, PdOp, declare_in_place
 from dialects_td.dtypes import DType
 from dialects_td.extents import Extent
-from dialects_td.fields import Number
+from dialects_td.fields import Number, Result
 from dialects_td.ops.elementwise import (
     Binary,
     Differentiable,
     Elementwise,
-    FloatFunction,
     Partials,
     Unary,
+    clamp,
     fit,
 )
 from dialects_td.registry import pd
-from dialects_td.tensors import where
+from dialects_td.tensors import where, widen
 from dialects_td.values import Tensor, map_contents, scalar
 
 
@@ -51,7 +54,7 @@ class MultiplyOp(Binary, Differentiable, name="multiply"):
 
     on_extents = operator.mul
 
-    def simplify(self) -> Tensor | None:
+    def cheaper(self) -> Tensor | None:
         if _is_neutral(self.y, 1, self.x):
             return self.x
         return self.y if _is_neutral(self.x, 1, self.y) else None
@@ -85,6 +88,13 @@ class FloorDivideOp(Division, name="floor_divide", traits=[ForwardOnly]):
     """x / y, rounded down."""
 
     on_extents = _by_positive(operator.floordiv)
+
+
+class TruncDivideOp(Binary, name="trunc_divide", traits=[ForwardOnly]):
+    """x / y, rounded towards zero."""
+
+    def decompose(self) -> Tensor:
+        return pd.trunc(pd.divide(self.x, self.y))
 
 
 class RemainderOp(Division, Differentiable, name="remainder"):
@@ -126,13 +136,34 @@ class MinimumOp(Binary, Differentiable, name="minimum"):
         }
 
 
+class FmaxOp(Binary, name="fmax"):
+    """The larger of x and y, where NaN counts as absent. In a tie x takes the gradient."""
+
+    def decompose(self) -> Tensor:
+        return where((self.x >= self.y) | pd.isnan(self.y), self.x, self.y)
+
+
+class FminOp(Binary, name="fmin"):
+    """The smaller of x and y, where NaN counts as absent. In a tie x takes the gradient."""
+
+    def decompose(self) -> Tensor:
+        return where((self.x <= self.y) | pd.isnan(self.y), self.x, self.y)
+
+
 class ElementwisePowOp(Binary, Differentiable, name="elementwise_pow"):
     """x to the power y."""
 
-    def simplify(self) -> Tensor | None:
+    def cheaper(self) -> Tensor | None:
         x, power = self.x, self.y.constant
-        if power in (1, 2, 3, 4) and self.y.rank <= x.rank:
+        if self.y.rank > x.rank:
+            return None
+        if power in (1, 2, 3, 4):
             return reduce(operator.mul, [x] * int(power))
+        if power == -1 and x.is_float:
+            return 1 / x
+        if power in (0.5, -0.5):  # Unlike a root, a power is positive at -0 and at -inf.
+            root = pd.sqrt(where(x.equals(-math.inf), math.inf, x + 0))
+            return root if power > 0 else 1 / root
         return None
 
     def partials(self, dout: Tensor) -> Partials:
@@ -160,19 +191,11 @@ class AbsOp(Unary, Differentiable, name="abs"):
         return {"x": lambda: dout * pd.sign(self.x)}
 
 
-class Stepwise(Unary):
-    """Constant between its jumps."""
+class CopysignOp(Binary, Differentiable, name="copysign"):
+    """The magnitude of x with the sign of y."""
 
-    def vjp(self, dout: Tensor) -> Cotangents:
-        return {}
-
-
-class FloorOp(FloatFunction, Stepwise, name="floor"):
-    """Rounds down."""
-
-
-class CeilOp(FloatFunction, Stepwise, name="ceil"):
-    """Rounds up."""
+    def partials(self, dout: Tensor) -> Partials:
+        return {"x": lambda: dout * pd.sign(self.x) * pd.sign(self.out)}
 
 
 class CastOp(Unary, Elementwise, name="cast"):
@@ -190,19 +213,11 @@ class CastOp(Unary, Elementwise, name="cast"):
         is_known = not dtypes.is_float(self.dtype) or all(x is not None for x in contents.flat)
         return Tensor(self.dtype, self.x.shape, contents if is_known else None)
 
-    def simplify(self) -> Tensor | None:
+    def cheaper(self) -> Tensor | None:
         return self.x if self.dtype == self.x.dtype else None
 
     def vjp(self, dout: Tensor) -> Cotangents:
         return {"x": lambda: dout.astype(self.x.dtype)}
-
-
-class SignOp(Stepwise, name="sign"):
-    """-1, 0 or 1."""
-
-    def decompose(self) -> Tensor:
-        x = self.x
-        return (x > 0).astype(x.dtype) - (x < 0).astype(x.dtype)
 
 
 class SquareOp(Unary, name="square"):
@@ -210,6 +225,21 @@ class SquareOp(Unary, name="square"):
 
     def decompose(self) -> Tensor:
         return self.x * self.x
+
+
+class LerpOp(PdOp, name="lerp"):
+    """x + weight * (y - x)."""
+
+    x: Tensor
+    y: Tensor
+    weight: Tensor
+    out: Result[Tensor]
+
+    promoted = ("x", "y", "weight")
+
+    def decompose(self) -> Tensor:
+        x, y, weight = map(widen, (self.x, self.y, self.weight))
+        return (x + weight * (y - x)).astype(self.x.dtype)
 
 
 class ReciprocalOp(Unary, name="reciprocal"):
@@ -239,8 +269,10 @@ class ScaleOp(Unary, name="scale"):
         def shift(x: Tensor) -> Tensor:
             return x + scalar(self.bias, x.dtype) if self.bias else x
 
-        factor = scalar(self.scale, self.x.dtype)
-        return shift(self.x * factor) if self.bias_after_scale else shift(self.x) * factor
+        x = widen(self.x)
+        factor = scalar(self.scale, x.dtype)
+        out = shift(x * factor) if self.bias_after_scale else shift(x) * factor
+        return out.astype(self.x.dtype)
 
 
 class IncrementOp(Unary, name="increment"):
@@ -261,16 +293,20 @@ class ClipOp(Unary, name="clip"):
     def decompose(self) -> Tensor:
         x = self.x
         low, high = (scalar(_within(limit, x.dtype), x.dtype) for limit in (self.min, self.max))
-        return where(x < low, low, where(x > high, high, x))
+        return clamp(x, low, high)
 
 
 def _within(limit: "float | Tensor", dtype: DType) -> "float | Tensor":
     """Paddle stores an absent limit as a number that an integer type may be unable to hold."""
     if isinstance(limit, Tensor) or dtypes.is_float(dtype):
         return limit
-    largest = 2 ** (8 * dtype.itemsize - 1) - 1
-    return int(max(-largest - 1, min(limit, largest)))
+    held = np.iinfo(dtypes.UINT8 if dtype == dtypes.BOOL else dtype)
+    return int(max(held.min, min(limit, held.max)))
 
 
-for _pure in (AddOp, SubtractOp, MultiplyOp, DivideOp, ScaleOp, IncrementOp, ClipOp):
+for _pure in (
+    *(AddOp, SubtractOp, MultiplyOp, DivideOp, FloorDivideOp, TruncDivideOp, RemainderOp),
+    *(AbsOp, CopysignOp, CastOp, SquareOp, LerpOp, ReciprocalOp, PowOp),
+    *(ScaleOp, IncrementOp, ClipOp),
+):
     declare_in_place(_pure)

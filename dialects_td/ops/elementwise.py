@@ -10,7 +10,8 @@ from dialects_td.errors import IRError
 from dialects_td.extents import Symbolic
 from dialects_td.fields import Result
 from dialects_td.ops.creation import convert
-from dialects_td.tensors import broadcast_shapes, common_dtype, sum_like
+from dialects_td.promotion import widest
+from dialects_td.tensors import broadcast_shapes, common_dtype, sum_like, where, widen
 from dialects_td.values import Dimension, Tensor, is_small, map_contents
 
 Partials = dict[str, Callable[[], Tensor]]
@@ -26,8 +27,14 @@ class Elementwise(PdOp):
     def tensors(self) -> list[Tensor]:
         return [getattr(self, field.name) for field in self.operand_fields]
 
-    def result_dtype(self) -> DType:
+    def operand_dtype(self) -> DType:
+        """The dtype in which the op works. Mixed precision saves sums of unlike floats."""
+        if all(x.is_float for x in self.tensors):
+            return widest({x.dtype for x in self.tensors})
         return common_dtype(*self.tensors)
+
+    def result_dtype(self) -> DType:
+        return self.operand_dtype()
 
     def infer(self) -> Tensor:
         dtype, shape = self.result_dtype(), broadcast_shapes(*(x.shape for x in self.tensors))
@@ -38,6 +45,15 @@ class Elementwise(PdOp):
         if len(known) < len(self.tensors):
             return Tensor(dtype, shape)
         return Tensor(dtype, shape, map_contents(lambda *xs: fit(function(*xs), dtype), *known))
+
+    def simplify(self) -> Tensor | None:
+        """The builder casts unlike operands, so that later rules never meet them."""
+        is_mixed = len({getattr(self, name).dtype for name in self.promoted}) > 1
+        return self.rebuild() if is_mixed else self.cheaper()
+
+    def cheaper(self) -> Tensor | None:
+        """`simplify`, for operands of one dtype."""
+        return None
 
     def partials(self, dout: Tensor) -> Partials:
         """The cotangents of the operands, before broadcasting is undone."""
@@ -81,8 +97,41 @@ class Binary(PdOp):
     promoted = ("x", "y")
 
 
+def float_dtype(x: Tensor) -> DType:
+    """The dtype of a real function of x. As in Paddle, integers give float32."""
+    if x.dtype == dtypes.BOOL:
+        raise IRError(f"x must be a tensor of floats or integers, not {x.type}")
+    return x.dtype if x.is_float else dtypes.FLOAT32
+
+
 class FloatFunction(Unary, Elementwise):
-    def result_dtype(self) -> DType:
-        if not self.x.is_float:
-            raise IRError(f"x must be a tensor of floats, not {self.x.type}")
-        return self.x.dtype
+    def operand_dtype(self) -> DType:
+        return float_dtype(self.x)
+
+
+class Formula(Unary):
+    """A real function that is made of others. It works in float32 at least, and rounds once."""
+
+    @property
+    def argument(self) -> Tensor:
+        return widen(self.x.astype(float_dtype(self.x)))
+
+    def formula(self, x: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def decompose(self) -> Tensor:
+        return self.formula(self.argument).astype(float_dtype(self.x))
+
+
+class FormulaWithDerivative(Formula):
+    def derivative(self, x: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def vjp(self, dout: Tensor) -> Cotangents:
+        return {"x": lambda: (widen(dout) * self.derivative(self.argument)).astype(self.x.dtype)}
+
+
+def clamp(x: Tensor, low: "float | Tensor", high: "float | Tensor") -> Tensor:
+    """Like `maximum` and `minimum`, but one instruction each: NaN passes without a test for it."""
+    raised = where(x < low, low, x)
+    return where(raised > high, high, raised)

@@ -4,20 +4,20 @@ import math
 import operator
 
 from dialects_td import dtypes, extents
-from dialects_td.declaration import ForwardOnly, PdOp, declare_in_place
+from dialects_td.declaration import CustomVjp, ForwardOnly, PdOp, declare_in_place
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError
 from dialects_td.extents import Extent
-from dialects_td.fields import Result
+from dialects_td.fields import Number, Result
 from dialects_td.ops.elementwise import Binary, Differentiable, Elementwise, Partials, Unary
 from dialects_td.registry import pd
-from dialects_td.tensors import common_dtype, full, where
-from dialects_td.values import Tensor
+from dialects_td.tensors import common_dtype, flat, full, narrow, reduce, where, widen
+from dialects_td.values import Tensor, scalar
 
 
 class Comparison(Binary, Elementwise, traits=[ForwardOnly]):
     def result_dtype(self) -> DType:
-        common_dtype(self.x, self.y)
+        self.operand_dtype()
         return dtypes.BOOL
 
 
@@ -59,8 +59,47 @@ class GreaterEqualOp(Comparison, name="greater_equal"):
     on_extents = operator.ge
 
 
-for _pure in (EqualOp, NotEqualOp, LessThanOp, LessEqualOp, GreaterThanOp, GreaterEqualOp):
-    declare_in_place(_pure)
+def _everywhere(holds: Tensor) -> Tensor:
+    return reduce(holds, "min", range(holds.rank), keep=False)
+
+
+class EqualAllOp(Binary, name="equal_all", traits=[ForwardOnly]):
+    """Whether x and y have the same shape and the same elements."""
+
+    def decompose(self) -> Tensor:
+        x, y = self.x, self.y
+        if x.rank != y.rank:
+            return scalar(0, dtypes.BOOL)
+        is_same_shape = extents.all_of(*map(extents.equal, x.shape, y.shape))
+        count = extents.minimum(x.size, y.size)
+        x, y = (narrow(flat(z), 0, 0, count) for z in (x, y))
+        return _everywhere(x.equals(y)) & scalar(is_same_shape, dtypes.BOOL)
+
+
+class Closeness(Binary, traits=[ForwardOnly]):
+    rtol: Number = 1e-5
+    atol: Number = 1e-8
+    equal_nan: bool = False
+
+    def is_close(self) -> Tensor:
+        x, y = (widen(z) if z.is_float else z.astype(dtypes.FLOAT64) for z in (self.x, self.y))
+        allowed = scalar(self.atol, y.dtype) + scalar(self.rtol, y.dtype) * abs(y)
+        is_close = x.equals(y) | ((abs(x - y) <= allowed) & pd.isfinite(y))
+        return is_close | (pd.isnan(x) & pd.isnan(y)) if self.equal_nan else is_close
+
+
+class IsCloseOp(Closeness, name="isclose"):
+    """|x - y| <= atol + rtol * |y|. An infinity is close only to itself."""
+
+    def decompose(self) -> Tensor:
+        return self.is_close()
+
+
+class AllCloseOp(Closeness, name="allclose"):
+    """Whether `isclose` holds everywhere."""
+
+    def decompose(self) -> Tensor:
+        return _everywhere(self.is_close())
 
 
 class Bitwise(Elementwise, traits=[ForwardOnly]):
@@ -84,6 +123,23 @@ class BitwiseXorOp(Binary, Bitwise, name="bitwise_xor"):
 
 class BitwiseNotOp(Unary, Bitwise, name="bitwise_not"):
     """~x."""
+
+
+class Shift(Binary, Bitwise):
+    is_arithmetic: bool = True
+
+    def result_dtype(self) -> DType:
+        if (dtype := super().result_dtype()) == dtypes.BOOL:
+            raise IRError("needs integers, not bool")
+        return dtype
+
+
+class BitwiseLeftShiftOp(Shift, name="bitwise_left_shift"):
+    """x << y. A negative y shifts every bit out."""
+
+
+class BitwiseRightShiftOp(Shift, name="bitwise_right_shift"):
+    """x >> y, which keeps the sign if `is_arithmetic`. A negative y shifts every bit out."""
 
 
 def _truth(x: Tensor) -> Tensor:
@@ -125,6 +181,14 @@ class IsNanOp(Unary, name="isnan", traits=[ForwardOnly]):
         return self.x.differs(self.x)
 
 
+class IsInfOp(Unary, name="isinf", traits=[ForwardOnly]):
+    """Whether x is infinite."""
+
+    def decompose(self) -> Tensor:
+        x = self.x
+        return pd.abs(x).equals(math.inf) if x.is_float else full(x.shape, 0, dtypes.BOOL)
+
+
 class IsFiniteOp(Unary, name="isfinite", traits=[ForwardOnly]):
     """Whether x is neither infinite nor NaN."""
 
@@ -154,3 +218,25 @@ class WhereOp(Differentiable, PdOp, name="where"):
             "x": lambda: where(self.condition, dout, 0),
             "y": lambda: where(self.condition, 0, dout),
         }
+
+
+class MaskedFillOp(Unary, name="masked_fill", traits=[CustomVjp]):
+    """`value` where the mask holds, and x elsewhere."""
+
+    mask: Tensor
+    value: Tensor
+
+    def decompose(self) -> Tensor:
+        dtype = self.x.dtype
+        value = scalar(self.value, dtype) if self.value.size == 1 else self.value.astype(dtype)
+        return where(_truth(self.mask), value, self.x)
+
+
+for _pure in (
+    *(EqualOp, NotEqualOp, LessThanOp, LessEqualOp, GreaterThanOp, GreaterEqualOp),
+    *(BitwiseAndOp, BitwiseOrOp, BitwiseXorOp, BitwiseNotOp),
+    *(BitwiseLeftShiftOp, BitwiseRightShiftOp),
+    *(LogicalAndOp, LogicalOrOp, LogicalXorOp, LogicalNotOp, MaskedFillOp),
+):
+    declare_in_place(_pure)
+declare_in_place(WhereOp, out="x")

@@ -22,6 +22,23 @@ class ShareDataOp(Unary, name="share_data", traits=[ForwardOnly]):
         return self.x
 
 
+class MemcpyOp(AssignOp, name="memcpy", traits=[ForwardOnly]):
+    """A copy of x. A program runs on one device, so the place makes no difference."""
+
+    dst_place_type: int = 0
+
+    def vjp(self, dout: Tensor) -> Cotangents:
+        return {"x": lambda: dout}
+
+
+class MemcpyToHostOp(MemcpyOp, name="memcpy_d2h"):
+    """A copy of x, which Paddle makes from the device to the host."""
+
+
+class MemcpyToDeviceOp(MemcpyOp, name="memcpy_h2d"):
+    """A copy of x, which Paddle makes from the host to the device."""
+
+
 class AssignOutOp(PrimOp, name="assign_out"):
     """The new value of `output`, which is x."""
 
@@ -63,3 +80,4 @@ class ReplaceDataOp(PrimOp, name="replace_data", traits=[CustomVjp]):
 ShareDataInPlaceOp = declare_in_place(ShareDataOp)
 declare_in_place(AssignOutOp, out="output")
 declare_in_place(AssignValueOutOp)
+declare_in_place(AssignOp)

@@ -2,9 +2,25 @@
 
 import math
 
-from dialects_td.ops.elementwise import Differentiable, FloatFunction, Partials, Unary
+from dialects_td import dtypes
+from dialects_td.declaration import declare_in_place
+from dialects_td.dtypes import DType
+from dialects_td.ops.elementwise import (
+    Binary,
+    Differentiable,
+    FloatFunction,
+    FormulaWithDerivative,
+    Partials,
+    clamp,
+)
 from dialects_td.registry import pd
+from dialects_td.tensors import where, widen
 from dialects_td.values import Tensor
+
+# Past this, 1 is lost beside x in any dtype, while float32 still holds x * x.
+_HUGE = 2.0**60
+# Past this, exp(-x) is lost beside exp(x), while float32 still holds the latter.
+_LARGE_EXPONENT = 80
 
 
 class SqrtOp(FloatFunction, Differentiable, name="sqrt"):
@@ -42,6 +58,20 @@ class Log1pOp(FloatFunction, Differentiable, name="log1p"):
         return {"x": lambda: dout / (self.x + 1)}
 
 
+class Log2Op(FloatFunction, Differentiable, name="log2"):
+    """The logarithm to base 2, exact at its powers."""
+
+    def partials(self, dout: Tensor) -> Partials:
+        return {"x": lambda: dout / self.x * math.log2(math.e)}
+
+
+class Log10Op(FloatFunction, Differentiable, name="log10"):
+    """The logarithm to base 10, exact at its powers."""
+
+    def partials(self, dout: Tensor) -> Partials:
+        return {"x": lambda: dout / self.x * math.log10(math.e)}
+
+
 class SinOp(FloatFunction, Differentiable, name="sin"):
     """The sine."""
 
@@ -63,15 +93,160 @@ class TanhOp(FloatFunction, Differentiable, name="tanh"):
         return {"x": lambda: dout * (1 - self.out * self.out)}
 
 
-class ErfOp(FloatFunction, Differentiable, name="erf"):
-    """The error function."""
+class Atan2Op(Binary, Differentiable, name="atan2"):
+    """The angle whose tangent is x / y, from -pi to pi. As in Paddle, integers give float64."""
+
+    def operand_dtype(self) -> DType:
+        dtype = super().operand_dtype()
+        return dtype if dtypes.is_float(dtype) else dtypes.FLOAT64
 
     def partials(self, dout: Tensor) -> Partials:
-        return {"x": lambda: dout * (2 / math.sqrt(math.pi)) * pd.exp(-self.x * self.x)}
+        def share(side: Tensor) -> Tensor:
+            x, y = widen(self.x), widen(self.y)
+            return (widen(dout) * widen(side) / (x * x + y * y)).astype(side.dtype)
+
+        return {"x": lambda: share(self.y), "y": lambda: -share(self.x)}
 
 
-class RsqrtOp(Unary, name="rsqrt"):
+class RsqrtOp(FormulaWithDerivative, name="rsqrt"):
     """1 / sqrt(x)."""
 
-    def decompose(self) -> Tensor:
-        return 1 / pd.sqrt(self.x)
+    def formula(self, x: Tensor) -> Tensor:
+        return 1 / pd.sqrt(x)
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return -0.5 * widen(self.out) / x
+
+
+class LogitOp(FormulaWithDerivative, name="logit"):
+    """log(x / (1 - x)). An `eps` other than 0 keeps x that far from 0 and from 1."""
+
+    eps: float = 1e-6
+
+    def formula(self, x: Tensor) -> Tensor:
+        x = clamp(x, self.eps, 1 - self.eps) if self.eps else x
+        near = x.minimum(1 - x) + 0  # Never -0.
+        return pd.copysign(pd.log1p((1 - 2 * near) / near), x - 0.5)
+
+    def derivative(self, x: Tensor) -> Tensor:
+        is_outside = (x < self.eps) | (x > 1 - self.eps)
+        return where(is_outside, 0 if self.eps else math.nan, 1 / (x * (1 - x)))
+
+
+class TanOp(FormulaWithDerivative, name="tan"):
+    """The tangent."""
+
+    def formula(self, x: Tensor) -> Tensor:
+        return pd.sin(x) / pd.cos(x)
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return 1 + pd.square(pd.tan(x))
+
+
+def _other_leg(x: Tensor) -> Tensor:
+    """sqrt(1 - x * x), accurate near 1."""
+    return pd.sqrt((1 - x) * (1 + x))
+
+
+class AsinOp(FormulaWithDerivative, name="asin"):
+    """The inverse of the sine."""
+
+    def formula(self, x: Tensor) -> Tensor:
+        return pd.atan2(x, _other_leg(x))
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return 1 / _other_leg(x)
+
+
+class AcosOp(FormulaWithDerivative, name="acos"):
+    """The inverse of the cosine."""
+
+    def formula(self, x: Tensor) -> Tensor:
+        return pd.atan2(_other_leg(x), x)
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return -1 / _other_leg(x)
+
+
+class AtanOp(FormulaWithDerivative, name="atan"):
+    """The inverse of the tangent."""
+
+    def formula(self, x: Tensor) -> Tensor:
+        return pd.atan2(x, 1)
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return 1 / (1 + x * x)
+
+
+def _halved_if_large(x: Tensor) -> tuple[Tensor, Tensor]:
+    """Where |x| is large, and |x|, halved there: exp(x) overflows before exp(x) / 2 does."""
+    is_large = abs(x) > _LARGE_EXPONENT
+    return is_large, where(is_large, abs(x) * 0.5, abs(x))
+
+
+class SinhOp(FormulaWithDerivative, name="sinh"):
+    """The hyperbolic sine."""
+
+    def formula(self, x: Tensor) -> Tensor:
+        is_large, size = _halved_if_large(x)
+        t = pd.expm1(size)
+        return pd.copysign(where(is_large, 0.5 * t * t, 0.5 * (t + t / (t + 1))), x)
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return pd.cosh(x)
+
+
+class CoshOp(FormulaWithDerivative, name="cosh"):
+    """The hyperbolic cosine."""
+
+    def formula(self, x: Tensor) -> Tensor:
+        is_large, size = _halved_if_large(x)
+        t = pd.exp(size)
+        return where(is_large, 0.5 * t * t, 0.5 * (t + 1 / t))
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return pd.sinh(x)
+
+
+def _area(size: Tensor, excess: Tensor) -> Tensor:
+    """log(1 + excess), for an excess that tends to 2 * size and may have overflowed."""
+    logarithm = pd.log1p(where(size > _HUGE, size, excess))
+    return where(size > _HUGE, logarithm + math.log(2), logarithm)
+
+
+class AsinhOp(FormulaWithDerivative, name="asinh"):
+    """The inverse of the hyperbolic sine."""
+
+    def formula(self, x: Tensor) -> Tensor:
+        return pd.copysign(_area(abs(x), abs(x) + x * x / (1 + pd.sqrt(1 + x * x))), x)
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return 1 / where(abs(x) > _HUGE, abs(x), pd.sqrt(1 + x * x))
+
+
+class AcoshOp(FormulaWithDerivative, name="acosh"):
+    """The inverse of the hyperbolic cosine."""
+
+    def formula(self, x: Tensor) -> Tensor:
+        return _area(x, x - 1 + pd.sqrt(x - 1) * pd.sqrt(x + 1))
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return 1 / (pd.sqrt(x - 1) * pd.sqrt(x + 1))
+
+
+class AtanhOp(FormulaWithDerivative, name="atanh"):
+    """The inverse of the hyperbolic tangent."""
+
+    def formula(self, x: Tensor) -> Tensor:
+        return pd.copysign(0.5 * pd.log1p(2 * abs(x) / (1 - abs(x))), x)
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return 1 / ((1 - x) * (1 + x))
+
+
+for _pure in (
+    *(SqrtOp, RsqrtOp, ExpOp, Expm1Op, LogOp, Log1pOp, Log2Op, Log10Op, LogitOp),
+    *(SinOp, CosOp, TanOp, AsinOp, AcosOp, AtanOp),
+    *(SinhOp, CoshOp, TanhOp, AsinhOp, AcoshOp, AtanhOp),
+):
+    declare_in_place(_pure)

@@ -6,10 +6,11 @@ from functools import partial
 
 from iree.compiler import ir
 
+from dialects_td import dtypes
 from dialects_td.declaration import Op
-from dialects_td.ops import arithmetic, logic, random, transcendental
+from dialects_td.ops import arithmetic, logic, random, rounding, special, transcendental
 from dialects_td.ops.elementwise import Elementwise
-from lowering import elements, indices, scalar, structured
+from lowering import elements, indices, scalar, special_functions, structured
 from lowering.builder import LinalgBuilder, lowering
 from lowering.scalar import Scalar, apply, select
 
@@ -27,15 +28,20 @@ def _divide(x: Scalar, y: Scalar) -> Scalar:
 def _floor_divide(x: Scalar, y: Scalar) -> Scalar:
     if not x.is_float:
         return _divide_integers(x, y, indices.floor_divide)
-    quotient = apply("math.floor", (x - _remainder(x, y)) / y + 0.5)
-    return select(y.equals(0), x / y, quotient)
+    rest = apply("arith.remf", x, y)
+    quotient = apply("math.floor", (x - rest) / y + 0.5)
+    return select(y.equals(0), x / y, select(_opposes(rest, y), quotient - 1, quotient))
+
+
+def _opposes(rest: Scalar, y: Scalar) -> Scalar:
+    return rest.differs(0) & ((rest < 0) ^ (y < 0))
 
 
 def _remainder(x: Scalar, y: Scalar) -> Scalar:
     if not x.is_float:
         return select(y.equals(0), 0, x - _floor_divide(x, y) * y)
     rest = apply("arith.remf", x, y)
-    return select(rest.differs(0) & ((rest < 0) ^ (y < 0)), rest + y, rest)
+    return select(_opposes(rest, y), rest + y, rest)
 
 
 def _power(x: Scalar, y: Scalar) -> Scalar:
@@ -56,6 +62,14 @@ def _abs(x: Scalar) -> Scalar:
     return apply("math.absf", x) if x.is_float else scalar.maximum(x, -x)
 
 
+def _copysign(x: Scalar, y: Scalar) -> Scalar:
+    return apply("math.copysign", x, y) if x.is_float else select(y < 0, -_abs(x), _abs(x))
+
+
+def _rounding(name: str) -> Callable[[Scalar], Scalar]:
+    return lambda x: apply(name, x) if x.is_float else x
+
+
 def _hash(x: Scalar) -> Scalar:
     """The finaliser of SplitMix64 (Steele, Lea and Flood, 2014)."""
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
@@ -74,17 +88,24 @@ ARITHMETIC: dict[type[Op], Callable[..., Scalar]] = {
     arithmetic.MinimumOp: scalar.minimum,
     arithmetic.ElementwisePowOp: _power,
     arithmetic.AbsOp: _abs,
-    arithmetic.FloorOp: partial(apply, "math.floor"),
-    arithmetic.CeilOp: partial(apply, "math.ceil"),
+    arithmetic.CopysignOp: _copysign,
+    rounding.FloorOp: _rounding("math.floor"),
+    rounding.CeilOp: _rounding("math.ceil"),
     transcendental.SqrtOp: partial(apply, "math.sqrt"),
     transcendental.ExpOp: partial(apply, "math.exp"),
     transcendental.Expm1Op: partial(apply, "math.expm1"),
     transcendental.LogOp: partial(apply, "math.log"),
     transcendental.Log1pOp: partial(apply, "math.log1p"),
+    transcendental.Log2Op: partial(apply, "math.log2"),
+    transcendental.Log10Op: partial(apply, "math.log10"),
     transcendental.SinOp: partial(apply, "math.sin"),
     transcendental.CosOp: partial(apply, "math.cos"),
     transcendental.TanhOp: partial(apply, "math.tanh"),
-    transcendental.ErfOp: partial(apply, "math.erf"),
+    transcendental.Atan2Op: partial(apply, "math.atan2"),
+    special.ErfOp: partial(apply, "math.erf"),
+    special.ErfinvOp: special_functions.erfinv,
+    special.LgammaOp: special_functions.lgamma,
+    special.GammalnOp: special_functions.lgamma,
     logic.EqualOp: Scalar.equals,
     logic.NotEqualOp: Scalar.differs,
     logic.LessThanOp: operator.lt,
@@ -115,11 +136,12 @@ def _apply(op: Elementwise, b: LinalgBuilder, body: Callable[..., Scalar]) -> ir
 
 @lowering(*ARITHMETIC)
 def lower_arithmetic(op: Elementwise, b: LinalgBuilder) -> ir.Value:
-    dtype = op.tensors[0].dtype
+    dtype = op.operand_dtype()
     working = elements.working_dtype(dtype)
 
     def body(*operands: Scalar) -> Scalar:
-        result = ARITHMETIC[type(op)](*(elements.convert(x, dtype, working) for x in operands))
+        pairs = zip(operands, op.tensors, strict=True)
+        result = ARITHMETIC[type(op)](*(elements.convert(x, of.dtype, working) for x, of in pairs))
         return (
             result if isinstance(op, logic.Comparison) else elements.convert(result, working, dtype)
         )
@@ -130,6 +152,21 @@ def lower_arithmetic(op: Elementwise, b: LinalgBuilder) -> ir.Value:
 @lowering(*EXACT)
 def lower_exact(op: Elementwise, b: LinalgBuilder) -> ir.Value:
     return _apply(op, b, EXACT[type(op)])
+
+
+@lowering(logic.BitwiseLeftShiftOp, logic.BitwiseRightShiftOp)
+def lower_shift(op: logic.Shift, b: LinalgBuilder) -> ir.Value:
+    def body(x: Scalar, y: Scalar) -> Scalar:
+        last = x.element.width - 1
+        is_valid = (y >= 0) & (y <= last)
+        count = select(is_valid, y, last)
+        if isinstance(op, logic.BitwiseLeftShiftOp):
+            return select(is_valid, x << count, 0)
+        if op.is_arithmetic and op.x.dtype != dtypes.UINT8:
+            return x >> count
+        return select(is_valid, apply("arith.shrui", x, count), 0)
+
+    return _apply(op, b, body)
 
 
 @lowering(arithmetic.CastOp)

@@ -1,9 +1,9 @@
 // RUN: not pyir opt %s --split-input-file 2>&1 | filecheck %s
 // Ill-formed IR gets its place, its op, and what was wanted and found.
 
-// CHECK: pd.add (verifier.mlir:6:8): operands must have one dtype, not tensor<f32> and tensor<f64>
-func.func @main(%x: tensor<f32>, %y: tensor<f64>) {
-  %0 = "pd.add"(%x, %y) : (tensor<f32>, tensor<f64>) -> tensor<f32>
+// CHECK: pd.add (verifier.mlir:6:8): operands must have one dtype, not tensor<f32> and tensor<i64>
+func.func @main(%x: tensor<f32>, %y: tensor<i64>) {
+  %0 = "pd.add"(%x, %y) : (tensor<f32>, tensor<i64>) -> tensor<f32>
   return
 }
 
