@@ -22,7 +22,8 @@ TESTED_ELSEWHERE = {
     "test_arrays_and_stacks.py": "add_n_array assign_array assign_array_ increment select_input"
     " tensor_to_array",
     "test_interfaces.py": "pylayer",
-    "test_random.py": "bernoulli gaussian randint uniform",
+    "test_random.py": "bernoulli gaussian gaussian_inplace gumbel_softmax multinomial randint"
+    " randperm rrelu truncated_gaussian_random uniform uniform_inplace",
     "test_sums_and_gradient_ops.py": "add_n_ add_n_with_kernel embedding_sparse_grad expand_grad"
     " fused_gemm_epilogue fused_gemm_epilogue_grad get_tensor_from_selected_rows split_grad",
 }

@@ -81,7 +81,7 @@ def _polygamma(x: Tensor, n: int) -> Tensor:
     offset = x - pd.rint(x)
     cotangent = pd.sin(math.pi * (0.5 - abs(offset))) / pd.sin(math.pi * offset)
     value = _polygamma_of_positive(where(x < 0, 1 - x, x), n)
-    reflected = (-1) ** n * value - _horner(cotangent, derivative.coef.tolist())
+    reflected = (-1) ** n * value - _horner(cotangent, derivative.coef.real.tolist())
     # Only where n is odd do both sides of a pole agree.
     return where(x < 0, where(offset.equals(0), math.inf if n % 2 else math.nan, reflected), value)
 

@@ -24,7 +24,7 @@ def cross_entropies(x, classes, shares, weights):
         F.cross_entropy(x, classes, weights, label_smoothing=0.125),
         F.cross_entropy(x, shares, soft_label=True, reduction="sum"),
         F.cross_entropy(x.T, classes, axis=0),
-        F.softmax_with_cross_entropy(x, classes[:, None], return_softmax=True)[1].detach(),
+        C.cross_entropy_with_softmax(x, classes[:, None], False, True, True, -100, -1)[0].detach(),
     ]
 
 
@@ -105,13 +105,20 @@ ROWS = [
         reference=lambda x, q: np.float64([[250]]),
         has_gradient=False,
     ),
-    row("nll_loss", fixed_labels(negative_likelihoods), X, CLASSES, WEIGHTS),
+    # In float64, Paddle's kernel corrupts the heap.
+    row(
+        "nll_loss",
+        fixed_labels(negative_likelihoods),
+        dynamic(np.float32(X), 0),
+        CLASSES,
+        np.float32(WEIGHTS),
+    ),
     row(
         "nll_loss of images",
         fixed_labels(negative_likelihoods),
-        normal(2, 4, 3, 2),
+        dynamic(normal(2, 4, 3, 2, dtype=np.float32), 0, 2, 3),
         np.resize(CLASSES, (2, 3, 2)),
-        WEIGHTS,
+        np.float32(WEIGHTS),
     ),
     row("with logits", fixed_labels(with_logits), np.where(abs(X) < 0.3, 0, X**5), Q, WEIGHTS),
     row("bce_loss", fixed_labels(C.bce_loss), P, Q),
@@ -132,5 +139,5 @@ ROWS = [
     ),
     row("composed", composed, X, Y),
     row("identity_loss", lambda x: [C.identity_loss(x, how) for how in range(3)], X),
-    row("only in float32", in_float32, *(np.float32(x[:, :1]) for x in (X, P, Q))),
+    row("only in float32", in_float32, *(dynamic(np.float32(x[:, :1]), 0) for x in (X, P, Q))),
 ]
