@@ -91,7 +91,10 @@ class BatchNormOp(PdOp, name="batch_norm", traits=[CustomVjp]):
 
 declare_in_place(BatchNormOp, mean_out="mean", variance_out="variance")
 # On one device, there is nothing to synchronise.
-declare_in_place(BatchNormOp, "sync_batch_norm_", mean_out="mean", variance_out="variance")
+_synchronised = declare_in_place(
+    BatchNormOp, "sync_batch_norm_", mean_out="mean", variance_out="variance"
+)
+_synchronised.traits -= {CustomVjp}
 
 
 class LayerNormOp(PdOp, name="layer_norm", traits=[CustomVjp]):

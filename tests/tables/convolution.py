@@ -48,6 +48,13 @@ ROWS = [
         reference=lambda x, w: F.avg_pool2d(F.conv2d(x.float(), w.float(), stride=2), 2, 1).half(),
         is_traced=True,
     ),
+    row(
+        "an empty batch through conv2d, pool2d and an interpolation",
+        lambda x, w: F.interpolate(F.max_pool2d(F.conv2d(x, w), 2), [3, 3], mode="bilinear"),
+        dynamic(normal(0, 3, 7, 8), 0),
+        dynamic(normal(2, 3, 3, 3)),
+        reference=lambda x, w: paddle.zeros([0, 2, 3, 3], x.dtype),
+    ),
     conv(F.conv1d, 3, (2, 3, 3), image=(9,), stride=2, padding=1),
     conv(op("depthwise_conv2d", [2, 2], [1, 2], "EXPLICIT", 3, [1, 1], "NCHW"), 3, (3, 1, 3, 5)),
     conv(F.conv2d_transpose, 3, (3, 2, 3, 2), stride=(2, 3), padding=1, output_padding=1),
