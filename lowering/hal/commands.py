@@ -161,6 +161,7 @@ class _Recorder:
             "arith.constant": self._constant,
             "flow.dispatch": self._dispatch,
             "flow.tensor.clone": self._clone,
+            "flow.tensor.empty": self._new,
             "flow.tensor.reshape": self._reshape,
             "hal.tensor.export": self._export,
             "hal.tensor.import": self._import,
