@@ -28,6 +28,7 @@ PartialShape: TypeAlias = "tuple[Extent | None, ...]"
 MOST_TRACKED_ELEMENTS = 32
 # Larger expressions are not shape arithmetic, and would grow exponentially.
 _MOST_TERMS, _MOST_FACTORS, _MOST_DEPTH = 16, 8, 16
+_MOST_UNROLLED = 2**16
 
 _serials = itertools.count()
 
@@ -383,6 +384,13 @@ def static(extent: Extent, what: str) -> int:
     if isinstance(extent, Symbolic):
         raise Unsupported(f"{what} must be known at compile time")
     return extent
+
+
+def unrolled(count: Extent, what: str) -> int:
+    """`count`, for a rule that does something that many times while the program is built."""
+    if (count := static(count, what)) > _MOST_UNROLLED:
+        raise Unsupported(f"{what} is {count:,}, and the limit is {_MOST_UNROLLED:,}")
+    return count
 
 
 def scalar(number: "float | Extent | Tensor", dtype: DType) -> Tensor:

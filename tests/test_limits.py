@@ -140,6 +140,18 @@ def test_limits_refuse_under_caps_on_memory_and_time(tmp_path):
         assert words in line
 
 
+def test_a_count_that_rules_would_unroll():
+    split = '"pd.split_with_num"(%x, %axis) {num = 4000000000} : (tensor<?xf32>, tensor<i64>) -> !v'
+    text = f"""!v = !pd.vec<tuple<>>
+        func.func @main(%x: tensor<?xf32>) {{
+          %axis = "pd.full"() {{shape = [], value = 0, dtype = i64}} : () -> tensor<i64>
+          %parts = {split}
+          return
+        }}"""
+    with pytest.raises(pyir.UnsupportedError, match="num is 4,000,000,000, and the limit"):
+        pyir.parse(text)
+
+
 def test_an_allocation_that_cannot_succeed_is_an_error():
     def corner(m, n):
         return pd.scatter(pd.ones([m, n]), [1], pd.zeros([1, n]))[0, 0]

@@ -40,7 +40,7 @@ from dialects_td.tensors import (
     unsqueeze,
     widen,
 )
-from dialects_td.values import Tensor, static
+from dialects_td.values import Tensor, unrolled
 
 # Above this, the groups share one batched product, so that each does not cost a kernel.
 _MOST_SEPARATE_GROUPS = 4
@@ -90,7 +90,7 @@ def _planes(volume: Tensor) -> Tensor:
 
 def _layers(filter: Tensor) -> list[Tensor]:
     """The 2-D filter at each depth."""
-    depths = range(static(filter.shape[0], "the size of a window"))
+    depths = range(unrolled(filter.shape[0], "the size of a window"))
     return [reshape(narrow(filter, 0, depth, 1), filter.shape[1:]) for depth in depths]
 
 

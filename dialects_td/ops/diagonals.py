@@ -26,7 +26,7 @@ from dialects_td.tensors import (
     widen,
     with_rank,
 )
-from dialects_td.values import Tensor
+from dialects_td.values import Tensor, unrolled
 
 
 def _heights(rows: Extent, columns: Extent) -> Tensor:
@@ -205,7 +205,7 @@ class TrilIndicesOp(Creation, name="tril_indices"):
     dtype: DType = dtypes.INT64
 
     def decompose(self) -> Tensor:
-        ends = np.clip(np.arange(self.rows) + self.offset + 1, 0, self.cols)
+        ends = np.clip(np.arange(unrolled(self.rows, "rows")) + self.offset + 1, 0, self.cols)
         return _triangle_indices(np.zeros_like(ends), ends, self.dtype)
 
 
@@ -218,7 +218,7 @@ class TriuIndicesOp(Creation, name="triu_indices"):
     dtype: DType = dtypes.INT64
 
     def decompose(self) -> Tensor:
-        starts = np.clip(np.arange(self.row) + self.offset, 0, self.col)
+        starts = np.clip(np.arange(unrolled(self.row, "row")) + self.offset, 0, self.col)
         return _triangle_indices(starts, np.full_like(starts, self.col), self.dtype)
 
 

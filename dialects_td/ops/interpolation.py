@@ -14,7 +14,7 @@ from dialects_td.fields import Ints, Result
 from dialects_td.ops.windows import Layout, from_channels_last, to_channels_last
 from dialects_td.registry import pd, prim
 from dialects_td.tensors import along, flat, narrow, positions, require_length, require_rank, widen
-from dialects_td.values import Tensor, scalar, static
+from dialects_td.values import Tensor, scalar, unrolled
 
 Factor: TypeAlias = "float | Tensor"
 
@@ -58,7 +58,7 @@ class Interpolation(PdOp):
         if given is not None and (known := given.as_array()) is not None:
             factors = list(map(float, known.flat))
         elif given is not None:
-            entries = range(static(given.size, "the number of scales"))
+            entries = range(unrolled(given.size, "the number of scales"))
             factors = [narrow(flat(given.detach()), 0, i, 1) for i in entries]
         if self.size_tensor or not factors:
             return []

@@ -23,7 +23,7 @@ from dialects_td.tensors import (
     with_axis,
     wrap,
 )
-from dialects_td.values import Tensor, Vector
+from dialects_td.values import Tensor, Vector, unrolled
 
 
 def _fill_in(given: Shape, rest_of: "extents.Extent", are_factors: bool) -> Shape:
@@ -171,7 +171,8 @@ class SplitWithNumOp(PdOp, name="split_with_num"):
     def decompose(self) -> list[Tensor]:
         axis = _split_axis(self.x, self.axis)
         require(int(self.num > 0), "num must be positive")
-        return pd.split(self.x, (self.x.shape[axis] // self.num,) * self.num, axis)
+        count = unrolled(self.num, "num")
+        return pd.split(self.x, (self.x.shape[axis] // count,) * count, axis)
 
 
 class UnbindOp(PdOp, name="unbind"):
@@ -185,7 +186,8 @@ class UnbindOp(PdOp, name="unbind"):
         x, axis = self.input, _split_axis(self.input, self.axis)
         if not isinstance(count := x.shape[axis], int):
             raise IRError(f"axis {axis} of {x.type} must be static")
-        return [reshape(part, with_axis(x.shape, axis)) for part in _cut(x, axis, (1,) * count)]
+        parts = _cut(x, axis, (1,) * unrolled(count, "the number of results"))
+        return [reshape(part, with_axis(x.shape, axis)) for part in parts]
 
 
 class UnstackOp(PdOp, name="unstack"):

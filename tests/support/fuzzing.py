@@ -9,12 +9,14 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 import pyir
 from pyir.cli.options import read_array
+from pyir.paddle_format import weights
 from support import CASES
 
 FORMATS = CASES.parent / "formats"
@@ -131,7 +133,12 @@ def _load(name):
 
 
 def _load_weights(content, folder):
-    return pyir.load(CASES / "dense_mlp", weights=_write(folder / "weights", content))
+    return weights.read(_write(folder / "weights", content), _mlp_parameters())
+
+
+@cache
+def _mlp_parameters():
+    return pyir.load(CASES / "dense_mlp").signature.parameters
 
 
 def _read_array(content, folder):
