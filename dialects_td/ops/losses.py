@@ -120,11 +120,12 @@ class SigmoidCrossEntropyWithLogitsOp(PdOp, name="sigmoid_cross_entropy_with_log
 
     def decompose(self) -> Tensor:
         x, label = _paired(self.x, self.label)
-        positive = label if self.pos_weight is None else label * self.pos_weight
+        # Paddle's API has folded the label into `pos_weight`: it multiplies -log(sigmoid(x)).
+        weight = 1 if self.pos_weight is None else self.pos_weight
         counts = label.differs(self.ignore_index)
         # -log(sigmoid(x)) and -log(sigmoid(-x)) share the first term, and no large terms cancel.
         shared = pd.log1p(pd.exp(where(x > 0, -x, x)))
-        loss = (positive + (1 - label)) * shared + where(x > 0, 1 - label, -positive) * x
+        loss = weight * shared + where(x > 0, 1 - label, 1 - weight - label) * x
         loss = where(counts, loss, 0)
         if self.normalize:
             loss = loss / _total(counts.astype(x.dtype)).maximum(1)

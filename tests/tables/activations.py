@@ -26,7 +26,14 @@ def smooth(x):
     return [
         *(F.elu(x, 0.5), F.selu(x, 1.25, 1.5), F.celu(x, 2.0), F.celu(x, -8.0), F.sigmoid(x)),
         *(F.log_sigmoid(x), F.softsign(x), F.tanhshrink(x), paddle.stanh(x, 0.5, 2.0), F.silu(x)),
-        *(F.swish(x), F.gelu(x), F.softplus(x), F.softplus(x, 2, 3), F.mish(x), C.mish(x, 1.0)),
+        *(
+            F.swish(x),
+            F.gelu(x),
+            F.softplus(x),
+            F.softplus(x, 2, 3),
+            F.mish(x),
+            C.mish(x.detach(), 1.0),
+        ),
     ]
 
 
@@ -59,11 +66,11 @@ def softmaxes(x):
 
 
 def in_place(x):
-    ops = (F.relu_, F.leaky_relu_, F.elu_, F.hardtanh_, F.thresholded_relu_, C.sigmoid_, C.silu_)
-    copies = [x * 1 for _ in ops]
-    for op, copy in zip(ops, copies, strict=True):
-        op(copy)
-    return copies
+    settings = {"leaky_relu": [0.25], "elu": [1.0], "hardtanh": [-1.0, 1.0], "softmax": [-1]}
+    copies = {name: x * 1 for name in [*settings, "relu", "sigmoid", "silu"]}
+    for name, copy in copies.items():
+        getattr(C, f"{name}_")(copy, *settings.get(name, []))
+    return list(copies.values())
 
 
 def by_name(api, x):

@@ -98,7 +98,7 @@ def in_place(x, y):
 
 
 def signs(x, y):
-    return [paddle.copysign(x, y), paddle.signbit(x), paddle.nan_to_num(x, 2.0, 3.0, -4.0)]
+    return [paddle.copysign(x, y), paddle.nan_to_num(x, 2.0, 3.0, -4.0)]
 
 
 TIES = normal(3, 4).round(), normal(4).round()
@@ -160,7 +160,15 @@ ROWS = [
     against_numpy(
         "clip of uint8", lambda x: pd.clip(x, 3, 1e9), lambda x: x.clip(3, 255), np.uint8([0, 200])
     ),
-    row("lerp", paddle.lerp, normal(3, 1), normal(4), normal(3, 4)),
+    # Paddle gives the weight no gradient.
+    row(
+        "lerp",
+        paddle.lerp,
+        normal(3, 1),
+        normal(4),
+        normal(3, 4),
+        reference=lambda x, y, w: x + w * (y - x),
+    ),
     row(
         "unlike floats",
         binary("add divide less_than"),

@@ -1,7 +1,7 @@
 import numpy as np
 from support import normal
 from support.oracle import paddle
-from support.rows import row
+from support.rows import dynamic, row
 
 from pyir import pd
 
@@ -44,6 +44,11 @@ def all_equal(x, same, other, turned, longer):
 
 def fills(x, mask, value):
     return [paddle.masked_fill(x, mask, value), paddle.masked_fill(x, mask, -np.inf)]
+
+
+def fills_by_selection(x, mask, value):
+    """Paddle's own op gives the value no gradient."""
+    return [paddle.where(mask, y, x) for y in (value, paddle.full([], -np.inf, x.dtype))]
 
 
 def in_place(x, mask, bits):
@@ -94,8 +99,15 @@ ROWS = [
         *(np.full(*x) for x in [((2, 3), 1), ((2, 3), 1), ((2, 3), 2), ((3, 2), 1), (6, 1)]),
     ),
     row("where", paddle.where, MASK, normal(3, 1), normal(4)),
-    row("masked_fill", fills, normal(3, 4), MASK, normal()),
-    row("masked_fill that grows", fills, normal(4), MASK[:, None], normal(1)),
+    row("masked_fill", fills, normal(3, 4), MASK, normal(), reference=fills_by_selection),
+    row(
+        "masked_fill that grows",
+        fills,
+        normal(4),
+        MASK[:, None],
+        dynamic(normal(1)),
+        reference=fills_by_selection,
+    ),
     row("in place", in_place, normal(4), MASK, np.int32([1, 6]), has_gradient=False),
     row("copies", copies, normal(2, 3)),
     row(

@@ -37,10 +37,17 @@ def of_probabilities(p, classes, shares):
 
 def negative_likelihoods(x, classes, weights):
     return [
-        *(F.nll_loss(x, classes, weights, 1, reduction) for reduction in REDUCTIONS),
+        *(F.nll_loss(x, classes, weights.detach(), 1, reduction) for reduction in REDUCTIONS),
         F.nll_loss(x, classes),
         F.nll_loss(x, classes * 0, ignore_index=0),
     ]
+
+
+def reduced_afterwards(x, classes, weights):
+    """Where it reduces, Paddle's kernel writes out of bounds at each ignored label."""
+    each = F.nll_loss(x, classes, weights.detach(), 1, "none")
+    counted = paddle.where(classes == 1, 0.0, weights.detach()[classes])
+    return [each, each.sum() / counted.sum(), each.sum(), F.nll_loss(x, classes), x.sum() * 0]
 
 
 def with_logits(x, labels, weights):
@@ -105,20 +112,16 @@ ROWS = [
         reference=lambda x, q: np.float64([[250]]),
         has_gradient=False,
     ),
-    # In float64, Paddle's kernel corrupts the heap.
-    row(
-        "nll_loss",
-        fixed_labels(negative_likelihoods),
-        dynamic(np.float32(X), 0),
-        CLASSES,
-        np.float32(WEIGHTS),
-    ),
-    row(
-        "nll_loss of images",
-        fixed_labels(negative_likelihoods),
-        dynamic(normal(2, 4, 3, 2, dtype=np.float32), 0, 2, 3),
-        np.resize(CLASSES, (2, 3, 2)),
-        np.float32(WEIGHTS),
+    *(
+        row(name, negative_likelihoods, x, classes, WEIGHTS, reference=reduced_afterwards)
+        for name, x, classes in [
+            ("nll_loss", dynamic(X, 0), CLASSES),
+            (
+                "nll_loss of images",
+                dynamic(normal(2, 4, 3, 2), 0, 2, 3),
+                np.resize(CLASSES, (2, 3, 2)),
+            ),
+        ]
     ),
     row("with logits", fixed_labels(with_logits), np.where(abs(X) < 0.3, 0, X**5), Q, WEIGHTS),
     row("bce_loss", fixed_labels(C.bce_loss), P, Q),

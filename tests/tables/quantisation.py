@@ -1,7 +1,11 @@
+from itertools import chain
+
 import numpy as np
 from support import normal
-from support.oracle import paddle, placeholder, static_graph
+from support.oracle import paddle
 from support.rows import row
+
+from pyir import pd
 
 C = paddle._C_ops
 
@@ -11,33 +15,48 @@ X = normal(3, 4, dtype=np.float32)
 ONE = np.float32([1.5])
 
 
-def linear(op, x, scale, axis, highest=127, rounding=0, is_test=True, only_observer=False):
-    state = paddle.full([1], 2.0)
-    options = (axis, 8, -highest - 1, highest, rounding, is_test, only_observer)
-    return op(x, scale, scale * 0, state * 3, state, *options)
+OPS = ("quantize_linear", "dequantize_linear")
+
+
+def linear(name, x, scale, quant_axis, qmax=127, round_type=0, only_observer=False):
+    """Eager mode has only the legacy form. In Paddle's executor, `dequantize_linear` quantises."""
+    if paddle.in_dynamic_mode():
+        given = {"quant_axis": quant_axis, "qmax": qmax, "round_type": round_type}
+        settings = chain(*given.items(), ["only_observer", only_observer])
+        return getattr(paddle._legacy_C_ops, name)(x, scale, scale * 0, *settings)
+    settings = (quant_axis, 8, -qmax - 1, qmax, round_type, True, only_observer)
+    return getattr(C, name)(x, scale, scale * 0, scale, scale, *settings)[0]
 
 
 def per_tensor(x, scale):
-    options = [{}, {"rounding": 1}, {"highest": 7}, {"only_observer": True}]
-    ops = (C.quantize_linear, C.dequantize_linear)
-    return [linear(op, x, scale, -1, **given)[0] for op in ops for given in options]
+    options = [{}, {"round_type": 1}, {"qmax": 7}, {"only_observer": True}]
+    return [linear(name, x, scale, -1, **given) for name in OPS for given in options]
 
 
-def per_channel(x, rows, columns):
-    return [
-        linear(op, x, scale, axis, rounding=axis)[0]
-        for op in (C.quantize_linear, C.dequantize_linear)
-        for axis, scale in enumerate([rows, columns])
-    ]
+def per_channel(x, *scales):
+    return [linear(name, x, scales[axis], axis, round_type=axis) for name in OPS for axis in (0, 1)]
 
 
 def float8(x, scale):
-    return [linear(C.quantize_linear, x, scale, -1, highest)[0] for highest in (448, 57344)]
+    return [linear("quantize_linear", x, scale, -1, qmax) for qmax in (448, 57344)]
 
 
-def training(x, scale, rows):
-    by_row = linear(C.quantize_linear, x, rows, 0, is_test=False)
-    return [*linear(C.quantize_linear, x, scale, -1, is_test=False), by_row[0], by_row[3]]
+def training(x, total):
+    whole, by_row = (
+        pd.quantize_linear(x, total, None, total, total * 2, axis, is_test=False)
+        for axis in (-1, 0)
+    )
+    return [*whole, by_row[0], by_row[3]]
+
+
+def training_by_definition(x, total):
+    state, total, rows = total * 1.8 + 1, total * 0.9 + x.abs().max(), x.abs().max(1)
+    whole, by_row = linear(OPS[0], x, total / state, -1), linear(OPS[0], x, rows, 0)
+    return [whole, state, total, total / state, by_row, rows]
+
+
+def of_int8(x, scale):
+    return pd.dequantize_linear(x, scale, quant_axis=1)[0]
 
 
 def simulated(x):
@@ -59,23 +78,22 @@ def averaged(x, scale):
     return [tested[0], trained[0], *(y.detach() for y in trained[1:])]
 
 
-def executed(name, build, *inputs):
-    """These ops have no eager form, so Paddle's executor is the reference."""
-
-    def reference(*_):
-        feed = {f"x{i}": x for i, x in enumerate(inputs)}
-        with static_graph() as graph:
-            outputs = build(*(placeholder(key, x.shape, "float32") for key, x in feed.items()))
-            return paddle.static.Executor().run(graph, feed, outputs)
-
-    return row(name, build, *inputs, reference=reference, has_gradient=False, tolerance=1e-6)
-
+FORWARD = {"has_gradient": False, "tolerance": 1e-6}
+COLUMNS = np.float32([0.5, 1, 2, 3])
 
 ROWS = [
-    executed("per tensor", per_tensor, TIES, np.float32([127])),
-    executed("per channel", per_channel, X, np.float32([1, 0, 2.5]), np.float32([0.5, 1, 2, 3])),
-    executed("8-bit floats", float8, X**5, ONE),
-    executed("training", training, X, ONE, np.ones(3, np.float32)),
+    row("per tensor", per_tensor, TIES, np.float32([127]), **FORWARD),
+    row("per channel", per_channel, X, np.float32([1, 0, 2.5]), COLUMNS, **FORWARD),
+    row("8-bit floats", float8, X**5, ONE, **FORWARD),
+    row("training", training, X, ONE, reference=training_by_definition, is_traced=True, **FORWARD),
+    row(
+        "stored as int8",
+        of_int8,
+        np.int8([[-128, -1, 5, 127]]),
+        COLUMNS,
+        reference=lambda x, scale: x.astype("float32") * scale / 127,
+        is_traced=True,
+    ),
     row("simulated", simulated, X, tolerance=1e-6),
     row("with a moving average", averaged, X, ONE, tolerance=1e-6),
 ]
