@@ -70,6 +70,10 @@ def _system(a: Tensor, b: Tensor, names: str = "xy") -> tuple[Tensor, Tensor]:
     return a, broadcast_to(b, batch + b.shape[-2:])
 
 
+def _static_extents(shape: Shape) -> list[int | None]:
+    return [extent if isinstance(extent, int) else None for extent in shape]
+
+
 def _regular(a: Tensor) -> LU:
     factors = LU.of(a)
     check(diagonal(factors.packed).differs(0), "the matrix is singular")
@@ -96,12 +100,17 @@ def _solve_from_right(b: Tensor, a: Tensor, upper: bool, unit: bool = False) -> 
 class SolveOp(Binary, name="solve"):
     """The solution of `x @ out = y`, where y holds matrices, or a vector for each matrix of x."""
 
+    @property
+    def are_paired(self) -> bool:
+        """As in Paddle, the types decide: y has the type of a column of x."""
+        return _static_extents(self.y.shape) == _static_extents(self.x.shape[:-1])
+
     def as_matrices(self, y: Tensor) -> Tensor:
-        pairs = zip(self.x.shape[:-1], self.y.shape, strict=False)
-        are_paired = self.y.rank == self.x.rank - 1 and all(extents.equal(*p) != 0 for p in pairs)
-        return unsqueeze(y, y.rank) if self.y.rank == 1 or are_paired else y
+        return unsqueeze(y, y.rank) if self.y.rank == 1 or self.are_paired else y
 
     def decompose(self) -> Tensor:
+        if self.are_paired:
+            same_shape(self.y.shape, self.x.shape[:-1], "the vectors in y and the columns of x")
         a, b = _system(self.x, columns := self.as_matrices(self.y))
         out = _regular(a).solve(b)
         return out if columns is self.y else reshape(out, out.shape[:-1])

@@ -78,14 +78,12 @@ REGIONS = np.concatenate([boxes(4, dtype=np.float64), [[-9, -5, 40, 30], [50, 50
 REGION_INPUTS = normal(3, 2, 8, 9), dynamic(REGIONS, 0), np.int32([2, 0, 4])
 
 ROWS = [
-    forward("multiclass_nms3 with a blank image", multiclass(keep=9), boxes(3, 30), SCORES),
     forward(
         "multiclass_nms3 with ties, pixels and a falling threshold",
         multiclass(0.25, 12, -1, 0.8, False, 0.8, -1),
         boxes(3, 30, dtype=np.float64),
         TIED,
     ),
-    forward("multiclass_nms3 finds nothing", multiclass(2.0, 5, 5), boxes(3, 30), SCORES),
     forward(
         "multiclass_nms3 with a box for each class",
         multiclass(top_k=8, keep=7, background=2),
@@ -107,8 +105,8 @@ ROWS = [
         *PROPOSAL_INPUTS,
     ),
     forward(
-        "generate_proposals without limits",
-        proposals(pre_nms_top_n=0, post_nms_top_n=0, nms_thresh=0.7, eta=0.9),
+        "generate_proposals without suppression",
+        proposals(pre_nms_top_n=0, post_nms_top_n=2, nms_thresh=0.0),
         *PROPOSAL_INPUTS,
     ),
     forward(

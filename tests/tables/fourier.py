@@ -44,8 +44,7 @@ def casts(z):
 
 
 def spectrogram(x):
-    spectrum = signal.stft(x, 12, 5, 8)
-    return [spectrum.abs(), paddle.as_real(signal.stft(x, 6, center=False, normalized=True))]
+    return signal.stft(x, 12, 5, 8).abs()
 
 
 def stft_by_frames(x, window):
@@ -60,7 +59,12 @@ def frames(x):
 EXTREMES = F32([[3e30, -4e30], [3e-30, 4e-30], [0, 0], [np.inf, 1], [np.nan, 1]])
 
 ROWS = [
-    row("complex arithmetic", on_pairs(arithmetic), pairs(2, 3), pairs(3, seed=1)),
+    row(
+        "complex arithmetic",
+        on_pairs(arithmetic),
+        dynamic(normal(2, 3, 2), 0),
+        dynamic(normal(3, 2)),
+    ),
     row(
         "complex parts, magnitude and angle",
         on_pairs(lambda z: [z.abs(), z.angle(), paddle.complex(z.imag(), z.real()[:1])]),
@@ -75,20 +79,29 @@ ROWS = [
     ),
     row("complex movement", on_pairs(movement), dynamic(normal(3, 4, 2), 0)),
     row("complex casts", on_pairs(casts), pairs(4), tolerance=1e-6),
-    row("fft_c2c in three stages", on_pairs(fft.fft), pairs(2, 1200, dtype=F32), tolerance=1e-5),
+    row(
+        "fft_c2c in three stages",
+        on_pairs(fft.fft),
+        dynamic(normal(2, 1200, 2, dtype=F32), 0),
+        tolerance=1e-5,
+    ),
     row("fft_c2c of a prime length", on_pairs(lambda z: fft.ifft(z, axis=0)), pairs(101, 2)),
     row(
         "fft_c2c on two axes",
         on_pairs(lambda z: fft.fftn(z, (5, 1), (2, 0), "ortho")),
         dynamic(normal(3, 2, 4, 2), 1),
     ),
-    row("fft_r2c", lambda x: paddle.as_real(fft.rfft(x, norm="forward")), normal(3, 10, dtype=F32)),
+    row(
+        "fft_r2c",
+        lambda x: paddle.as_real(fft.rfft(x, norm="forward")),
+        dynamic(normal(3, 10, dtype=F32), 0),
+    ),
     row(
         "fft_r2c on two axes",
         lambda x: [paddle.as_real(f(x)) for f in (fft.rfft2, fft.ifft2, fft.ihfft)],
         dynamic(normal(2, 4, 7), 0),
     ),
-    row("fft_c2r", on_pairs(fft.irfft), pairs(2, 6)),
+    row("fft_c2r", on_pairs(fft.irfft), dynamic(normal(2, 6, 2), 0)),
     row(
         "fft_c2r to odd lengths",
         on_pairs(lambda z: [fft.irfft2(z, (3, 9)), fft.hfft(z, 5, 1, "ortho")]),

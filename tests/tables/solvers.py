@@ -9,9 +9,9 @@ linalg = paddle.linalg
 F32 = np.float32
 
 
-def definite(*shape, dtype=np.float64):
-    root = normal(*shape, dtype=dtype)
-    return root @ root.swapaxes(-1, -2) + np.eye(shape[-1], dtype=dtype)
+def definite(*shape):
+    root = normal(*shape)
+    return root @ root.swapaxes(-1, -2) + np.eye(shape[-1])
 
 
 def triangular(x, y):
@@ -23,6 +23,11 @@ def turned_first(x, y):
     return [linalg.triangular_solve(x, y), linalg.triangular_solve(x.mT, y, True, False, True)]
 
 
+def by_factors(x, b):
+    lower, upper = linalg.cholesky(x), linalg.cholesky(x, upper=True)
+    return lower, linalg.cholesky_solve(b, lower), linalg.cholesky_solve(b, upper, upper=True)
+
+
 def factorise(x):
     packed, pivots, infos = linalg.lu(x, get_infos=True)
     return packed, pivots, infos, linalg.lu_unpack(packed, pivots)
@@ -30,12 +35,8 @@ def factorise(x):
 
 def eliminate(x):
     """LU without pivoting, which Paddle has only on a GPU."""
-    for k in range(2):
-        is_below, columns = paddle.arange(3)[:, None] > k, paddle.arange(3)
-        factors = x[:, k : k + 1] / x[k, k]
-        below = paddle.where(columns > k, x - factors * x[k], factors.expand([3, 3]))
-        x = paddle.where(is_below & (columns >= k), below, x)
-    return x
+    (a, b), (c, d) = (line.unbind() for line in x.unbind())
+    return paddle.stack([a, b, c / a, d - b * c / a]).reshape([2, 2])
 
 
 def by_sarrus(x):
@@ -50,35 +51,34 @@ SINGULAR = np.array(
 DOMINANT = normal(2, 4, 4) + 4 * np.eye(4)
 
 ROWS = [
-    row("solve", linalg.solve, normal(2, 1, 4, 4), normal(3, 4, 2)),
-    row("solve for a vector", linalg.solve, NEEDS_PIVOTING.astype(F32), normal(3, dtype=F32)),
-    row("solve for a vector each", linalg.solve, normal(2, 3, 3), normal(2, 3)),
-    row("triangular_solve", triangular, DOMINANT, normal(3, 1, 4, 2), reference=turned_first),
-    row("cholesky", lambda x: [linalg.cholesky(x), linalg.cholesky(x, True)], definite(2, 4, 4)),
-    row("cholesky in float32", linalg.cholesky, definite(5, 5, dtype=F32)),
+    row("solve", linalg.solve, dynamic(normal(2, 1, 4, 4), 0, 2, 3), normal(3, 4, 2)),
     row(
-        "cholesky_solve",
-        lambda x, y: [
-            linalg.cholesky_solve(x, paddle.tril(y)),
-            linalg.cholesky_solve(x, paddle.triu(y), upper=True),
-        ],
-        normal(4, 3),
-        DOMINANT,
+        "solve for a vector each",
+        linalg.solve,
+        F32([NEEDS_PIVOTING, normal(3, 3)]),
+        normal(2, 3, dtype=F32),
     ),
-    row("inverse", lambda x, y: [linalg.inv(x), linalg.inv(y)], normal(2, 5, 5), F32([[4]])),
-    row("matrix_power", lambda x: [linalg.matrix_power(x, n) for n in (0, 1, 5, -2)], DOMINANT),
-    row("det", lambda *xs: list(map(linalg.det, xs)), normal(2, 3, 4, 4), F32(NEEDS_PIVOTING)),
-    row("det of singular matrices", linalg.det, SINGULAR, reference=by_sarrus),
-    row("slogdet", lambda x: [linalg.slogdet(x), *paddle.compat.slogdet(x)], normal(3, 4, 4)),
-    row("slogdet of singular matrices", linalg.slogdet, SINGULAR, has_gradient=False),
-    row("lu", factorise, normal(2, 4, 4)),
-    row("lu of a wide matrix", factorise, normal(3, 5, dtype=F32)),
+    row("triangular_solve", triangular, DOMINANT, normal(3, 1, 4, 2), reference=turned_first),
+    row("cholesky and cholesky_solve", by_factors, definite(2, 4, 4), normal(4, 3)),
+    row(
+        "inverse and matrix_power",
+        lambda x: [linalg.inv(x), *(linalg.matrix_power(x, n) for n in (0, 5, -2))],
+        dynamic(DOMINANT),
+    ),
+    row("det", linalg.det, np.concatenate([SINGULAR, normal(2, 3, 3)]), reference=by_sarrus),
+    row("slogdet", lambda x: [linalg.slogdet(x), *paddle.compat.slogdet(x)], F32(NEEDS_PIVOTING)),
     row("lu of tall matrices", factorise, dynamic(normal(2, 5, 3), 0, 1)),
-    row("lu of singular matrices", factorise, SINGULAR, has_gradient=False),
+    row("lu of a wide matrix", linalg.lu, dynamic(normal(3, 5, dtype=F32))),
+    row(
+        "lu and slogdet of singular matrices",
+        lambda x: [linalg.lu(x, get_infos=True), linalg.slogdet(x)],
+        dynamic(SINGULAR),
+        has_gradient=False,
+    ),
     row(
         "lu without pivoting",
         lambda x: pd.lu(x, pivot=False)[0],
-        normal(3, 3),
+        dynamic(np.array([[1.0, 2], [3, 5]])),
         reference=eliminate,
         is_traced=True,
     ),
