@@ -376,7 +376,8 @@ def as_contents(elements: Any) -> Contents:
 
 
 def map_contents(function: Callable[..., Any], *operands: Contents) -> Contents:
-    return as_contents(np.frompyfunc(function, len(operands), 1)(*operands))
+    with np.errstate(all="ignore"):  # NumPy reports the flags that `function` left set.
+        return as_contents(np.frompyfunc(function, len(operands), 1)(*operands))
 
 
 def static(extent: Extent, what: str) -> int:

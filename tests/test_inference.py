@@ -65,3 +65,21 @@ def test_mistakes_and_options_that_would_change_results():
         predictor.get_input_handle("image")
     with pytest.raises(pyir.ArgumentError, match="not int8"):
         predictor.get_input_handle("x0").copy_from_cpu(np.zeros(3, np.int8))
+
+
+def test_paddlex_builds_a_runner_from_saved_or_compiled_files(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("PADDLE_PDX_DISABLE_MODEL_SOURCE_CHECK", "True")
+    monkeypatch.setenv("PADDLE_PDX_CACHE_HOME", str(tmp_path / "home"))
+    models = pytest.importorskip("paddlex.inference.models", reason="needs the extra `paddlex`")
+    pyir.register_paddlex(), pyir.register_paddlex()
+    assert "pyir" in models.get_supported_engines("PP-OCRv5_server_rec")
+    engine, program = models.InferenceEngine.get("pyir")(), pyir.load(FOLDER)
+    options = engine.normalize_config({"cpu_threads": 1}, device="cpu")
+    with pytest.raises(pyir.LoadError, match=r"needs inference\.json"):
+        engine.ensure_model_files(tmp_path)
+    for write, name in [(pyir.compile_to_file, "vmfb"), (pyir.Program.save, "json")]:
+        write(program, tmp_path / f"inference.{name}")
+        runner = engine.build_runner(
+            model_name="", model_dir=tmp_path, model_config=None, engine_config=options
+        )
+        assert_all_close(runner(run[0]), run[1])
