@@ -177,7 +177,8 @@ class _Converter:
         return reshape(self.stacks[_stack_of(op)].depth.read() > 0, [1])
 
     def create_array(self, op: arrays.CreateArrayOp) -> Tensor:
-        return full([1, self.width], _HOLE, INT64)
+        """The write hides the constants, or a read in a branch never taken would fail at once."""
+        return _with_row(full([1, self.width], _HOLE, INT64), 0, [_HOLE])
 
     def length(self, array: Array) -> Extent:
         return self.tensor(array).shape[0] - 1

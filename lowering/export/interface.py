@@ -41,18 +41,16 @@ def finish_interface(
     arguments = {name: body.add_argument(types[name], ir.Location.name(name)) for name in external}
     with ir.InsertionPoint(main):
         for name in sorted(written):
-            _declare_global(name, contents(name), types[name])
+            declare_global(_symbol(name), contents(name), types[name])
     for op in ops:
         name = op.opview.parameter_name
-        symbol = {"global": ir.FlatSymbolRefAttr.get(_symbol(name))}
         with ir.InsertionPoint(op), ir.Location.name(name, op.location):
             if op.name == SetParameterOp.op_name:
-                create("ml_program.global_store", [], op.operands, **symbol)
+                create("ml_program.global_store", [], op.operands, **_refer(_symbol(name)))
             elif name in arguments:
                 op.result.replace_all_uses_with(arguments[name])
             elif name in written:
-                load = create("ml_program.global_load", [types[name]], **symbol)
-                op.result.replace_all_uses_with(load.result)
+                op.result.replace_all_uses_with(load_global(_symbol(name), types[name]))
             else:
                 constant = create("arith.constant", [types[name]], value=contents(name))
                 op.result.replace_all_uses_with(constant.result)
@@ -69,12 +67,22 @@ def _symbol(name: str) -> str:
     return f"state.{name}"
 
 
-def _declare_global(name: str, value: ir.Attribute, type: ir.Type) -> None:
+def _refer(symbol: str) -> dict[str, ir.Attribute]:
+    return {"global": ir.FlatSymbolRefAttr.get(symbol)}
+
+
+def load_global(name: str, type: ir.Type) -> ir.Value:
+    return create("ml_program.global_load", [type], **_refer(name)).result
+
+
+def declare_global(
+    name: str, value: ir.Attribute, type: ir.Type, visibility: str = "private"
+) -> None:
     create(
         "ml_program.global",
         [],
-        sym_name=ir.StringAttr.get(_symbol(name)),
-        sym_visibility=ir.StringAttr.get("private"),
+        sym_name=ir.StringAttr.get(name),
+        sym_visibility=ir.StringAttr.get(visibility),
         type=ir.TypeAttr.get(type),
         is_mutable=ir.UnitAttr.get(),
         value=value,

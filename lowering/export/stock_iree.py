@@ -3,11 +3,25 @@
 from collections.abc import Sequence
 
 from iree.compiler import ir, rewrite
+from iree.compiler.passmanager import PassManager
 
 from dialects_td import function, structure
 from dialects_td.rewriting import apply_patterns
+from lowering.export.interface import declare_global, load_global
+from lowering.indices import to_index
 from lowering.scalar import Scalar
-from lowering.structured import DYNAMIC, create, extract, host_operations
+from lowering.structured import (
+    DYNAMIC,
+    create,
+    extract,
+    extract_slice,
+    host_operations,
+    index_value,
+    sizes_of,
+    tensor_of,
+)
+
+_ZERO = "zero"
 
 
 def read_through_slices(module: ir.Module) -> None:
@@ -35,7 +49,56 @@ def _entries(view: ir.OpView, name: str) -> list[Scalar | int]:
     return [next(given) if n == DYNAMIC else n for n in view.attributes[f"static_{name}"]]
 
 
-def straighten_loops(module: ir.Module) -> None:
+def adapt_control_flow(module: ir.Module) -> None:
+    """Afterwards the function may have several blocks."""
+    _straighten_loops(module)
+    _hide_first_sizes(module)
+    body = function.body_of(module)
+    # IREE loses track of which buffer an update in a region overwrites, but follows branches well.
+    if any(op.name == "tensor.insert_slice" and op.block != body for op in host_operations(body)):
+        PassManager.parse("builtin.module(convert-scf-to-cf)").run(module.operation)
+
+
+def _hide_first_sizes(module: ir.Module) -> None:
+    """Add a zero that no compiler can see to the constants from which a loop's sizes start.
+
+    IREE's range analysis never widens the range of an aligned size that was constant on the first
+    trip, and so allocates that much on every trip.
+    """
+    body = function.body_of(module)
+    ops = host_operations(body)
+    loops = [op for op in ops if op.name == "scf.while"]
+    if not loops or not any(_is_dynamic(x.type) for op in ops for x in op.results):
+        return
+    type = tensor_of([], ir.IntegerType.get_signless(64))
+    with ir.InsertionPoint(function.main_of(module)):
+        declare_global(_ZERO, ir.Attribute.parse(f"dense<0> : {type}"), type, "public")
+    with ir.InsertionPoint.at_block_begin(body):
+        zero = extract(load_global(_ZERO, type))
+        no_size = to_index(zero)
+    for loop in loops:
+        with ir.InsertionPoint(loop), loop.location:
+            for i, init in enumerate(loop.operands):
+                if init.type == zero.type:
+                    loop.operands[i] = (Scalar(init) + zero).value
+    for op in ops:
+        if op.name == "tensor.cast" and _is_dynamic(op.result.type):
+            with ir.InsertionPoint(op), op.location:
+                source, wanted = op.operands[0], op.result.type.shape
+                pairs = zip(sizes_of(source), wanted, strict=True)
+                sizes = [
+                    n if n >= 0 else (no_size + Scalar(index_value(m))).value for m, n in pairs
+                ]
+                whole = extract_slice(source, [0] * len(sizes), sizes, [1] * len(sizes))
+            op.result.replace_all_uses_with(whole)
+            op.erase()
+
+
+def _is_dynamic(type: ir.Type) -> bool:
+    return isinstance(type, ir.RankedTensorType) and not type.has_static_shape
+
+
+def _straighten_loops(module: ir.Module) -> None:
     """Put the carries that are not results last, and carry every integer in 64 bits.
 
     IREE's stream dialect pairs a loop's operands with its results by position, and in its VM a

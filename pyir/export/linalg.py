@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import get_args
 
 import numpy as np
+from iree.compiler.passmanager import PassManager
 
 from dialects_td import verifier
 from dialects_td.registry import declaration_of
 from lowering.export.growable import RANDOM_COUNTER, use_growable_tensors
 from lowering.export.interface import Placement, finish_interface
 from lowering.export.named_ops import ExportBuilder, rewrite_primitives
-from lowering.export.stock_iree import read_through_slices, straighten_loops
+from lowering.export.stock_iree import adapt_control_flow, read_through_slices
 from lowering.math_functions import expand_math
 from lowering.to_linalg import lower_to_linalg, simplify
 from pyir import files
@@ -24,8 +25,6 @@ from pyir.passes.decompose import decompose
 from pyir.passes.layout import sink_transposes
 from pyir.program import Program
 from pyir.runtime.signature import Array
-
-_MATH = "math"
 
 
 class LinalgModule:
@@ -64,8 +63,8 @@ def to_linalg(
 ) -> LinalgModule:
     """Export to a self-contained module in upstream dialects, with growable tensors for stacks.
 
-    The ops named in `keep` stay whole, as `pd` ops. The name `math` there keeps those ops of that
-    dialect which IREE lacks or gets wrong, and which otherwise become arithmetic. `weights` become
+    The ops named in `keep` stay whole, as `pd` ops. The names `math` and `scf` there keep the ops
+    of those dialects as they are, although stock IREE gets some of them wrong. `weights` become
     constants (`inline`), trailing arguments (`external`), or constants without contents (`elide`).
     """
     if weights not in get_args(Placement):
@@ -74,7 +73,7 @@ def to_linalg(
     lowered = program.copy()
     with in_mlir():
         names = {keep} if isinstance(keep, str) else set(keep)
-        kept = set(map(declaration_of, names - {_MATH}))
+        kept = set(map(declaration_of, names - {"math", "scf"}))
         module = lowered.module
         verifier.verify_structure(module)
         decompose(module, kept)
@@ -86,9 +85,11 @@ def to_linalg(
         canonicalize(module)
         lower_to_linalg(module, ExportBuilder(kept))
         read_through_slices(module)
-        if _MATH not in names:
-            expand_math(module)
         simplify(module)
-        straighten_loops(module)
         external = finish_interface(module, {RANDOM_COUNTER: np.array(0)} | arrays, weights)
+        if "scf" not in names:
+            adapt_control_flow(module)
+        if "math" not in names:
+            expand_math(module)
+        PassManager.parse("builtin.module(cse)").run(module.operation)
     return LinalgModule(lowered, {name: arrays[name] for name in external})

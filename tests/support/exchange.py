@@ -16,10 +16,14 @@ STOCK_FLAGS = [
 ]
 
 
+def _reason(errors):
+    return errors[-600:] if errors.startswith("Traceback") else errors[:2000]
+
+
 def run_tool(*command):
     done = subprocess.run(command, capture_output=True, text=True, check=False, timeout=1200)
     assert done.returncode == 0, (
-        f"{Path(command[0]).name} ({done.returncode}): {done.stderr[:2000]}"
+        f"{Path(command[0]).name} ({done.returncode}): {_reason(done.stderr)}"
     )
     return done.stdout
 
