@@ -67,10 +67,11 @@ def softmaxes(x):
 
 def in_place(x):
     settings = {"leaky_relu": [0.25], "elu": [1.0], "hardtanh": [-1.0, 1.0], "softmax": [-1]}
-    copies = {name: x * 1 for name in [*settings, "relu", "sigmoid", "silu"]}
-    for name, copy in copies.items():
-        getattr(C, f"{name}_")(copy, *settings.get(name, []))
-    return list(copies.values())
+    copies = []
+    for name in [*settings, "relu", "sigmoid", "silu"]:
+        copies.append(x * 1)
+        getattr(C, f"{name}_")(copies[-1], *settings.get(name, []))
+    return copies
 
 
 def by_name(api, x):
