@@ -17,12 +17,13 @@ _MOST_ALIAS_USES = 1000
 _OPENERS = {")": "(", "]": "[", "}": "{", ">": "<"}
 _TOKEN = re.compile(
     r"""(?P<code>\bmodule\b|\bfunc\.func\b|"builtin\.module"|"func\.func")
-    | (?P<string>"(?:[^"\\\n]|\\.)*+"?) | //[^\n\r]* | ->
-    | (?P<affine>\b(?:affine_map|affine_set|affine\.\w+))
+    | (?P<string>"(?:[^"\\\n]|\\.)*+"?) | (?P<comment>//[^\n\r]*) | ->
+    | (?P<foreign>[^\0-\x7f] | \b(?:affine_map|affine_set|affine\.\w+))
     | (?P<alias>[#!][\w$.-]++)(?P<defines>(?:\s|//[^\n\r]*)*+=)?
     | (?P<opener>[(\[{<]) | (?P<closer>[)\]}>])""",
     re.VERBOSE,
 )
+_ESCAPE = re.compile(rb"\\(?:([0-9a-fA-F]{2})|.)")
 _FUNCTION_ATTRIBUTES = ("sym_name", "function_type")
 
 
@@ -49,9 +50,13 @@ def _measure(text: str) -> None:
                 problem = f"brackets nest more than {_MOST_BRACKETS} deep"
         elif token["closer"] and opened[-1:] == [_OPENERS[token[0]]]:
             opened.pop()
+        elif token["string"] and not _is_unicode(token[0]):
+            problem = "a string's escapes do not spell UTF-8"
         elif token["string"] and text.startswith("(", token.end()):
             limits.check_op_count(ops := ops + 1)
-        elif token["affine"]:
+        elif token["comment"] and "<" in opened:  # There, MLIR may read it as code.
+            problem = "a comment has no place between < and >"
+        elif token["foreign"]:
             problem = f"{token[0]} has no place in a program"
         elif token["code"] and not opened:
             alias = None
@@ -64,6 +69,15 @@ def _measure(text: str) -> None:
         if problem:
             line = text.count("\n", 0, token.start()) + 1
             raise IRError(f"line {line}: {problem}")
+
+
+def _is_unicode(literal: str) -> bool:
+    """MLIR's bindings end the process if a message quotes bytes that are not."""
+    try:
+        _ESCAPE.sub(lambda x: bytes.fromhex((x[1] or b"20").decode()), literal.encode()).decode()
+    except UnicodeError:
+        return False
+    return True
 
 
 def _first_diagnostic(error: ir.MLIRError) -> str:

@@ -81,6 +81,13 @@ def test_text_brings_nothing_but_the_program():
     assert not any(word in kept for word in ("hal.x", "@f", "/some/file"))
 
 
+def test_escapes_must_spell_text():
+    with pytest.raises(pyir.LoadError, match=r"line 1: .* UTF-8"):
+        pyir.parse(MAIN.format(r'"func.\FF"() : () -> ()'))
+    named = MAIN.format("").replace(")", r' {pd.name = "\E6\A8\A1\\FF"})', 1)
+    assert pyir.parse(named).inputs == ("模\\FF",)
+
+
 def write_oversized_files(folder):
     """Returns each file with the words that must refuse it."""
     document = json.loads((CASES / "dense_mlp/model.json").read_bytes())
@@ -111,6 +118,7 @@ def write_oversized_files(folder):
         "ops.mlir": (MAIN.format('"a.b"() : () -> ()\n' * 200_001), "more than 200,000 ops"),
         "nested.mlir": ("#a = " + "[" * 10**6, "nest more than 200"),
         "aliases.mlir": ("#a0 = 1\n" + doubling + MAIN.format(""), "other aliases"),
+        "comment.mlir": ("#a = [#b.c<//>, " + "[" * 10**6, "has no place"),
         "affine.mlir": ("#a = affine_map<(i) -> (" + "-" * 10**6 + "i)>", "has no place"),
     }
     for name, (content, _) in contents.items():

@@ -61,7 +61,15 @@ def mutate_bytes(content, random):
     start = random.randrange(len(content) + 1)
     end = start + random.choice([0, 1, 1, 4, 8, 50, len(content)])
     source = random.randrange(len(content) + 1)
-    choices = [b"", random.randbytes(1), b"\xff" * 8, b"\0" * 4, content[source : source + 40]]
+    choices = [
+        b"",
+        random.randbytes(1),
+        b"\xff" * 8,
+        b"\0" * 4,
+        rb"\FF",
+        "é".encode(),
+        content[source : source + 40],
+    ]
     return content[:start] + random.choice(choices) + content[end:]
 
 
