@@ -123,7 +123,7 @@ ROWS = [
             ),
         ]
     ),
-    row("with logits", fixed_labels(with_logits), np.where(abs(X) < 0.3, 0, X**5), Q, WEIGHTS),
+    row("with logits", fixed_labels(with_logits), X**5, Q, WEIGHTS),
     row("bce_loss", fixed_labels(C.bce_loss), P, Q),
     row(
         "bce_loss at its ends",
@@ -132,7 +132,8 @@ ROWS = [
         np.float32([0, 1, 0, 1]),
     ),
     row("kldiv_loss", fixed_labels(divergences), X, np.maximum(Y, 0)),
-    row("gradients of labels", for_labels, X, P, Q, reference=for_labels_by_definition),
+    # Paddle also has the wrong gradient for a logit of exactly 0.
+    row("gradients of labels", for_labels, X.round(), P, Q, reference=for_labels_by_definition),
     row("huber_loss", lambda x, y: [F.smooth_l1_loss(x, y, "none", d) for d in (0.5, 2.0)], X, Y),
     row(
         "label_smooth",
