@@ -12,7 +12,6 @@ from functools import partial
 from typing import Self
 
 from dialects_td import dtypes, extents
-from dialects_td.builder import require
 from dialects_td.declaration import ForwardOnly, PdOp
 from dialects_td.errors import Unsupported
 from dialects_td.extents import Extent
@@ -25,6 +24,7 @@ from dialects_td.ops.selection import compress, true_positions
 from dialects_td.registry import pd, prim
 from dialects_td.tensors import (
     broadcast_to,
+    common_dtype,
     flat,
     full,
     positions,
@@ -162,25 +162,39 @@ class Suppression(PdOp, traits=[ForwardOnly]):
     out: Result[Tensor]
     index: Result[Tensor]
 
+    def check_operands(self) -> Extent:
+        """Return the number of images."""
+        require_rank(self.scores, "scores", 3)
+        batch, _, count = self.scores.shape
+        self.check_boxes(batch, count)
+        return batch
+
+    def check_boxes(self, *leading: Extent) -> None:
+        require_rank(self.bboxes, "bboxes", 3)
+        if self.bboxes.shape[2] in (8, 16, 24, 32):
+            raise Unsupported("bboxes that are polygons are not supported")
+        same_shape(self.bboxes.shape, (*leading, 4), "bboxes and four corners for each scored box")
+
+    def infer(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Far cheaper than the decomposition, which a loop around the op would build many times."""
+        counts = Tensor(dtypes.INT32, [self.check_operands()])
+        out = Tensor(common_dtype(self.bboxes, self.scores), [None, 6])
+        return out, Tensor(dtypes.INT32, [None, 1]), counts
+
     def boxes_of(self, found: Candidates) -> Tensor:
         return _take(reshape(self.bboxes, [extents.product(self.bboxes.shape[:2]), 4]), found.rows)
 
     def passing(self, background: int) -> Tensor:
         """The flat positions of the scores that count."""
-        require_rank(self.bboxes, "bboxes", 3)
-        if self.bboxes.shape[2] in (8, 16, 24, 32):
-            raise Unsupported("bboxes that are polygons are not supported")
-        require(extents.equal(self.bboxes.shape[2], 4), "the last extent of bboxes must be 4")
+        self.check_operands()
         labels = positions(self.scores.shape[1], 1, self.scores.rank)
         is_high = self.scores > self.score_threshold
         return true_positions(flat(is_high & labels.differs(background)))
 
     def with_shared_boxes(self, background: int) -> Candidates:
         """From scores by image, class and box."""
-        require_rank(self.scores, "scores", 3)
         batch, classes, count = self.scores.shape
         places = self.passing(background)
-        same_shape(self.bboxes.shape[:2], (batch, count), "the boxes and the scores of a class")
         count, per_image = extents.maximum(count, 1), extents.maximum(classes * count, 1)
         rows = places // per_image * count + places % count
         return Candidates(rows, _take(flat(self.scores), places), places // count, batch, classes)
@@ -201,6 +215,14 @@ class MulticlassNms3Op(Suppression, name="multiclass_nms3"):
     nms_eta: float = 1.0
     background_label: int = 0
     nms_rois_num: Result[Tensor]
+
+    def check_operands(self) -> Extent:
+        if self.scores.rank != 2:
+            return super().check_operands()
+        if self.rois_num is None:
+            raise Unsupported("scores of rank 2 need rois_num; a LoD is not supported")
+        self.check_boxes(*self.scores.shape)
+        return self.rois_num.size
 
     def decompose(self) -> tuple[Tensor, Tensor, Tensor]:
         are_shared = self.scores.rank != 2
@@ -223,16 +245,13 @@ class MulticlassNms3Op(Suppression, name="multiclass_nms3"):
 
     def _by_class(self) -> Candidates:
         """From scores by region and class, where each class has a box of its own."""
-        if self.rois_num is None:
-            raise Unsupported("scores of rank 2 need rois_num; a LoD is not supported")
         regions, classes = self.scores.shape
         places = self.passing(self.background_label)
-        same_shape(self.bboxes.shape[:2], self.scores.shape, "the boxes and the scores")
         width = extents.maximum(classes, 1)
         images = _take(image_numbers(self.rois_num, regions), places // width)
         scores = _take(flat(self.scores), places)
         groups = images * classes + places % width
-        return Candidates(places, scores, groups, self.rois_num.size, classes)
+        return Candidates(places, scores, groups, self.check_operands(), classes)
 
 
 class MatrixNmsOp(Suppression, name="matrix_nms"):
@@ -290,9 +309,14 @@ class GenerateProposalsOp(PdOp, name="generate_proposals", traits=[ForwardOnly])
     rpn_roi_probs: Result[Tensor]
     rpn_rois_num: Result[Tensor]
 
+    def infer(self) -> tuple[Tensor, Tensor, Tensor]:
+        for name, rank in [("scores", 4), ("bbox_deltas", 4), ("im_shape", 2)]:
+            require_rank(getattr(self, name), name, rank)
+        dtype = common_dtype(self.scores, self.bbox_deltas)
+        counts = Tensor(dtypes.INT32, self.scores.shape[:1])
+        return Tensor(dtype, [None, 4]), Tensor(dtype, [None, 1]), counts
+
     def decompose(self) -> tuple[Tensor, Tensor, Tensor]:
-        require_rank(self.scores, "scores", 4)
-        require_rank(self.bbox_deltas, "bbox_deltas", 4)
         batch, count = self.scores.shape[0], extents.product(self.scores.shape[1:])
         scores = reshape(transpose(self.scores, (0, 2, 3, 1)), [batch, count])
         best = extents.minimum(count, self.pre_nms_top_n) if self.pre_nms_top_n > 0 else count
@@ -326,7 +350,6 @@ class GenerateProposalsOp(PdOp, name="generate_proposals", traits=[ForwardOnly])
         deltas = prim.gather(deltas, [positions(batch, 0, 2), order]) * variances
         dx, dy, dw, dh = columns(deltas, "bbox_deltas")
         across, down = spans(anchors, "anchors", int(self.pixel_offset))
-        require_rank(self.im_shape, "im_shape", 2)
         height, width = (reshape(self.im_shape[:, i], [batch, 1]) for i in (0, 1))
         across = across.moved(dx, dw.minimum(_MOST_GROWTH)).clipped(width)
         down = down.moved(dy, dh.minimum(_MOST_GROWTH)).clipped(height)
