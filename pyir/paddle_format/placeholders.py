@@ -3,7 +3,7 @@
 from iree.compiler import ir
 
 from dialects_td import locations, structure
-from dialects_td.analysis import analyse
+from dialects_td.analysis import Analysis, refine_types
 from dialects_td.builder import IRBuilder
 from dialects_td.ops.control_flow import WhileOp
 from dialects_td.ops.creation import FullOp
@@ -12,25 +12,27 @@ from dialects_td.values import Mismatch, Tensor
 
 
 def infer_types(module: ir.Module) -> None:
-    while True:
-        target = IRBuilder()
-        try:
-            analyse(module, target)
-        except Mismatch as mismatch:
-            with (
-                target,
-                ir.InsertionPoint(mismatch.operation),
-                locations.origin(mismatch.operation),
-            ):
-                if not _mend(mismatch, target):
-                    raise
-        else:
-            return
+    target = IRBuilder()
+    _Mending(target).run(module)
+    refine_types(module, target.facts)
 
 
-def _mend(mismatch: Mismatch, target: IRBuilder) -> bool:
+class _Mending(Analysis):
+    def operation(self, operation: ir.Operation) -> None:
+        """Only the loop is analysed again after a repair, since a detector needs dozens."""
+        while True:
+            try:
+                return super().operation(operation)
+            except Mismatch as mismatch:
+                with self.target, ir.InsertionPoint(operation), locations.origin(operation):
+                    is_own = mismatch.operation is None
+                    if not (is_own and _mend(operation, mismatch, self.target)):
+                        raise
+
+
+def _mend(loop: ir.Operation, mismatch: Mismatch, target: IRBuilder) -> bool:
     """A variable that a loop assigns first, or that starts as a scalar, gets the body's rank."""
-    loop, position, (_, wanted) = mismatch.operation, mismatch.position, mismatch.sides
+    position, (_, wanted) = mismatch.position, mismatch.sides
     if loop.name != WhileOp.op_name or not isinstance(wanted, Tensor):
         return False
     init = target.facts[loop.operands[position + 1]]
