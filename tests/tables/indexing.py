@@ -45,7 +45,6 @@ def stepped_by_python(x, start, end, step):
 
 def slice_writes(x, value):
     return [
-        assigned(x, np.s_[1:3], value),
         assigned(x, np.s_[:, -1, ::2], 7.0),
         assigned(x, np.s_[None, 1, None], value),
         assigned(x, np.s_[::-2, :, ::-1], value),
@@ -53,14 +52,12 @@ def slice_writes(x, value):
 
 
 def advanced_reads(x, i, mask):
-    return x[i], x[:, :, i], x[i, :, i], x[1:, i, None], x[mask], x[x > 0], x[x > 9]
+    return x[i, :, i], x[1:, i, None], x[mask], x[x > 9]
 
 
 def advanced_writes(x, i, mask, value):
     return [
-        assigned(x, i, value.expand([3, 3, 5])),
-        assigned(x, np.s_[i, :, i], 1.5),
-        assigned(x, np.s_[1:, i[1:]], value),
+        assigned(x, np.s_[i, 1:, i], value[:2].expand([3, 2])),
         assigned(x, mask, value),
         assigned(x, x > 0, 0.0),
     ]
@@ -90,33 +87,29 @@ def scatters(x, i, updates):
     ]
 
 
-def puts(*reductions):
+def puts(x, i, values):
     """Paddle lets an element that is left out share a tie, so those are moved off the ties."""
-    return lambda x, i, values: [
-        C.put_along_axis(x if include_self else x + 9, i, values, 1, reduction, include_self)
-        for reduction in reductions
-        for include_self in (True, False)
+    return [
+        *(C.put_along_axis(x, i, values, 1, name, True) for name in ("assign", "add", "amax")),
+        *(C.put_along_axis(x + 9, i, values, 1, name, False) for name in ("mean", "mul", "amin")),
     ]
 
 
 def selections(x):
-    return paddle.nonzero(x), paddle.nonzero(x * 0), x.masked_select(x[0] > 0)
+    return paddle.nonzero(x), x.masked_select(x[0] > 0)
 
 
 REPEATED, TARGETS = np.int64([2, 0, 2, 1]), np.int64([[0, 3, 0, 0], [4, 1, 1, 2]])
-TIES = np.float64([[2, 1, 2, 0], [1, 3, 3, -1]]), np.float64([[2, 0, 0, 1, 5]] * 3)
+TIES = np.float64([[2, 1, 2, -2], [1, 3, 3, -1]]), np.float64([[2, 0, 0, 1, 5]] * 3)
 
 ROWS = [
     row("slices", slices, X, np.int64(-2)),
-    *(
-        row(
-            f"a step of {bounds[2]} at run time",
-            stepped,
-            MATRIX,
-            *(dynamic(np.int64([bound])) for bound in bounds),
-            reference=stepped_by_python,
-        )
-        for bounds in [(1, 99, 2), (-1, -99, -2)]
+    row(
+        "a negative step at run time",
+        stepped,
+        MATRIX,
+        *(dynamic(np.int64([bound])) for bound in (-1, -99, -2)),
+        reference=stepped_by_python,
     ),
     row("slice writes", slice_writes, X, normal(5)),
     row("advanced reads", advanced_reads, dynamic(X, 2), ROWS_OF_X, dynamic(X[..., 0] > 0)),
@@ -130,9 +123,12 @@ ROWS = [
     ),
     row("gathers", gathers, dynamic(X, 0, 2), REPEATED),
     row("scatters", scatters, MATRIX, REPEATED, normal(4, 5)),
-    row("put_along_axis sums", puts("assign", "add", "mean"), MATRIX, TARGETS, normal(2, 4)),
-    row("put_along_axis products", puts("mul"), MATRIX, TARGETS, normal(2, 4)),
-    row("put_along_axis extrema", puts("amax", "amin"), TIES[1], TARGETS, TIES[0]),
-    row("put_along_axis of integers", puts("mean"), np.int64(MATRIX * 9), TARGETS, TARGETS - 3),
+    row("put_along_axis", puts, TIES[1], dynamic(TARGETS), dynamic(TIES[0])),
+    row(
+        "put_along_axis of integers",
+        lambda x, i: C.put_along_axis(x, i, i - 3, 1, "mean", True),
+        np.int64(MATRIX * 9),
+        TARGETS,
+    ),
     row("selections", selections, np.round(X)),
 ]

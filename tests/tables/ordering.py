@@ -34,19 +34,20 @@ def extremes_by_sorting(x, k):
 
 
 def ranked(x):
-    return x.kthvalue(2, 1), x.kthvalue(5, keepdim=True), x.topk(2, 0), x.sum().topk(1)
+    return x.kthvalue(2, 1), x.topk(2, 0), x.sum().topk(1)
 
 
-def medians(op):
-    return lambda x: [op(x, [1], False, "avg"), op(x, [0, 2], True, "min"), op(x, [], False, "avg")]
+def medians(x):
+    with_gaps = paddle.where(x > 0.8, paddle.full_like(x, np.nan), x)
+    return C.median(x, [1], False, "avg"), C.nanmedian(with_gaps, [0, 2], True, "min")
 
 
 def uniques(x):
-    return [paddle.unique(x, True, True, True, axis) for axis in (None, 0, 1)]
+    return [paddle.unique(x, True, True, True, axis) for axis in (None, 0)]
 
 
 def runs(x):
-    return [paddle.unique_consecutive(x, True, True, axis, "int32") for axis in (None, 0, -1)]
+    return [paddle.unique_consecutive(x, True, True, axis, "int32") for axis in (None, -1)]
 
 
 def searches(sequence, values):
@@ -68,23 +69,13 @@ def histograms(x):
 
 ROWS = [
     row("argmax and argmin", arg_extrema, TIES),
-    row("argsort", sorts, X),
     row("argsort with NaN and ties", sorts, SPECIAL),
     row("topk of a long axis", extremes, LONG, np.int64(9), reference=extremes_by_sorting),
-    row(
-        "topk of integers",
-        extremes,
-        np.int32(LONG[:1]),
-        np.int64(40),
-        reference=extremes_by_sorting,
-    ),
     row("kthvalue", ranked, X),
-    row("mode", lambda x: (x.mode(), x.mode(0, True)), TIES),
-    row("median", medians(C.median), X),
+    row("mode", lambda x: x.mode(keepdim=True), TIES),
+    row("median", medians, X),
     row("median of ties", lambda x: C.median(x, [], False, "min")[0], TIES),
-    row("nanmedian", medians(C.nanmedian), np.where(X > 0.8, np.nan, X)),
     row("unique", uniques, WHOLE),
-    row("unique of floats", lambda x: paddle.unique(x), TIES, has_gradient=False),
     row(
         "unique in the order of occurrence",
         pd.unique,

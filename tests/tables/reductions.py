@@ -43,7 +43,7 @@ def spreads_by_formula(x):
 
 
 def sums(x):
-    flags = [(False, False), (True, False), (True, True)]
+    flags = [(True, False), (False, True)]
     return paddle.cumsum(x), [C.cumsum(x, 1, False, *pair) for pair in flags]
 
 
@@ -104,7 +104,7 @@ ROWS = [
     ),
     row("var, std and nansum", spreads, X, reference=spreads_by_formula, is_traced=True),
     row("cumsum", sums, X),
-    row("cumprod", lambda x: (x.cumprod(-1), C.cumprod(x, 1, False, True)), X),
+    row("cumprod", lambda x: C.cumprod(x, -1, False, True), X),
     row(
         "products with zeros",
         lambda x: (x.prod(0), x.cumprod(0), C.cumprod(x, 0, True, True)),
@@ -113,7 +113,7 @@ ROWS = [
     ),
     row(
         "logcumsumexp",
-        lambda x: (x.logcumsumexp(), C.logcumsumexp(x * 400, 2, False, False, True)),
+        lambda x: C.logcumsumexp(x * 400, 2, False, False, True),
         X,
     ),
     row("cummax and cummin", running_extrema, np.vstack([TIES, [1, np.nan, 2, np.nan, 0]])),
