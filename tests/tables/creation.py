@@ -69,5 +69,6 @@ ROWS = [
         np.int64([[0, 5], [2, 1]]),
     ),
     row("sizes", sizes, dynamic(X, 0)),
+    row("shape as int32", pd.shape, X, reference=lambda x: np.int32(x.shape), is_traced=True),
     row("assert", asserted, X, reference=lambda x: x * 2),
 ]
