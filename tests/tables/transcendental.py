@@ -37,7 +37,14 @@ ROWS = [
     row("acosh", paddle.acosh, 1 + np.exp(X * 2)),
     row("gamma of negatives", lambda x: [paddle.lgamma(x), paddle.polygamma(x, 1)], -abs(X) * 3),
     row("atan2", paddle.atan2, X, normal(2, 5, seed=1)),
-    row("atan2 of integers", paddle.atan2, np.int32([0, 3, -2]), np.int32([-1, 0, 5])),
+    # Paddle gives float64, but computes in float32.
+    row(
+        "atan2 of integers",
+        paddle.atan2,
+        np.int32([0, 3, -2]),
+        np.int32([-1, 0, 5]),
+        tolerance=1e-7,
+    ),
     row("logit", lambda x: [paddle.logit(x, 0.25), paddle.logit(x)], np.float32(X / 3 + 0.5)),
     row("of integers", each("exp log log2 sqrt"), np.int64([1, 2, 8, 11])),
     row("in place", in_place, np.float32([0.1, 0.5, 0.9]), has_gradient=False),
