@@ -111,7 +111,7 @@ class Program:
             if locations:
                 return self.module.operation.get_asm(enable_debug_info=True)
             module = self.copy().module
-            name_values(module)
+            _name_values(module)
             return module.operation.get_asm(use_name_loc_as_prefix=True)
 
     def bytecode(self) -> bytes:
@@ -131,7 +131,7 @@ def _restore(bytecode: bytes, parameters: Mapping[str, NDArray[Any]]) -> Program
         return Program(ir.Module.parse(bytecode), parameters)
 
 
-def name_values(module: ir.Module) -> None:
+def _name_values(module: ir.Module) -> None:
     """MLIR's printer takes the names of values from their locations."""
     body = function.body_of(module)
     for argument, name in zip(body.arguments, function.input_names(module), strict=True):

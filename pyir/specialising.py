@@ -1,5 +1,6 @@
 """Narrower forms of a program: with inputs of fixed shapes, or with other outputs."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -14,7 +15,7 @@ from pyir.errors import ArgumentError
 from pyir.passes.cleanup import canonicalize
 from pyir.passes.dead_code import remove_dead_code
 from pyir.passes.ssa import to_ssa
-from pyir.program import Program, name_values
+from pyir.program import Program
 
 
 def pin_shapes(program: Program, shapes: Mapping[str, Sequence[int | None]]) -> Program:
@@ -47,7 +48,7 @@ def select_outputs(program: Program, names: Sequence[str]) -> Program:
     program = program.copy()
     with in_mlir():
         module, body = program.module, function.body_of(program.module)
-        inputs, outer = program.inputs, _outer_values(body)
+        inputs, outer = program.inputs, (x for op in structure.operations(body) for x in op.results)
         known = dict(zip(printed, outer, strict=True))
         known |= {name.removeprefix("%"): value for name, value in known.items()}
         for operation in structure.operations(body):
@@ -71,13 +72,9 @@ def select_outputs(program: Program, names: Sequence[str]) -> Program:
     return program
 
 
-def _outer_values(body: ir.Block) -> list[ir.Value]:
-    return [*body.arguments, *(x for op in structure.operations(body) for x in op.results)]
-
-
 def _printed_names(program: Program) -> list[str]:
-    with in_mlir():
-        module = program.copy().module
-        name_values(module)
-        state = ir.AsmState(function.main_of(module), use_name_loc_as_prefix=True)
-        return [value.get_name(state) for value in _outer_values(function.body_of(module))]
+    """Those of the results outside control flow, in order. Only MLIR's printer knows them."""
+    names = []
+    for name, count in re.findall(r"(?m)^    (%[^\s:]+)(?::(\d+))? = ", str(program)):
+        names += [f"{name}#{i}" for i in range(int(count))] if count else [name]
+    return names

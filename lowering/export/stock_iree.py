@@ -13,8 +13,11 @@ from lowering.scalar import Scalar
 from lowering.structured import (
     DYNAMIC,
     create,
+    empty,
     extract,
     extract_slice,
+    from_elements,
+    generic,
     host_operations,
     index_value,
     sizes_of,
@@ -24,24 +27,36 @@ from lowering.structured import (
 _ZERO = "zero"
 
 
-def read_through_slices(module: ir.Module) -> None:
+def adapt_tensor_ops(module: ir.Module) -> None:
+    patterns = {"tensor.extract": _read_through_slices, "tensor.from_elements": _gather_bools}
+    apply_patterns(module.operation, patterns)
+
+
+def _gather_bools(op: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
+    """IREE stores bools as bytes, but forgets to widen the operands of this op."""
+    shape, bit = op.result.type.shape, ir.IntegerType.get_signless(1)
+    if op.result.type.element_type != bit:
+        return False
+    words = from_elements(list(map(Scalar, _widen(list(op.operands)))), shape)
+    bools = generic([(words, range(len(shape)))], empty(shape, bit), lambda x: x.differs(0))
+    rewriter.replace_op(op, [bools])
+    return True
+
+
+def _read_through_slices(read: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
     """IREE cannot gather from a strided view, so an element is read from the tensor beneath."""
-
-    def pattern(read: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
-        source, *position = read.operands
-        position = list(map(Scalar, position))
-        while (view := structure.producer(source)) and view.name == "tensor.extract_slice":
-            if view.operands[0].type.rank != len(position):
-                break
-            starts, steps = (_entries(view.opview, name) for name in ("offsets", "strides"))
-            triples = zip(position, steps, starts, strict=True)
-            source, position = view.operands[0], [i * step + start for i, step, start in triples]
-        if source == read.operands[0]:
-            return False
-        rewriter.replace_op(read, [extract(source, position).value])
-        return True
-
-    apply_patterns(module.operation, {"tensor.extract": pattern})
+    source, *position = read.operands
+    position = list(map(Scalar, position))
+    while (view := structure.producer(source)) and view.name == "tensor.extract_slice":
+        if view.operands[0].type.rank != len(position):
+            break
+        starts, steps = (_entries(view.opview, name) for name in ("offsets", "strides"))
+        triples = zip(position, steps, starts, strict=True)
+        source, position = view.operands[0], [i * step + start for i, step, start in triples]
+    if source == read.operands[0]:
+        return False
+    rewriter.replace_op(read, [extract(source, position).value])
+    return True
 
 
 def _entries(view: ir.OpView, name: str) -> list[Scalar | int]:

@@ -13,9 +13,9 @@ from dialects_td.registry import declaration_of
 from lowering.export.growable import RANDOM_COUNTER, use_growable_tensors
 from lowering.export.interface import Placement, finish_interface
 from lowering.export.named_ops import ExportBuilder, rewrite_primitives
-from lowering.export.stock_iree import adapt_control_flow, read_through_slices
+from lowering.export.stock_iree import adapt_control_flow, adapt_tensor_ops
 from lowering.math_functions import expand_math
-from lowering.to_linalg import lower_to_linalg, simplify
+from lowering.to_linalg import lower_to_linalg
 from pyir import files
 from pyir.boundary import in_mlir
 from pyir.errors import ArgumentError
@@ -84,8 +84,7 @@ def to_linalg(
         decompose(module, kept)
         canonicalize(module)
         lower_to_linalg(module, ExportBuilder(kept))
-        read_through_slices(module)
-        simplify(module)
+        adapt_tensor_ops(module)
         external = finish_interface(module, {RANDOM_COUNTER: np.array(0)} | arrays, weights)
         if "scf" not in names:
             adapt_control_flow(module)

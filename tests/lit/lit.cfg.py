@@ -19,6 +19,7 @@ config.test_source_root = str(Path(__file__).parent)
 config.test_exec_root = scratch
 config.substitutions += [
     ("%python", sys.executable),
+    ("%examples", str(Path(__file__).parents[2] / "examples")),
     ("%cases", str(Path(__file__).parents[1] / "cases")),
 ]
 config.environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
