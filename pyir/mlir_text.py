@@ -83,7 +83,7 @@ def _is_unicode(literal: str) -> bool:
 def _first_diagnostic(error: ir.MLIRError) -> str:
     try:
         diagnostic = error.error_diagnostics[0]
-        place = diagnostic.location
+        place = ir.Location.from_attr(diagnostic.location.attr)  # This gives its subclass.
         is_known = isinstance(place, ir.FileLineColLoc)
         return (f"{place.start_line}:{place.start_col}: " if is_known else "") + diagnostic.message
     except (IndexError, UnicodeDecodeError):

@@ -1,5 +1,6 @@
 """Equivalent forms for what stock IREE fails to compile, or compiles wrongly."""
 
+import math
 from collections.abc import Sequence
 
 from iree.compiler import ir, rewrite
@@ -12,6 +13,7 @@ from lowering.indices import to_index
 from lowering.scalar import Scalar
 from lowering.structured import (
     DYNAMIC,
+    cast,
     create,
     empty,
     extract,
@@ -28,8 +30,26 @@ _ZERO = "zero"
 
 
 def adapt_tensor_ops(module: ir.Module) -> None:
-    patterns = {"tensor.extract": _read_through_slices, "tensor.from_elements": _gather_bools}
+    patterns = {
+        "tensor.extract": _read_through_slices,
+        "tensor.from_elements": _gather_bools,
+        "tensor.reshape": _collapse,
+    }
     apply_patterns(module.operation, patterns)
+
+
+def _collapse(op: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
+    """IREE makes a kernel of a shape that has one entry, and then rejects its index type."""
+    flat, type = op.operands[0], op.result.type
+    if type.rank != 1 or flat.type.rank == 0:
+        return False
+    if flat.type.rank > 1:
+        size = DYNAMIC if _is_dynamic(flat.type) else math.prod(flat.type.shape)
+        axes = ir.Attribute.parse(str([list(range(flat.type.rank))]))
+        collapsed = ir.RankedTensorType.get([size], type.element_type)
+        flat = create("tensor.collapse_shape", [collapsed], [flat], reassociation=axes).result
+    rewriter.replace_op(op, [cast(flat, type)])
+    return True
 
 
 def _gather_bools(op: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
