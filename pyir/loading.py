@@ -9,6 +9,7 @@ from iree.compiler import ir
 
 from dialects_td import function, locations, structure, types, verifier
 from dialects_td.errors import IRError
+from dialects_td.ops.builtin import ParameterOp, SetParameterOp
 from pyir import bytecode, files, limits, mlir_text
 from pyir.boundary import in_mlir
 from pyir.errors import Error, LoadError
@@ -46,8 +47,18 @@ def complete(program: Program, file: Path) -> None:
         verifier.verify_structure(program.module)
         to_ssa(program.module)
         if file.suffix not in _MLIR_SUFFIXES:
+            _drop_unread_writes(program.module)
             placeholders.infer_types(program.module)
             _check_shapes(program.module)
+
+
+def _drop_unread_writes(module: ir.Module) -> None:
+    """Paddle's translator stores the dropout state of `rnn` in a parameter that has no value."""
+    operations = list(structure.walk(function.body_of(module)))
+    read = {op.opview.parameter_name for op in operations if op.name == ParameterOp.op_name}
+    for operation in operations:
+        if operation.name == SetParameterOp.op_name and operation.opview.parameter_name not in read:
+            structure.erase(operation)
 
 
 def parse(text: str, name: str = "<text>") -> Program:

@@ -98,3 +98,12 @@ def test_an_unknown_attribute_is_refused(folder):
     edit_ops(folder, lambda ops: next(x for x in ops if x["#"] == "1.tanh")["A"].append(extra))
     with pytest.raises(pyir.UnsupportedError, match=r"pd\.tanh .*sharpness"):
         pyir.load(folder)
+
+
+def test_a_write_to_a_parameter_that_is_never_read(folder):
+    def add_write(ops):
+        name = {"N": "parameter_name", "AT": {"#": "0.a_str", "D": "dropout_state"}}
+        ops.append({"#": "0.set_parameter", "I": ops[-1]["I"], "O": [], "A": [name]})
+
+    edit_ops(folder, add_write)
+    assert_is_the_mlp(pyir.load(folder))
