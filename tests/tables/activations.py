@@ -65,6 +65,11 @@ def softmaxes(x):
     return [f(x, axis) for f in (F.softmax, F.log_softmax) for axis in (-1, 0, 1)]
 
 
+def dropouts(x):
+    modes = ("upscale_in_train", "downscale_in_infer")
+    return [*(F.dropout(x, 0.25, training=False, mode=mode) for mode in modes), F.dropout(x, 1.0)]
+
+
 def in_place(x):
     settings = {"leaky_relu": [0.25], "elu": [1.0], "hardtanh": [-1.0, 1.0], "softmax": [-1]}
     copies = []
@@ -95,6 +100,7 @@ ROWS = [
     row("softmax", softmaxes, X),
     row("softmax of a scalar", lambda x: [F.softmax(x), F.log_softmax(x), F.mish(x)], normal()),
     row("empty", lambda x: [F.softmax(x), F.gelu(x)], normal(0, 3), has_gradient=False),
+    row("dropout that draws nothing", dropouts, X),
     row("in place", in_place, X32, has_gradient=False),
     *(
         row(
