@@ -1,4 +1,4 @@
-"""What a program's file may hold. Published models stay a hundred times below these limits."""
+"""What a program's file may hold. Published models stay far below these limits."""
 
 import math
 from collections.abc import Sequence
