@@ -1,1 +1,1 @@
-"""The files that Paddle 3 saves, read without Paddle."""
+"""The files that Paddle 3 saves, read and written without Paddle."""
