@@ -41,6 +41,7 @@ def main() -> int:
             print(f"{folder.name}: {' '.join(str(error).split())[:500]}", flush=True)
         else:
             passed += 1
+            print(f"{folder.name}: ok", flush=True)
     print(f"{options.check}: {passed} of {passed + failed} cases pass")
     return 1 if failed else 0
 
