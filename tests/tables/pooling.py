@@ -25,40 +25,52 @@ def pools(size, strides=None, paddings=None, **changes):
     ]
 
 
+def adaptive(x, size):
+    """Paddle's own pool2d and pool3d slide a window where their max should be adaptive."""
+    return [getattr(F, f"adaptive_{kind}_pool{len(size)}d")(x, size) for kind in ("max", "avg")]
+
+
+def pooled(*arguments, **options):
+    """The gradient of Paddle's average has a float32 factor, also in float64."""
+    return row(*arguments, tolerance=1e-6, **options)
+
+
 def round_trip(x):
     out, mask = F.max_pool2d(x, 2, return_mask=True)
     return F.max_unpool2d(out, mask, 2), F.max_unpool2d(out, mask, 2, output_size=[7, 8])
 
 
 ROWS = [
-    row("pool2d with ceil_mode", pools([3, 2], [2, 3], [1, 1], ceil=True), IMAGE),
-    row("pool2d, uneven, NHWC", pools([3, 3], [2, 1], [1, 0, 2, 1], layout="NHWC"), IMAGE),
-    row("pool2d, SAME", pools([2, 4], [3, 2], algorithm="SAME"), IMAGE.astype(np.float32)),
-    row("pool2d, VALID", pools([2, 2], [2, 2], [1, 1], algorithm="VALID", ceil=True), IMAGE),
-    row("pool2d, global", pools([1, 1], whole=True), IMAGE),
-    row("pool2d, adaptive", pools([3, 11], adaptive=True), IMAGE),
-    row("pool2d of infinities", pools([3, 3], [2, 2], [1, 1]), EXTREMES, has_gradient=False),
-    row("pool2d of a window wider than x", pools([8, 9], [2, 2]), IMAGE),
-    row(
+    pooled("pool2d with ceil_mode", pools([4, 3], [2, 2], [1, 1], ceil=True), IMAGE),
+    pooled("pool2d, uneven, NHWC", pools([3, 3], [2, 1], [1, 0, 2, 1], layout="NHWC"), IMAGE),
+    pooled("pool2d, SAME", pools([2, 4], [3, 2], algorithm="SAME"), IMAGE),
+    pooled("pool2d, VALID", pools([2, 2], [2, 2], [1, 1], algorithm="VALID", ceil=True), IMAGE),
+    pooled("pool2d, global", pools([1, 1], whole=True), IMAGE),
+    pooled(
+        "pool2d, adaptive",
+        pools([3, 11], adaptive=True),
+        IMAGE,
+        reference=lambda x: adaptive(x, [3, 11]),
+    ),
+    pooled("pool2d of infinities", pools([3, 3], [2, 2], [1, 1]), EXTREMES, has_gradient=False),
+    pooled("pool2d of a window wider than x", pools([8, 9], [2, 2]), IMAGE),
+    pooled(
         "pool2d of a size given at run time",
         lambda x, size: pools(size, [2, 2], [1, 1])(x) + pools(size, adaptive=True)(x),
         IMAGE,
         dynamic(np.array([3, 4])),
+        reference=lambda x, size: pools(size, [2, 2], [1, 1])(x) + adaptive(x, size.tolist()),
         has_gradient=False,
     ),
-    # The gradient of Paddle's 3-D average has a float32 factor, also in float64.
-    row("pool3d", pools([3, 2, 3], [2, 1, 2], [1, 0, 1], ceil=True), VOLUME, tolerance=1e-6),
-    row("pool3d, NDHWC", pools([2, 3, 1], layout="NDHWC"), VOLUME, has_gradient=False),
-    row(
-        "pool3d, adaptive, where Paddle's own max is wrong",
+    pooled("pool3d", pools([3, 2, 3], [2, 1, 2], [1, 0, 1], ceil=True), VOLUME),
+    pooled("pool3d, NDHWC", pools([2, 3, 1], layout="NDHWC"), VOLUME, has_gradient=False),
+    pooled(
+        "pool3d, adaptive",
         pools([2, 3, 4], adaptive=True),
         VOLUME,
-        tolerance=1e-6,
-        reference=lambda x: [
-            f(x, [2, 3, 4]) for f in (F.adaptive_max_pool3d, F.adaptive_avg_pool3d)
-        ],
+        reference=lambda x: adaptive(x, [2, 3, 4]),
     ),
-    row("pool3d, global", pools([1, 1, 1], whole=True), VOLUME),
+    pooled("pool3d, global", pools([1, 1, 1], whole=True), VOLUME),
     row("max_pool2d_with_index", lambda x: F.max_pool2d(x, 3, 2, 1, True, True), IMAGE),
     row(
         "max_pool2d_with_index, adaptive",
