@@ -108,7 +108,8 @@ class LinalgBuilder(IRBuilder):
         def emit() -> None:
             with self._integers.place(condition):
                 place = locations.describe(ir.Location.current)
-                structured.check(self._integers.truth(condition), f"{place}: {message}")
+                text = f"{place}: {message}" if place else message
+                structured.check(self._integers.truth(condition), text)
 
         self.once(("check", condition), emit)
 

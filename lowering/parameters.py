@@ -6,22 +6,17 @@ for `@main`. `@state` returns the parameters that `@main` writes.
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from iree.compiler import ir
 from iree.compiler.dialects import func
-from numpy.typing import NDArray
 
 from dialects_td import function, structure
 from dialects_td.ops.builtin import ParameterOp, SetParameterOp
 from lowering import elements
-from lowering.storage.buffers import to_view
 from lowering.structured import (
     RESHAPES,
     declare_global,
-    dense_constant,
     host_operations,
-    initializer,
     load_global,
     store_global,
 )
@@ -66,25 +61,6 @@ def split_prepare(module: ir.Module, types: Mapping[str, ir.Type] | None = None)
     with ir.InsertionPoint(state.add_entry_block()):
         func.return_([load_global(variables[name], arguments[name].type) for name in written])
     _access_variables(body, variables)
-
-
-def embed_weights(module: ir.Module, weights: Sequence[NDArray[Any]]) -> None:
-    """Make the module call `@prepare` on these values when it is loaded. `@weights` gives them."""
-    prepare = ir.SymbolTable(module.operation)["prepare"]
-    with ir.InsertionPoint(module.body):
-        getter = func.FuncOp("weights", ([], prepare.type.inputs))
-        with ir.InsertionPoint(getter.add_entry_block()):
-            func.return_(list(map(dense_constant, weights, prepare.type.inputs)))
-        with ir.InsertionPoint(
-            func.FuncOp("load", ([], []), visibility="private").add_entry_block()
-        ):
-            pairs = zip(weights, prepare.type.inputs, strict=True)
-            func.call(
-                [], "prepare", [to_view(dense_constant(array, type)) for array, type in pairs]
-            )
-            func.return_([])
-        with initializer():
-            func.call([], "load", [])
 
 
 class _Globals:

@@ -58,6 +58,10 @@ def select(condition: "Scalar", if_true: Operand, if_false: Operand) -> "Scalar"
     return Scalar(arith.select(condition.value, a.value, b.value))
 
 
+def multiply_add(a: "Scalar", b: "Scalar", total: "Scalar") -> "Scalar":
+    return apply("math.fma", a, b, total) if total.is_float else a * b + total
+
+
 def maximum(a: Operand, b: Operand) -> "Scalar":
     """The larger operand, or NaN if either is."""
     return _arithmetic("maximumf", "maxsi", a, b)

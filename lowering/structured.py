@@ -8,7 +8,7 @@ import numpy as np
 from iree.compiler import ir
 from iree.compiler.dialects import linalg, scf, tensor
 
-from dialects_td import structure
+from dialects_td import dtypes, structure
 from lowering import scalar
 from lowering.scalar import Scalar
 
@@ -174,6 +174,34 @@ def if_else(
     return [Scalar(result) for result in typed.results]
 
 
+def when(condition: Scalar, action: Callable[[], object]) -> None:
+    def branch() -> list[Scalar]:
+        action()
+        return []
+
+    if_else(condition, branch, list)
+
+
+def repeat(step: Callable[..., Sequence[Scalar]], *inits: Scalar) -> list[Scalar]:
+    """Call `step(*carries)`, which gives whether to go on and then the next carries."""
+    types = [x.type for x in inits]
+    operation = create("scf.while", types, [x.value for x in inits], regions=2)
+    with region(operation, *types) as header:
+        goes_on, *following = step(*map(Scalar, header.block.arguments))
+        scf.condition(goes_on.value, [x.value for x in following])
+    with ir.InsertionPoint(body := operation.regions[1].blocks.append(*types)):
+        scf.yield_(list(body.arguments))
+    return [Scalar(result) for result in operation.results]
+
+
+def each(
+    start: scalar.Operand, end: scalar.Operand, action: Callable[[Scalar], object], step: int = 1
+) -> None:
+    for counter in scf.for_(*(scalar.index(n).value for n in (start, end, step))):
+        action(Scalar(counter))
+        scf.yield_([])
+
+
 def check(condition: Scalar, message: str) -> None:
     create("cf.assert", [], [condition.value], msg=ir.StringAttr.get(message))
 
@@ -201,6 +229,28 @@ def constant_of(value: ir.Value) -> Any:
 
 def bools_as_bytes(elements: ir.Attribute) -> ir.Attribute:
     return ir.DenseElementsAttr.get(np.array([elements[i] for i in range(len(elements))], np.int8))
+
+
+def as_bytes(elements: ir.Attribute) -> bytes:
+    """A constant as it lies in memory."""
+    if elements.type.element_type.width == 1:
+        elements = bools_as_bytes(elements)
+    element, count = elements.type.element_type, len(elements)
+    if elements.is_splat or isinstance(
+        element, ir.BF16Type
+    ):  # The bindings give no buffer of these.
+        given = (
+            [elements.get_splat_value().value]
+            if elements.is_splat
+            else [elements[i] for i in range(count)]
+        )
+        dtype = (
+            f"i{element.width // 8}"
+            if isinstance(element, ir.IntegerType)
+            else dtypes.from_mlir(element)
+        )
+        return np.array(given).astype(dtype).tobytes() * (count // len(given))
+    return np.asarray(elements).tobytes()
 
 
 def region(operation: ir.Operation, *arguments: ir.Type) -> ir.InsertionPoint:

@@ -10,7 +10,7 @@ from dialects_td import extents, function, structure
 from dialects_td.analysis import analyse
 from dialects_td.declaration import Op, Pure
 from dialects_td.errors import Unsupported
-from dialects_td.ops import arrays, builtin, random, stacks
+from dialects_td.ops import arrays, builtin, printing, random, stacks
 from dialects_td.ops.control_flow import YieldOp
 from dialects_td.registry import DECLARATIONS
 from dialects_td.rewriting import apply_patterns, replace
@@ -21,7 +21,7 @@ from lowering.rules.creation import from_contents
 from lowering.scalar import Scalar
 
 # The modules whose primitives have no lowering of their own.
-_ABSTRACT = {module.__name__ for module in (arrays, builtin, stacks)}
+_ABSTRACT = {module.__name__ for module in (arrays, builtin, printing, stacks)}
 
 
 def lower_to_linalg(module: ir.Module, target: LinalgBuilder | None = None) -> None:

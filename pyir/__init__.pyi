@@ -7,7 +7,9 @@ from .autodiff.local import call_vjp as call_vjp
 from .compiler import compile as compile
 from .compiler import compile_to_file as compile_to_file
 from .errors import ArgumentError as ArgumentError
+from .errors import CallTimeoutError as CallTimeoutError
 from .errors import CompileError as CompileError
+from .errors import DeviceError as DeviceError
 from .errors import Error as Error
 from .errors import ExecutionError as ExecutionError
 from .errors import LoadError as LoadError
@@ -36,6 +38,7 @@ from .program import Program as Program
 from .runtime.executable import Executable as Executable
 from .runtime.executable import load_compiled as load_compiled
 from .runtime.signature import TensorSpec as TensorSpec
+from .runtime.transfers import DeviceArray as DeviceArray
 from .tracing import trace as trace
 from .tracing.gradients import custom_vjp as custom_vjp
 from .tracing.gradients import grad as grad

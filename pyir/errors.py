@@ -32,6 +32,14 @@ class ExecutionError(Error):
     """A check failed while the program ran. The executable stays usable."""
 
 
+class CallTimeoutError(ExecutionError, TimeoutError):
+    """A call ran past its `timeout`."""
+
+
+class DeviceError(Error):
+    """A device or its driver is missing, or lacks what the program needs."""
+
+
 class MissingPackageError(Error, ImportError):
     """A feature needs the compiler or an extra, and this installation lacks it."""
 

@@ -1,49 +1,83 @@
 """Runs IREE's compiler: kernels become machine code, and the host program bytecode."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from iree.compiler import tools
+from iree.compiler.tools import binaries
 
+from lowering.hal.device import Device
 from pyir.errors import CompileError
-from pyir.runtime.processors import Processor
+from pyir.runtime.targets import Target
 
 _FLAGS = (
-    "--iree-hal-target-device=local",
-    "--iree-hal-local-target-device-backends=llvm-cpu",
     "--iree-opt-strip-assertions=false",
     "--iree-hal-link-executables=false",
-    "--iree-llvmcpu-debug-symbols=false",
     "--iree-vm-bytecode-module-strip-source-map=true",
     "--iree-vm-emit-polyglot-zip=false",
-    "--mlir-print-op-on-diagnostic=false",
+    "--mlir-print-local-scope",
 )
+_QUIET = ("--mlir-print-op-on-diagnostic=false",)
+# What vector code needs of IREE's pipeline for the CPU. The whole pipeline takes several times as
+# long, and takes a function that two others call for a recursive one.
+_TO_LLVM = """builtin.module(hal.executable(hal.executable.variant(builtin.module(
+    func.func(
+        iree-convert-bf16-arith-to-f32,
+        iree-codegen-convert-unsupported-float-to-int-buffers,
+        iree-codegen-math-transform,
+        convert-scf-to-cf,
+        cse),
+    iree-convert-to-llvm,
+    reconcile-unrealized-casts,
+    iree-llvmcpu-synchronize-symbol-visibility,
+    llvm.func(iree-codegen-add-fast-math-flags)))))"""
 
 
-def flags_for(processor: Processor) -> list[str]:
+def _flags_for(target: Target) -> list[str]:
+    if target.device == "cuda":
+        return ["--iree-hal-target-device=cuda", f"--iree-cuda-target={target.name}"]
+    if target.device == "vulkan":
+        # This target allows every width. A module declares only the capabilities that it uses.
+        every_width = ["--iree-vulkan-target=llvmpipe", "--iree-spirv-index-bits=64"]
+        return ["--iree-hal-target-device=vulkan", *every_width]
     return [
-        *_FLAGS,
-        f"--iree-llvmcpu-target-triple={processor.architecture}-unknown-unknown-eabi-elf",
-        f"--iree-llvmcpu-target-cpu={processor.llvm_cpu}",
+        "--iree-hal-target-device=local",
+        "--iree-hal-local-target-device-backends=llvm-cpu",
+        "--iree-llvmcpu-debug-symbols=false",
+        f"--iree-llvmcpu-target-triple={target.architecture}-unknown-unknown-eabi-elf",
+        f"--iree-llvmcpu-target-cpu={target.llvm_cpu}",
     ]
 
 
 @cache
-def device_target(processor: Processor) -> str:
-    """The attribute by which IREE describes the processor, in full."""
-    module = _run(b"module {}", processor, "--compile-to=preprocessing").decode()
-    return re.findall(r"#hal\.device\.target<.*> : !hal\.device", module)[0]
+def device_for(target: Target) -> Device:
+    """IREE's own description of the target, in full."""
+    module = _run(b"module {}", target, "--compile-to=preprocessing").decode()
+    return Device(re.findall(r"#hal\.device\.target<.*> : !hal\.device", module)[0], target.is_gpu)
 
 
-def run(bytecode: bytes, processor: Processor) -> bytes:
+def run(bytecode: bytes, target: Target) -> bytes:
     """Compile a module in the HAL dialect."""
-    return _run(bytecode, processor, "--compile-from=executable-configurations")
+    if target.is_gpu:
+        return _run(bytecode, target, "--compile-from=stream")
+    command = [binaries.find_tool("iree-opt"), "--emit-bytecode", f"--pass-pipeline={_TO_LLVM}"]
+    with _reporting():
+        lowered = binaries.invoke_immediate([*command, *_QUIET], immediate_input=bytecode)
+    return _run(lowered, target, "--compile-from=executable-targets")
 
 
-def _run(module: bytes, processor: Processor, phase: str) -> bytes:
-    try:
-        flags = [*flags_for(processor), phase, "--mlir-print-local-scope"]
+def _run(module: bytes, target: Target, phase: str) -> bytes:
+    with _reporting():
+        flags = [*_FLAGS, *_QUIET, *_flags_for(target), phase]
         return tools.compile_str(module, input_type="none", extra_args=flags)
+
+
+@contextmanager
+def _reporting() -> Iterator[None]:
+    try:
+        yield
     except tools.CompilerToolError as error:
         lines = str(error).splitlines()
         reason = next((line for line in lines if "error:" in line), " ".join(lines[:6]))

@@ -4,16 +4,18 @@ from collections.abc import Callable, Iterable, Iterator
 
 from iree.compiler import ir
 
-from dialects_td import verifier
+from dialects_td import structure, verifier
 from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder
+from dialects_td.errors import Unsupported
 from dialects_td.registry import DECLARATIONS
-from lowering.cpu.blocking import VectorUnit
-from lowering.cpu.schedule import schedule
-from lowering.hal import lower_to_hal
+from lowering.cpu.machine import Processor
+from lowering.gpu.machine import Gpu
+from lowering.hal import link_library, lower_to_hal
+from lowering.kernels.schedule import schedule
 from lowering.math_functions import expand_math
+from lowering.native import lower_to_native, obstacle
 from lowering.parameters import split_prepare
-from lowering.storage.containers import store_containers
 from lowering.to_linalg import lower_to_linalg
 from pyir import iree_compile
 from pyir.autodiff import differentiate
@@ -24,10 +26,11 @@ from pyir.passes.cleanup import canonicalize, merge_equal_ops
 from pyir.passes.dead_code import remove_dead_code
 from pyir.passes.decompose import decompose
 from pyir.passes.layout import sink_transposes
+from pyir.passes.long_loops import split_long_loops
 from pyir.passes.places import assign_place
 from pyir.passes.ssa import to_ssa
 from pyir.program import Program
-from pyir.runtime.processors import PROCESSORS, Processor, host_processor
+from pyir.runtime.targets import TARGETS, Target, host_processor
 
 Pass = Callable[[ir.Module], None]
 
@@ -38,26 +41,41 @@ def infer_shapes(module: ir.Module) -> None:
     analyse(module, IRBuilder())
 
 
-def to_linalg(module: ir.Module) -> None:
+def to_linalg(module: ir.Module, target: Target | None = None) -> None:
     """Decompose, optimise and lower to linalg and scf, with abstract stacks and weights."""
-    for step in (decompose, canonicalize, sink_transposes, fold_affine, lower_to_linalg):
+    for step in (decompose, canonicalize, sink_transposes, fold_affine):
         step(module)
+    if target is not None and target.is_gpu:
+        split_long_loops(module)
+    lower_to_linalg(module)
 
 
-def schedule_cpu(module: ir.Module, processor: Processor | None = None) -> None:
-    """Fuse linalg ops, and generate a vector kernel for each group."""
-    processor = processor or _default_processor()
-    schedule(module, VectorUnit(processor.vector_bytes, processor.vector_registers))
+def schedule_kernels(module: ir.Module, target: Target | None = None) -> None:
+    """Fuse linalg ops, and generate a kernel for each group."""
+    target = target or _default_target()
+    schedule(
+        module, Gpu() if target.is_gpu else Processor(target.vector_bytes, target.vector_registers)
+    )
 
 
-def to_hal(module: ir.Module, processor: Processor | None = None) -> None:
-    """Replace tensors by buffers, and dispatches by commands for IREE's runtime."""
-    target = iree_compile.device_target(processor or _default_processor())
-    lower_to_hal(module, ir.Attribute.parse(target))
+def to_hal(module: ir.Module) -> None:
+    """Give the hosted form: commands for IREE's runtime, on buffers and lists."""
+    lower_to_hal(module, iree_compile.device_for(_default_target()))
 
 
-def _default_processor() -> Processor:
-    return host_processor() or PROCESSORS["avx2"]
+def to_native(module: ir.Module) -> None:
+    """Give the resident form: the whole program as one dispatch."""
+    source, device = Program(module).copy().module, iree_compile.device_for(_default_target())
+    if reason := obstacle(source):
+        raise Unsupported(f"the program cannot be resident: {reason}")
+    for operation in structure.operations(module.body):
+        operation.erase()
+    link_library(module, device)
+    lower_to_native(source, module, device)
+
+
+def _default_target() -> Target:
+    return host_processor() or TARGETS["avx2"]
 
 
 # These keep a program in `pd` ops, and run in any order.
@@ -72,18 +90,20 @@ TRANSFORMS: dict[str, Pass] = {
     "dce": remove_dead_code,
     "sink-transposes": sink_transposes,
     "fold-affine": fold_affine,
+    "split-long-loops": split_long_loops,
 }
 # Passes of the same kind that users have registered.
 PLUGINS: dict[str, Pass] = {}
-# Each of these needs the ones before it.
+# Each of these needs the ones before it, but the last two exclude each other.
 STAGES: dict[str, Pass] = {
     "lower": to_linalg,
     "expand-math": expand_math,
-    "store-containers": store_containers,
-    "schedule-cpu": schedule_cpu,
+    "schedule": schedule_kernels,
     "split-prepare": split_prepare,
+    "to-native": to_native,
     "to-hal": to_hal,
 }
+_ENDINGS = ("to-native", "to-hal")
 
 
 def fingerprint(program: Program) -> bytes:
@@ -116,18 +136,19 @@ def run_passes(
 
 
 def _steps(passes: Iterable[str | Pass]) -> Iterator[tuple[str, Pass]]:
-    remaining, transforms = dict(STAGES), TRANSFORMS | PLUGINS
+    remaining, transforms, last = dict(STAGES), TRANSFORMS | PLUGINS, ""
     for name in passes:
         if not isinstance(name, str):
             yield getattr(name, "__name__", repr(name)), name
         elif name in remaining:
             while name in remaining:
                 first = next(iter(remaining))
-                yield first, remaining.pop(first)
+                step = remaining.pop(first)
+                yield from [(first, step)] * (first == name or first not in _ENDINGS)
+            remaining, last = {} if name in _ENDINGS else remaining, name
         elif name in transforms and remaining == STAGES:
             yield name, transforms[name]
         elif name in transforms or name in STAGES:
-            last = list(STAGES)[-1 - len(remaining)]
             raise ProgramError(f"the pass {name} cannot follow {last}")
         else:
             known = ", ".join([*transforms, *STAGES])

@@ -15,7 +15,7 @@ from support.recorded import Case
 
 import pyir
 from pyir.runtime import container, executable
-from pyir.runtime.processors import PROCESSORS
+from pyir.runtime.targets import PROCESSORS
 
 CURRENT = FORMATS / str(executable.FORMAT_VERSION)
 NATIVE, FOREIGN = (

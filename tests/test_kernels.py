@@ -11,7 +11,7 @@ from support import assert_all_close, normal
 
 import pyir
 from pyir import pd
-from pyir.runtime.processors import PROCESSORS
+from pyir.runtime.targets import PROCESSORS
 
 
 def conv(**options):

@@ -1,7 +1,10 @@
 """Reductions over axes."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal
+
+import numpy as np
 
 from dialects_td import dtypes, extents
 from dialects_td.builder import require
@@ -55,6 +58,15 @@ class ReduceOp(PrimOp, name="reduce"):
         the_other_zero = reduce(zeros, "sum", axes) - zeros
         factor = where(other_zeros.equals(0), 1, where(other_zeros.equals(1), the_other_zero, 0))
         return reduce(safe, "prod", axes) / safe * factor
+
+
+def identity_of(kind: str, dtype: DType) -> float:
+    """What a reduction of no elements gives."""
+    if kind in ("sum", "prod") or dtype == dtypes.BOOL:
+        return int(kind in ("prod", "min"))
+    if dtypes.is_float(dtype):
+        return -math.inf if kind == "max" else math.inf
+    return np.iinfo(dtype).min if kind == "max" else np.iinfo(dtype).max
 
 
 def axes_of(listed: Sequence[Extent], x: Tensor, is_all: bool = False) -> list[int]:

@@ -1,4 +1,1 @@
-"""The CPU schedule: fuses linalg ops, and generates a vector kernel for each group.
-
-IREE still plans memory, compiles the kernels with LLVM, and runs them on its thread pool.
-"""
+"""What is particular to processors: vector registers, and the kernels blocked for them."""

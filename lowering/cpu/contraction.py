@@ -3,39 +3,46 @@
 The rows of the product are the output pixels of all images, in order. A tile of rows and one panel
 of the packed filter stays in registers while the window and the depth are summed over. Each row has
 an address of its own, so tiles run across image edges, and padding is a row of zeros to point at.
+
+The filter is packed as [*batch, panel, *window, depth, column in the panel].
 """
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from iree.compiler import ir
 
 from dialects_td import extents
 from dialects_td.extents import Extent, Shape
 from lowering import scalar
-from lowering.cpu import nodes, tiles
-from lowering.cpu.kernel import Kernel
-from lowering.cpu.positions import Position, delinearise, linearise
+from lowering.cpu import tiles
+from lowering.kernels import nodes
+from lowering.kernels.kernel import Kernel
+from lowering.kernels.positions import Position, delinearise, linearise
 from lowering.scalar import Scalar
+
+if TYPE_CHECKING:
+    from lowering.cpu.machine import Processor
 
 # The rows that meet each panel in turn should stay in the second-level cache.
 _BLOCK_BYTES = 256 * 1024
 
 
-def emit_contraction(kernel: Kernel, node: nodes.Contraction) -> None:
-    _Contraction(kernel, node).emit()
+def emit_contraction(kernel: Kernel, node: nodes.Contraction, machine: "Processor") -> None:
+    _Contraction(kernel, node, machine).emit()
 
 
 class _Contraction:
-    def __init__(self, kernel: Kernel, node: nodes.Contraction) -> None:
+    def __init__(self, kernel: Kernel, node: nodes.Contraction, machine: "Processor") -> None:
         self.kernel = kernel
         self.node = node
         self.batch, self.pixels = node.shape[: node.batch_rank], node.shape[node.batch_rank : -1]
         self.row_count, self.columns = extents.product(self.pixels), node.shape[-1]
         self.panels, *_, self.depth, width = node.filter.shape[node.batch_rank :]
         assert isinstance(width, int)
-        self.width, self.lanes = width, kernel.unit.lanes(node.element_type)
+        self.width, self.lanes = width, machine.lanes(node.element_type)
         self.vectors = width // self.lanes
-        self.rows = kernel.unit.tile_rows(self.vectors)
+        self.rows = machine.tile_rows(self.vectors)
         if isinstance(self.row_count, int) and self.row_count:
             self.rows = -(-self.row_count // -(-self.row_count // self.rows))
 
@@ -55,8 +62,10 @@ class _Contraction:
                 lambda: self._tile(tuple(batch), first, panel),
             )
 
-        work = self.rows * self.width * (summed + kernel.group.cost)
-        kernel.distribute((*self.batch, blocks, self.panels, per_block), work // 2, tile)
+        work = (
+            self.rows * extents.minimum(self.columns, self.width) * (2 * summed + kernel.group.cost)
+        )
+        kernel.distribute((*self.batch, blocks, self.panels, per_block), work, tile)
 
     def _tile(self, batch: Shape, first: Extent, panel: Extent) -> None:
         kernel, node = self.kernel, self.node
@@ -118,8 +127,7 @@ class _Contraction:
         """Where in the image a row reads, and whether that is inside it."""
         node, indices = self.node, pixel.indices
         if node.window:
-            moves = zip(indices[1:], node.strides, tap, node.dilations, strict=True)
-            indices = (indices[0], *(i * stride + t * dilation for i, stride, t, dilation in moves))
+            indices = node.pixel(indices, tap)
         if node.padding:
             position, conditions = node.padding.locate((*indices, k))
             return position, extents.all_of(*conditions)
@@ -164,7 +172,7 @@ class _Contraction:
             elements = (kernel.load(memory, start + k * stride) for memory, start, stride in starts)
             totals = iter(tile)
             return [
-                tiles.multiply_add(x, weight, next(totals)) for x in elements for weight in weights
+                scalar.multiply_add(x, weight, next(totals)) for x in elements for weight in weights
             ]
 
         return kernel.loop(0, self.depth, step, tile)

@@ -6,28 +6,34 @@ once for all the windows that hold it. Rows of padding are skipped, and columns 
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from dialects_td import extents
 from dialects_td.extents import Extent
-from lowering.cpu import nodes, tiles
-from lowering.cpu.kernel import Kernel
-from lowering.cpu.positions import Position, linearise
+from lowering import scalar
+from lowering.cpu import tiles
+from lowering.kernels import nodes
+from lowering.kernels.kernel import Kernel
+from lowering.kernels.positions import Position, linearise
 from lowering.scalar import Scalar
+
+if TYPE_CHECKING:
+    from lowering.cpu.machine import Processor
 
 _MOST_PIXELS = 10
 
 
-def emit_depthwise(kernel: Kernel, node: nodes.Depthwise) -> None:
-    _Depthwise(kernel, node).emit()
+def emit_depthwise(kernel: Kernel, node: nodes.Convolution, machine: "Processor") -> None:
+    _Depthwise(kernel, node, machine).emit()
 
 
 class _Depthwise:
-    def __init__(self, kernel: Kernel, node: nodes.Depthwise) -> None:
+    def __init__(self, kernel: Kernel, node: nodes.Convolution, machine: "Processor") -> None:
         self.kernel = kernel
         self.node = node
-        self.lanes = kernel.unit.lanes(node.element_type)
+        self.lanes = machine.lanes(node.element_type)
         self.low = node.padding.low[1:3] if node.padding else (0, 0)
-        self.pixels = max(min(kernel.unit.registers - node.window[1] - 2, _MOST_PIXELS), 4)
+        self.pixels = max(min(machine.registers - node.window[1] - 2, _MOST_PIXELS), 4)
         if isinstance(width := node.shape[2], int) and width:
             self.pixels = -(-width // -(-width // self.pixels))
         # For each input column of a tile: the pixels that read it, with their column of the filter.
@@ -106,5 +112,5 @@ class _Depthwise:
                 with kernel.masked(exists):
                     x = kernel.read(node.image, start + column * channels + lane)
                 for pixel, i in readers:
-                    totals[pixel] = tiles.multiply_add(x, weights[i], totals[pixel])
+                    totals[pixel] = scalar.multiply_add(x, weights[i], totals[pixel])
         return totals

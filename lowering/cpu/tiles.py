@@ -6,13 +6,9 @@ from iree.compiler import ir
 
 from dialects_td.extents import Extent
 from lowering import scalar
-from lowering.cpu.kernel import Kernel
-from lowering.cpu.positions import Position
+from lowering.kernels.kernel import Kernel
+from lowering.kernels.positions import Position
 from lowering.scalar import Scalar
-
-
-def multiply_add(a: Scalar, b: Scalar, total: Scalar) -> Scalar:
-    return scalar.apply("math.fma", a, b, total) if total.is_float else a * b + total
 
 
 def zeros(count: int, lanes: int, element: ir.Type) -> list[Scalar]:

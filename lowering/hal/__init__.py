@@ -9,29 +9,35 @@ from importlib.resources import files
 
 from iree.compiler import ir
 
-from dialects_td import structure
+from dialects_td import function, structure
 from lowering.hal.commands import record_commands
+from lowering.hal.device import Device
 from lowering.hal.executables import convert_executables
+from lowering.storage.containers import store_containers
 from lowering.storage.copies import insert_copies
 from lowering.storage.slots import pass_through_slots
 from lowering.to_linalg import simplify
 
 
-def lower_to_hal(module: ir.Module, device: ir.Attribute) -> None:
-    """Replace every tensor of a scheduled module by a buffer. `device` is a HAL device target."""
+def lower_to_hal(module: ir.Module, device: Device) -> None:
+    """Replace every tensor of a scheduled module by a buffer. `@main` becomes `@call`."""
+    store_containers(module)
+    function.main_of(module).attributes["sym_name"] = ir.StringAttr.get("call")
     functions = [op for op in structure.operations(module.body) if op.name == "func.func"]
-    for function in functions:
-        (body,) = structure.blocks(function)
+    for operation in functions:
+        (body,) = structure.blocks(operation)
         insert_copies(body)
         pass_through_slots(body)
-    record_commands(module, functions, convert_executables(module, device))
-    _link_library(module, device)
+    record_commands(module, functions, convert_executables(module, device), device)
+    link_library(module, device)
     simplify(module)
 
 
-def _link_library(module: ir.Module, device: ir.Attribute) -> None:
+def link_library(module: ir.Module, device: Device) -> None:
     library = ir.Module.parse(files(__name__).joinpath("library.mlir").read_text())
-    ir.SymbolTable(library.operation)["pyir.device"].attributes["initial_value"] = device
-    with ir.InsertionPoint(module.body.operations[0]):
+    symbols = ir.SymbolTable(library.operation)
+    symbols["pyir.device"].attributes["initial_value"] = device.attribute
+    symbols["pyir.is_gpu"].attributes["initial_value"] = ir.BoolAttr.get(device.is_gpu)
+    with ir.InsertionPoint.at_block_begin(module.body):
         for operation in structure.operations(library.body):
             operation.clone()

@@ -3,65 +3,54 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 from iree.compiler import ir
 
 from dialects_td import structure
 from dialects_td.errors import Unsupported
 from lowering import scalar, structured
+from lowering.gpu.threads import GRID_WIDTH
+from lowering.hal.device import (
+    Device,
+    call,
+    constant_data,
+    dispatch,
+    hal_type,
+    integer_type,
+    layout_of,
+    no_flags,
+    upload,
+    view_of,
+)
 from lowering.hal.executables import to_words
-from lowering.hal.scratch import assign_scratch
 from lowering.indices import from_index, to_index
 from lowering.scalar import Scalar
 from lowering.storage import buffers, dispatches
+from lowering.storage.scratch import assign_scratch
 from lowering.structured import Size, create
 
-_TOO_MANY_BYTES = 2**60
-
-
-def _type(name: str) -> ir.Type:
-    return ir.Type.parse(f"!hal.{name}")
-
-
-def _call(name: str, results: Sequence[ir.Type], *arguments: ir.Value) -> ir.Operation:
-    """Call a function of library.mlir."""
-    return create("util.call", results, arguments, callee=ir.FlatSymbolRefAttr.get(f"pyir.{name}"))
-
-
-def _device() -> ir.Value:
-    return structured.load_global("pyir.device", _type("device"))
+# IREE's threads are slow to share out work, so their workgroups are few and large.
+_CPU_MERGES, _MOST_CPU_WORKGROUPS = 4, 64
+_KEEPERS = ("hal.tensor.export", "util.global.store")
 
 
 def _commands() -> ir.Value:
-    return _call("commands", [_type("command_buffer")]).result
+    return call("commands", [hal_type("command_buffer")]).result
 
 
 def _byte_count(sizes: Sequence[Size], type: ir.Type) -> ir.Value:
-    factors = (Scalar(structured.index_value(size)) for size in sizes)
-    return reduce(Scalar.__mul__, factors, scalar.index(dispatches.item_size(type))).value
-
-
-def _bytes_to_allocate(sizes: Sequence[Size], type: ir.Type) -> ir.Value:
-    """Like `_byte_count`, but a product that would wrap around stays too large to allocate."""
-    fixed = math.prod(n for n in sizes if isinstance(n, int)) * dispatches.item_size(type)
-    total = scalar.index(1)
-    for size in [*(n for n in sizes if not isinstance(n, int)), min(fixed, _TOO_MANY_BYTES)]:
-        factor = scalar.apply("arith.minui", Scalar(structured.index_value(size)), _TOO_MANY_BYTES)
-        room = scalar.apply("arith.divui", _TOO_MANY_BYTES, scalar.maximum(factor, 1))
-        total = scalar.minimum(total, room + 1) * factor
-    return total.value
+    return dispatches.byte_count(
+        [n if isinstance(n, int) else Scalar(n) for n in sizes], type
+    ).value
 
 
 def _in_memory(element: ir.Type) -> ir.Type:
-    return ir.IntegerType.get_signless(max(element.width, 8))
+    return integer_type(max(element.width, 8))
 
 
-def _layout(type: ir.Type) -> list[ir.Value]:
-    """The element type and the encoding, as a buffer view has them."""
-    word = ir.IntegerType.get_signless(32)
-    element = create("hal.element_type", [word], type=ir.TypeAttr.get(type.element_type))
-    return [element.result, scalar.constant(1, word).value]  # 1 is dense and row-major.
+def _copy(source: ir.Value, start: Scalar, target: ir.Value, length: ir.Value) -> None:
+    operands = [_commands(), source, start.value, target, scalar.index(0).value, length]
+    create("hal.command_buffer.copy_buffer", [], operands, flags=no_flags())
 
 
 @dataclass(frozen=True)
@@ -71,16 +60,22 @@ class _Stored:
 
 
 def record_commands(
-    module: ir.Module, functions: Sequence[ir.Operation], kernels: Mapping[str, ir.Attribute]
+    module: ir.Module,
+    functions: Sequence[ir.Operation],
+    kernels: Mapping[str, ir.Attribute],
+    device: Device,
 ) -> None:
     for operation in structure.operations(module.body):
         if operation.name == "util.global" and _holds_tensor(operation):
-            operation.attributes["type"] = ir.TypeAttr.get(_type("buffer"))
+            operation.attributes["type"] = ir.TypeAttr.get(hal_type("buffer"))
     constants = _Constants(module)
     for function in functions:
         (body,) = structure.blocks(function)
         _take_views(function, body)
-        _Recorder(kernels, constants, assign_scratch(body)).convert(body)
+        for loop in (op for op in structured.host_operations(body) if op.name == "scf.while"):
+            with ir.InsertionPoint(structure.terminator(structure.blocks(loop)[1])):
+                call("count_trip", [])
+        _Recorder(kernels, constants, assign_scratch(body, _KEEPERS), device).convert(body)
 
 
 def _holds_tensor(variable: ir.Operation) -> bool:
@@ -93,9 +88,9 @@ def _take_views(function: ir.Operation, body: ir.Block) -> None:
     with ir.InsertionPoint(last):
         for i, value in enumerate(last.operands):
             last.operands[i] = buffers.to_view(value)
-        _call("finish", [])
+        call("finish", [])
     with ir.InsertionPoint(body.operations[0]):
-        _call("reset", [])
+        call("reset", [])
         for i, argument in enumerate(filter(buffers.is_tensor, body.arguments)):
             type, uses = (
                 argument.type,
@@ -108,7 +103,7 @@ def _take_views(function: ir.Operation, body: ir.Block) -> None:
             sizes = map(structured.index_value, dispatches.result_sizes(tensor.owner.operation))
             message = ir.StringAttr.get(f"argument {i}")
             create(
-                "hal.buffer_view.assert", [], [argument, *_layout(type), *sizes], message=message
+                "hal.buffer_view.assert", [], [argument, *layout_of(type), *sizes], message=message
             )
     views = ([value.type for value in values] for values in (body.arguments, last.operands))
     function.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(*views))
@@ -126,24 +121,17 @@ class _Constants:
         if value not in self.names:
             self.names[value] = name = f"constant_{len(self.names)}"
             with ir.InsertionPoint(self.first):
-                structured.declare_global(name, _type("buffer"), is_mutable=False)
+                structured.declare_global(name, hal_type("buffer"), is_mutable=False)
                 with structured.initializer():
                     structured.store_global(name, self._upload(value))
-        return structured.load_global(self.names[value], _type("buffer"))
+        return structured.load_global(self.names[value], hal_type("buffer"))
 
     @staticmethod
     def _upload(value: ir.Attribute) -> ir.Value:
         if value.type.element_type.width == 1:
             value = structured.bools_as_bytes(value)
-        data = create("util.buffer.constant", [ir.Type.parse("!util.buffer")], value=value)
-        length = _byte_count(value.type.shape, value.type)
-        any_queue, no_flags = (
-            scalar.constant(n, ir.IntegerType.get_signless(w)).value for n, w in ((-1, 64), (0, 32))
-        )
-        operands = [_device(), any_queue, data.result, scalar.index(0).value, length, no_flags]
-        readable = ir.IntegerAttr.get(no_flags.type, 1)
-        file = create("hal.ex.file.from_memory", [_type("file")], operands, access=readable)
-        return _call("read", [_type("buffer")], file.result, length).result
+        length = math.prod(value.type.shape) * dispatches.item_size(value.type)
+        return upload(constant_data(value), 0, length)
 
 
 class _Recorder:
@@ -152,7 +140,9 @@ class _Recorder:
         kernels: Mapping[str, ir.Attribute],
         constants: _Constants,
         scratch: Mapping[ir.Value, int],
+        device: Device,
     ) -> None:
+        self.device = device
         self.kernels = kernels
         self.constants = constants
         self.scratch = scratch
@@ -194,10 +184,10 @@ class _Recorder:
 
     def _new(self, operation: ir.Operation) -> _Stored:
         result, sizes = operation.result, dispatches.result_sizes(operation)
-        name, arguments = "allocate", [_bytes_to_allocate(sizes, result.type)]
+        name, arguments = "allocate", [_byte_count(sizes, result.type)]
         if result in self.scratch:
             name, arguments = "scratch", [scalar.index(self.scratch[result]).value, *arguments]
-        return _Stored(_call(name, [_type("buffer")], *arguments).result, sizes)
+        return _Stored(call(name, [hal_type("buffer")], *arguments).result, sizes)
 
     def _constant(self, operation: ir.Operation) -> _Stored:
         if 0 in operation.result.type.shape:
@@ -212,36 +202,27 @@ class _Recorder:
         bound = [self.stored[x].buffer for x in view.arguments if buffers.is_tensor(x)]
         bound += [result.buffer] * (target is None)
         words = [word for x in view.arguments if not buffers.is_tensor(x) for word in to_words(x)]
-        symbol = self.kernels[operation.attributes["entry_points"][0].value[0]]
-        executable = create(
-            "hal.executable.lookup",
-            [_type("executable")],
-            [_device()],
-            executable=ir.FlatSymbolRefAttr.get(symbol.value[0]),
-        ).result
-        number = ir.IntegerType.get_signless(64)
-        function = create(
-            "hal.executable.lookup.function", [number], [executable], entry_point=symbol
-        )
-        zero, one, whole = (scalar.index(n).value for n in (0, 1, -1))
-        create(
-            "hal.command_buffer.dispatch",
-            [],
-            *([x] for x in (_commands(), executable, function.result, *view.workload, one, one)),
-            words,
-            bound,
-            [zero] * len(bound),
-            [whole] * len(bound),
-            flags=ir.IntegerAttr.get(number, 0),
-        )
+        kernel, count = self.kernels[dispatches.kernel_name(operation)], Scalar(view.workload[0])
+        if self.device.is_gpu:
+            grid = [scalar.minimum(count, GRID_WIDTH), (count + (GRID_WIDTH - 1)) // GRID_WIDTH]
+        else:
+            grid = [
+                scalar.minimum((count + (_CPU_MERGES - 1)) // _CPU_MERGES, _MOST_CPU_WORKGROUPS)
+            ]
+        self._unless_zero(count, lambda: dispatch(_commands(), kernel, grid, words, bound))
         return result
+
+    def _unless_zero(self, count: Scalar, record: Callable[[], None]) -> None:
+        """A GPU's driver refuses an empty command."""
+        if self.device.is_gpu:
+            structured.when(count > 0, record)
+        else:
+            record()
 
     def _clone(self, operation: ir.Operation) -> _Stored:
         source, copy = self.stored[operation.operands[0]], self._new(operation)
-        zero, length = scalar.index(0).value, _byte_count(copy.sizes, operation.result.type)
-        operands = [_commands(), source.buffer, zero, copy.buffer, zero, length]
-        flags = ir.IntegerAttr.get(ir.IntegerType.get_signless(64), 0)
-        create("hal.command_buffer.copy_buffer", [], operands, flags=flags)
+        length, start = _byte_count(copy.sizes, operation.result.type), scalar.index(0)
+        self._unless_zero(Scalar(length), lambda: _copy(source.buffer, start, copy.buffer, length))
         return copy
 
     def _reshape(self, operation: ir.Operation) -> _Stored:
@@ -258,12 +239,12 @@ class _Recorder:
 
     def _export(self, operation: ir.Operation) -> ir.Value:
         type, stored = operation.operands[0].type, self.stored[operation.operands[0]]
-        span = [stored.buffer, scalar.index(0).value, _byte_count(stored.sizes, type)]
-        operands = [*span, *_layout(type), *map(structured.index_value, stored.sizes)]
-        return create("hal.buffer_view.create", [buffers.view_type()], operands).result
+        if any(user.name == "hal.buffer_view.trace" for user in structure.users(operation.result)):
+            call("finish", [])
+        return view_of(stored.buffer, type, stored.sizes, _byte_count(stored.sizes, type))
 
     def _import(self, operation: ir.Operation) -> _Stored:
-        buffer = create("hal.buffer_view.buffer", [_type("buffer")], [operation.operands[0]])
+        buffer = create("hal.buffer_view.buffer", [hal_type("buffer")], [operation.operands[0]])
         return _Stored(buffer.result, dispatches.result_sizes(operation))
 
     def _extract(self, operation: ir.Operation) -> ir.Value:
@@ -271,10 +252,15 @@ class _Recorder:
         stored, offset = self.stored[tensor], scalar.index(0)
         for index, size in zip(indices, stored.sizes, strict=True):
             offset = offset * Scalar(structured.index_value(size)) + Scalar(index)
-        offset *= dispatches.item_size(tensor.type)
-        _call("finish", [])
+        buffer, size = stored.buffer, dispatches.item_size(tensor.type)
+        offset *= size
+        if self.device.is_gpu:
+            buffer = structured.load_global("pyir.mailbox", hal_type("buffer"))
+            _copy(stored.buffer, offset, buffer, scalar.index(size).value)
+            offset = scalar.index(0)
+        call("finish", [])
         # IREE takes a load to have no effects, and would merge it with one from before an update.
-        buffer = create("util.optimization_barrier", [stored.buffer.type], [stored.buffer]).result
+        buffer = create("util.optimization_barrier", [buffer.type], [buffer]).result
         element = tensor.type.element_type
         loaded = create("hal.buffer.load", [_in_memory(element)], [buffer, offset.value]).result
         return from_index(to_index(Scalar(loaded)), element).value
@@ -282,17 +268,20 @@ class _Recorder:
     def _from_elements(self, operation: ir.Operation) -> _Stored:
         stored, type = self._new(operation), operation.result.type
         for i, element in enumerate(operation.operands):
-            value = from_index(to_index(Scalar(element)), _in_memory(element.type)).value
-            offset = scalar.index(i * dispatches.item_size(type)).value
-            create("hal.buffer.store", [], [value, stored.buffer, offset])
+            size = dispatches.item_size(type)
+            narrow = from_index(to_index(Scalar(element)), _in_memory(element.type)).value
+            for j, pattern in enumerate(to_words(element) if size > 4 else [narrow]):
+                span = (scalar.index(n).value for n in (i * size + 4 * j, min(size, 4)))
+                operands = [_commands(), stored.buffer, *span, pattern]
+                create("hal.command_buffer.fill_buffer", [], operands, flags=no_flags())
         return stored
 
     def _load_global(self, operation: ir.Operation) -> _Stored:
-        buffer = structured.load_global(operation.attributes["global"].value, _type("buffer"))
+        buffer = structured.load_global(operation.attributes["global"].value, hal_type("buffer"))
         return _Stored(buffer, operation.result.type.shape)
 
     def _store_global(self, operation: ir.Operation) -> None:
-        _call("finish", [])  # A check that fails later must not leave the value uncomputed.
+        call("finish", [])  # A check that fails later must not leave the value uncomputed.
         structured.store_global(
             operation.attributes["global"].value, self.stored[operation.operands[0]].buffer
         )

@@ -6,19 +6,23 @@ from collections.abc import Iterator, Sequence
 from iree.compiler import ir
 
 from dialects_td import structure
+from lowering import scalar
+from lowering.gpu.threads import THREADS
+from lowering.hal.device import Device, hal_type, integer_type
 from lowering.indices import from_index, to_index
+from lowering.kernels.schedule import kernels_of
 from lowering.scalar import Scalar
 from lowering.structured import create, region
 
 _VARIANT = "code"
-_AS_IT_IS = "#iree_codegen.translation_info<pipeline = #iree_codegen.no_pipeline>"
+# The kernels are already tiled, so IREE is to choose no pipeline for them.
+_AS_IT_IS = (
+    "#iree_codegen.translation_info<pipeline = #iree_codegen.no_pipeline"
+    f" workgroup_size = [{THREADS}, 1, 1]>"
+)
 # IREE compiles libraries side by side, but each costs about as much as three kernels.
 _KERNELS_WORTH_A_LIBRARY = 16
 _MOST_LIBRARIES = 8
-
-
-def _integer(width: int) -> ir.Type:
-    return ir.IntegerType.get_signless(width)
 
 
 def _index_attribute(number: int) -> ir.Attribute:
@@ -31,65 +35,81 @@ def _word_count(type: ir.Type) -> int:
 
 def to_words(value: ir.Value) -> list[ir.Value]:
     """An integer as a dispatch passes it, low word first."""
-    wide = from_index(to_index(Scalar(value)), _integer(64))
+    wide = from_index(to_index(Scalar(value)), integer_type(64))
     halves = [wide, wide >> 32][: _word_count(value.type)]
-    return [half.convert("trunci", _integer(32)).value for half in halves]
+    return [half.convert("trunci", integer_type(32)).value for half in halves]
 
 
 def _from_words(words: Iterator[Scalar], type: ir.Type) -> ir.Value:
-    wide = next(words).convert("extui", _integer(64))
+    wide = next(words).convert("extui", integer_type(64))
     if _word_count(type) == 2:
-        wide = wide | next(words).convert("extui", _integer(64)) << 32
+        wide = wide | next(words).convert("extui", integer_type(64)) << 32
     return from_index(to_index(wide), type).value
 
 
-def convert_executables(module: ir.Module, device: ir.Attribute) -> dict[str, ir.Attribute]:
+def convert_executables(module: ir.Module, device: Device) -> dict[str, ir.Attribute]:
     """Replace each `stream.executable`, and return the new symbol of its kernel, by name."""
-    text = str(device)
-    target = ir.Attribute.parse(text[text.index("#hal.executable.target") : text.rindex("]")])
-    sources = [op for op in structure.operations(module.body) if op.name == "stream.executable"]
-    count = min(-(-len(sources) // _KERNELS_WORTH_A_LIBRARY), _MOST_LIBRARIES)
-    symbols = {}
-    for number in range(count):
-        inner = (structure.walk(*structure.blocks(source)) for source in sources[number::count])
-        kernels = [next(op for op in found if op.name == "func.func") for found in inner]
-        with ir.InsertionPoint(sources[0]):
-            _add_library(library := f"kernels_{number}", kernels, target)
-        for name in (kernel.attributes["sym_name"].value for kernel in kernels):
-            symbols[name] = ir.SymbolRefAttr.get([library, _VARIANT, name])
-    for source in sources:
-        source.erase()
+    kernels, symbols = list(kernels_of(module).values()), {}
+    count = min(-(-len(kernels) // _KERNELS_WORTH_A_LIBRARY), _MOST_LIBRARIES)
+    count = len(kernels) if device.is_gpu else count  # A SPIR-V module has one set of constants.
+    with ir.InsertionPoint.at_block_begin(module.body):
+        for number in range(count):
+            exported = [(kernel, _convert_kernel(kernel)) for kernel in kernels[number::count]]
+            symbols |= add_library(f"kernels_{number}", exported, device)
+    for source in structure.operations(module.body):
+        if source.name == "stream.executable":
+            source.erase()
     return symbols
 
 
-def _add_library(name: str, kernels: Sequence[ir.Operation], target: ir.Attribute) -> None:
+def add_library(
+    name: str,
+    exported: Sequence[tuple[ir.Operation, ir.Attribute]],
+    device: Device,
+    others: Sequence[ir.Operation] = (),
+) -> dict[str, ir.Attribute]:
+    """Move functions, each with its layout, and what they use into a new executable."""
     names = {"sym_name": ir.StringAttr.get(name), "sym_visibility": ir.StringAttr.get("private")}
     with region(create("hal.executable", [], regions=1, **names)):
-        variant_name = ir.StringAttr.get(_VARIANT)
-        variant = create(
-            "hal.executable.variant", [], regions=1, sym_name=variant_name, target=target
-        )
+        names = {"sym_name": ir.StringAttr.get(_VARIANT), "target": device.executable_target}
+        variant = create("hal.executable.variant", [], regions=1, **names)
         create("hal.executable_end", [])
     with region(variant):
-        for ordinal, kernel in enumerate(kernels):
-            _export(kernel, ordinal)
+        for ordinal, (kernel, layout) in enumerate(exported):
+            _export(kernel, ordinal, layout, device)
         body = create("builtin.module", [], regions=1).regions[0].blocks.append()
         create("hal.executable.variant_end", [])
-    for kernel in kernels:
-        body.append(kernel)
+    kernels = {kernel.attributes["sym_name"].value: kernel for kernel, _ in exported}
+    for operation in [*others, *kernels.values()]:
+        if device.is_gpu:
+            operation.attributes["translation_info"] = ir.Attribute.parse(_AS_IT_IS)
+        body.append(operation)
+    return {kernel: ir.SymbolRefAttr.get([name, _VARIANT, kernel]) for kernel in kernels}
 
 
-def _export(kernel: ir.Operation, ordinal: int) -> None:
-    """The kernel is already tiled and vectorised, so IREE is to choose no pipeline for it."""
-    kernel.attributes["translation_info"] = ir.Attribute.parse(_AS_IT_IS)
-    create(
-        "hal.executable.export",
-        [],
-        regions=2,
-        sym_name=kernel.attributes["sym_name"],
-        ordinal=_index_attribute(ordinal),
-        layout=_convert_kernel(kernel),
-    )
+def _export(kernel: ir.Operation, ordinal: int, layout: ir.Attribute, device: Device) -> None:
+    names = {"sym_name": kernel.attributes["sym_name"], "ordinal": _index_attribute(ordinal)}
+    export = create("hal.executable.export", [], regions=2, layout=layout, **names)
+    if device.is_gpu:  # Without this region, IREE would compile for a single workgroup.
+        with region(export, hal_type("device"), *[ir.IndexType.get()] * 3) as counts:
+            create("hal.return", [], list(counts.block.arguments)[1:])
+
+
+def layout_for(words: int, bindings: int) -> ir.Attribute:
+    entries = ", ".join(["#hal.pipeline.binding<storage_buffer>"] * bindings)
+    return ir.Attribute.parse(f"#hal.pipeline.layout<constants = {words}, bindings = [{entries}]>")
+
+
+def binding(layout: ir.Attribute, number: int, type: ir.Type, length: ir.Value) -> ir.Value:
+    return create(
+        "hal.interface.binding.subspan",
+        [type],
+        [scalar.index(0).value],
+        [length],
+        layout=layout,
+        binding=_index_attribute(number),
+        alignment=_index_attribute(16),
+    ).result
 
 
 def _convert_kernel(function: ir.Operation) -> ir.Attribute:
@@ -97,39 +117,28 @@ def _convert_kernel(function: ir.Operation) -> ir.Attribute:
     (body,) = structure.blocks(function)
     bindings = [x for x in body.arguments if not isinstance(x.type, ir.IntegerType | ir.IndexType)]
     numbers = [x for x in body.arguments if x not in bindings]
-    entries = ", ".join(["#hal.pipeline.binding<storage_buffer>"] * len(bindings))
-    count = sum(_word_count(x.type) for x in numbers)
-    layout = ir.Attribute.parse(
-        f"#hal.pipeline.layout<constants = {count}, bindings = [{entries}]>"
-    )
+    layout = layout_for(sum(_word_count(x.type) for x in numbers), len(bindings))
 
     def word(ordinal: int) -> Scalar:
         name, place = "hal.interface.constant.load", _index_attribute(ordinal)
-        return Scalar(create(name, [_integer(32)], layout=layout, ordinal=place).result)
+        return Scalar(create(name, [integer_type(32)], layout=layout, ordinal=place).result)
 
     words = map(word, itertools.count())
     with ir.InsertionPoint(body.operations[0]):
         for argument in numbers:
             argument.replace_all_uses_with(_from_words(words, argument.type))
-    for operation in structure.operations(body):
+    for operation in list(structure.walk(body)):
+        if not operation.name.startswith("stream."):
+            continue
         with ir.InsertionPoint(operation):
             if operation.name == "stream.binding.subspan":
-                binding, offset, length = operation.operands
-                new = create(
-                    "hal.interface.binding.subspan",
-                    [operation.result.type],
-                    [offset],
-                    [length],
-                    layout=layout,
-                    binding=_index_attribute(bindings.index(binding)),
-                    alignment=_index_attribute(64),
-                )
-            elif operation.name.startswith("stream.dispatch.workgroup."):
-                name = operation.name.replace("stream.dispatch", "hal.interface")
-                new = create(name, [operation.result.type], dimension=_index_attribute(0))
+                source, _, length = operation.operands
+                new = binding(layout, bindings.index(source), operation.result.type, length)
             else:
-                continue
-        operation.result.replace_all_uses_with(new.result)
+                name = operation.name.replace("stream.dispatch", "hal.interface")
+                axis = operation.attributes["dimension"]
+                new = create(name, [operation.result.type], dimension=axis).result
+        operation.result.replace_all_uses_with(new)
         operation.erase()
     for _ in [*bindings, *numbers]:
         body.erase_argument(0)

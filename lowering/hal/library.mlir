@@ -9,11 +9,30 @@
 // 0: the open command buffer, or null. 1: its weight in bytes. From 2 on: the scratch buffers.
 util.global private @pyir.state : !util.list<?>
 util.global private @pyir.device : !hal.device
+util.global private @pyir.is_gpu : i1
+// Memory that the host can read, through which it gets single integers from a GPU.
+util.global private @pyir.mailbox : !hal.buffer
+
+// 0 if the call is to stop. Where pyir's runtime does not provide this, nothing stops it.
+util.func private @host.poll() -> i32 attributes {vm.fallback = @pyir.go_on}
+util.func public @pyir.go_on() -> i32 {
+  %yes = arith.constant 1 : i32
+  util.return %yes : i32
+}
 
 util.initializer {
   %c1 = arith.constant 1 : index
   %state = util.list.create %c1 : !util.list<?>
   util.global.store %state, @pyir.state : !util.list<?>
+  %c8 = arith.constant 8 : index
+  %any_queue = arith.constant -1 : i64
+  %device = util.global.load @pyir.device : !hal.device
+  %allocator = hal.device.allocator<%device : !hal.device> : !hal.allocator
+  %type = hal.memory_type<"HostLocal|DeviceVisible"> : i32
+  %usage = hal.buffer_usage<"Transfer|Mapping"> : i32
+  %mailbox = hal.allocator.allocate<%allocator : !hal.allocator> affinity(%any_queue) type(%type)
+      usage(%usage) : !hal.buffer{%c8}
+  util.global.store %mailbox, @pyir.mailbox : !hal.buffer
   util.return
 }
 
@@ -52,6 +71,14 @@ util.func private @pyir.finish() attributes {inlining_policy = #util.inline.neve
     util.call @pyir.wait(%done) : (!hal.fence) -> ()
   }
   util.call @pyir.reset() : () -> ()
+  util.return
+}
+
+util.func private @pyir.count_trip() attributes {inlining_policy = #util.inline.never} {
+  %no = arith.constant 0 : i32
+  %answer = util.call @host.poll() : () -> i32
+  %goes_on = arith.cmpi ne, %answer, %no : i32
+  cf.assert %goes_on, "the call was stopped"
   util.return
 }
 
@@ -98,15 +125,20 @@ util.func private @pyir.commands() -> !hal.command_buffer
 // A new buffer, which lives for as long as anything refers to it.
 util.func private @pyir.allocate(%bytes: index) -> !hal.buffer
     attributes {inlining_policy = #util.inline.never} {
-  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
   %any_queue = arith.constant -1 : i64
   %weight = arith.index_cast %bytes : index to i64
   %total = util.call @pyir.add_weight(%weight) : (i64) -> i64
-  %length = arith.maxsi %bytes, %c1 : index
+  %length = arith.maxsi %bytes, %c8 : index
   %device = util.global.load @pyir.device : !hal.device
   %allocator = hal.device.allocator<%device : !hal.device> : !hal.allocator
-  %type = hal.memory_type<"HostVisible|DeviceLocal"> : i32
-  %usage = hal.buffer_usage<"Transfer|DispatchStorage|Mapping|MappingPersistent"> : i32
+  %is_gpu = util.global.load @pyir.is_gpu : i1
+  %private = hal.memory_type<"DeviceLocal"> : i32
+  %shared = hal.memory_type<"HostVisible|DeviceLocal"> : i32
+  %type = arith.select %is_gpu, %private, %shared : i32
+  %unmapped = hal.buffer_usage<"Transfer|DispatchStorage"> : i32
+  %mapped = hal.buffer_usage<"Transfer|DispatchStorage|Mapping|MappingPersistent"> : i32
+  %usage = arith.select %is_gpu, %unmapped, %mapped : i32
   %buffer = hal.allocator.allocate<%allocator : !hal.allocator> affinity(%any_queue) type(%type)
       usage(%usage) : !hal.buffer{%length}
   util.return %buffer : !hal.buffer
@@ -175,5 +207,23 @@ util.func private @pyir.wait(%fence: !hal.fence) {
   %forever = arith.constant -1 : i32
   %status = hal.fence.await until([%fence]) timeout_millis(%forever) flags("None") : i32
   util.status.check_ok %status, "the device failed"
+  util.return
+}
+
+util.func private @pyir.reusable_commands() -> !hal.command_buffer {
+  %any_queue = arith.constant -1 : i64
+  %device = util.global.load @pyir.device : !hal.device
+  %commands = hal.command_buffer.create device(%device : !hal.device) mode("None")
+      categories("Dispatch") affinity(%any_queue) : !hal.command_buffer
+  util.return %commands : !hal.command_buffer
+}
+
+// Starts commands, and does not wait. A device without threads has run them when this returns.
+util.func private @pyir.submit(%commands: !hal.command_buffer) {
+  %any_queue = arith.constant -1 : i64
+  %now = util.null : !hal.fence
+  %device = util.global.load @pyir.device : !hal.device
+  hal.device.queue.execute<%device : !hal.device> affinity(%any_queue) wait(%now) signal(%now)
+      commands(%commands) flags("None")
   util.return
 }

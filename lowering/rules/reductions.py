@@ -1,6 +1,5 @@
 """Reductions, matrix products, convolutions and windows."""
 
-import math
 import operator
 from collections.abc import Callable
 
@@ -11,7 +10,7 @@ from dialects_td import dtypes, extents
 from dialects_td.dtypes import DType
 from dialects_td.ops.convolution import Convolution, DepthwiseConvOp
 from dialects_td.ops.linear import DotOp
-from dialects_td.ops.reductions import ReduceOp
+from dialects_td.ops.reductions import ReduceOp, identity_of
 from dialects_td.ops.windows import FoldOp, UnfoldOp
 from lowering import scalar, structured
 from lowering.builder import LinalgBuilder, lowering
@@ -21,22 +20,20 @@ from lowering.scalar import Scalar
 _SHORT_REDUCTION = 1024
 
 
-def _monoid(kind: str, dtype: DType) -> tuple[float, Callable[[Scalar, Scalar], Scalar]]:
+def _combiner(kind: str, dtype: DType) -> Callable[[Scalar, Scalar], Scalar]:
     if dtype == dtypes.BOOL:
-        return (0, operator.or_) if kind in ("sum", "max") else (1, operator.and_)
+        return operator.or_ if kind in ("sum", "max") else operator.and_
     if kind in ("sum", "prod"):
-        return (0, operator.add) if kind == "sum" else (1, operator.mul)
-    if dtypes.is_float(dtype):
-        return (-math.inf, scalar.maximum) if kind == "max" else (math.inf, scalar.minimum)
-    name = f"arith.{kind}{'ui' if dtype == dtypes.UINT8 else 'si'}"
-    limits = np.iinfo(dtype)
-    return limits.min if kind == "max" else limits.max, lambda a, b: scalar.apply(name, a, b)
+        return operator.add if kind == "sum" else operator.mul
+    if dtype == dtypes.UINT8:
+        return lambda a, b: scalar.apply(f"arith.{kind}ui", a, b)
+    return scalar.maximum if kind == "max" else scalar.minimum
 
 
 @lowering(ReduceOp)
 def lower_reduce(op: ReduceOp, b: LinalgBuilder) -> ir.Value:
     """A long reduction goes in stages, which keeps cores busy and rounding errors small."""
-    identity, combine = _monoid(op.kind, op.x.dtype)
+    identity, combine = identity_of(op.kind, op.x.dtype), _combiner(op.kind, op.x.dtype)
     value, shape, axes = op.x.ir, op.x.shape, list(op.axes)
     while axes:
         count = extents.product(shape[axis] for axis in axes)

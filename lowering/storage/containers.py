@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from iree.compiler import ir, rewrite
-from iree.compiler.dialects import scf
 
 from dialects_td import function, locations, structure
 from dialects_td.declaration import Op
-from dialects_td.ops import arrays, stacks
+from dialects_td.ops import arrays, printing, stacks
 from dialects_td.rewriting import apply_patterns
 from lowering import scalar, structured
 from lowering.indices import to_index
@@ -16,8 +15,6 @@ from lowering.scalar import Scalar
 from lowering.storage import buffers, lists, ownership
 from lowering.storage.random_state import store_random_state
 from lowering.to_linalg import simplify
-
-_ARRAY_UPDATES = (arrays.ArraySetOp.op_name, arrays.ArrayTruncateOp.op_name)
 
 
 def store_containers(module: ir.Module) -> None:
@@ -28,8 +25,8 @@ def store_containers(module: ir.Module) -> None:
             value.set_type(lists.list_type())
     store_random_state(module)
 
-    updates = [(op, 0) for op in structure.walk(body) if op.name in _ARRAY_UPDATES]
-    fresh = (*_ARRAY_UPDATES, arrays.CreateArrayOp.op_name)
+    updates = [(op, 0) for op in structure.walk(body) if op.name in ownership.ARRAY_UPDATES]
+    fresh = (*ownership.ARRAY_UPDATES, arrays.CreateArrayOp.op_name)
     for operation, position in ownership.needed_copies(updates, lambda op: op.name in fresh):
         with ir.InsertionPoint(operation):
             operation.operands[position] = _copy(operation.operands[position])
@@ -55,9 +52,7 @@ def _integer(tensor: ir.Value) -> Scalar:
 
 def _fill(items: ir.Value, start: Scalar, end: Scalar, item: Callable[[Scalar], ir.Value]) -> None:
     lists.resize(items, end)
-    for position in scf.for_(start.value, end.value, scalar.index(1).value):
-        lists.put(items, Scalar(position), item(Scalar(position)))
-        scf.yield_([])
+    structured.each(start, end, lambda position: lists.put(items, position, item(position)))
 
 
 def _copy(array: ir.Value) -> ir.Value:
@@ -123,6 +118,13 @@ def _truncate(op: ir.OpView) -> list[ir.Value]:
     return [op.array]
 
 
+def _print(op: ir.OpView) -> list[ir.Value]:
+    structured.create(
+        "hal.buffer_view.trace", [], [buffers.to_view(op.x)], key=op.attributes["message"]
+    )
+    return []
+
+
 _RULES: dict[type[Op], Callable[[ir.OpView], Sequence[ir.Value]]] = {
     stacks.StackCreateOp: lambda op: [lists.new()] * 3,
     stacks.TuplePushOp: _push,
@@ -134,4 +136,5 @@ _RULES: dict[type[Op], Callable[[ir.OpView], Sequence[ir.Value]]] = {
     arrays.ArrayReadOp: _read,
     arrays.ArraySetOp: _set,
     arrays.ArrayTruncateOp: _truncate,
+    printing.ShowOp: _print,
 }

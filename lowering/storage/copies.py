@@ -13,9 +13,9 @@ def insert_copies(body: ir.Block) -> None:
     operations = structured.host_operations(body)
     positions = ((operation, dispatches.tied_position(operation)) for operation in operations)
     updates = [(operation, position) for operation, position in positions if position is not None]
-    spent = _replaced_globals(body, operations)
-    for use in ownership.needed_copies(updates, lambda op: _is_fresh(op) or _loads(op) in spent):
-        _copy(*use)
+    spent = replaced_globals(body, operations)
+    for use in ownership.needed_copies(updates, lambda op: is_fresh(op) or loads(op) in spent):
+        copy_operand(*use)
     # What outlives the call must share no memory with an argument, a weight or another result.
     given_away: set[ir.Value] = set()
     for operation in operations:
@@ -25,29 +25,29 @@ def insert_copies(body: ir.Block) -> None:
                     continue
                 source = _underlying(value)
                 maker = structure.producer(source)
-                if source in given_away or maker is None or not _is_fresh(maker):
-                    _copy(operation, position)
+                if source in given_away or maker is None or not is_fresh(maker):
+                    copy_operand(operation, position)
                 given_away.add(source)
 
 
-def _loads(operation: ir.Operation) -> str | None:
+def loads(operation: ir.Operation) -> str | None:
     return operation.attributes["global"].value if operation.name == "util.global.load" else None
 
 
-def _replaced_globals(body: ir.Block, operations: list[ir.Operation]) -> set[str]:
+def replaced_globals(body: ir.Block, operations: list[ir.Operation]) -> set[str]:
     """Those that are read once, and then replaced on every path. The read may take the storage."""
-    loads = Counter(map(_loads, operations))
+    counts = Counter(map(loads, operations))
     read, replaced = set(), set()
     for operation in structure.operations(body):
-        read.add(_loads(operation))
+        read.add(loads(operation))
         if operation.name == "util.global.store":
             name = operation.attributes["global"].value
-            if name in read and loads[name] == 1:
+            if name in read and counts[name] == 1:
                 replaced.add(name)
     return replaced
 
 
-def _is_fresh(operation: ir.Operation) -> bool:
+def is_fresh(operation: ir.Operation) -> bool:
     return operation.name == dispatches.DISPATCH or dispatches.allocates(operation)
 
 
@@ -57,10 +57,11 @@ def _underlying(value: ir.Value) -> ir.Value:
     return value
 
 
-def _copy(user: ir.Operation, position: int) -> None:
-    value = user.operands[position]
+def copy_operand(user: ir.Operation, position: int) -> None:
     with ir.InsertionPoint(user), user.location:
-        dims = structured.dynamic(structured.sizes_of(value))
-        user.operands[position] = structured.create(
-            dispatches.CLONE, [value.type], [value, *dims]
-        ).result
+        user.operands[position] = copy_of(user.operands[position])
+
+
+def copy_of(value: ir.Value) -> ir.Value:
+    dims = structured.dynamic(structured.sizes_of(value))
+    return structured.create(dispatches.CLONE, [value.type], [value, *dims]).result

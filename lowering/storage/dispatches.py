@@ -1,12 +1,19 @@
 """What the ops of a scheduled function do with memory."""
 
+import math
+from collections.abc import Sequence
+
 from iree.compiler import ir
 
-from lowering import structured
+from lowering import scalar, structured
+from lowering.scalar import Scalar
 from lowering.structured import Size
+
+_TOO_LARGE = 1 << 60
 
 CLONE = "flow.tensor.clone"
 DISPATCH = "flow.dispatch"
+_MAKERS = (CLONE, DISPATCH, "tensor.empty", "tensor.from_elements")
 VIEWS = ("flow.tensor.reshape", "tensor.cast")
 
 
@@ -24,7 +31,7 @@ def shared_operand(operation: ir.Operation) -> ir.Value | None:
 
 
 def allocates(operation: ir.Operation) -> bool:
-    return operation.name in (CLONE, DISPATCH, "tensor.empty") and tied_position(operation) is None
+    return operation.name in _MAKERS and tied_position(operation) is None
 
 
 def result_sizes(operation: ir.Operation) -> list[Size]:
@@ -32,6 +39,20 @@ def result_sizes(operation: ir.Operation) -> list[Size]:
     shape = operation.result.type.shape
     dynamic = list(operation.operands)[len(operation.operands) - shape.count(structured.DYNAMIC) :]
     return [n if n >= 0 else dynamic.pop(0) for n in shape]
+
+
+def kernel_name(dispatch: ir.Operation) -> str:
+    return dispatch.attributes["entry_points"][0].value[0]
+
+
+def byte_count(sizes: Sequence[int | Scalar], type: ir.Type) -> Scalar:
+    """A count that would overflow is too large to allocate, and not small again."""
+    known = item_size(type) * math.prod(size for size in sizes if isinstance(size, int))
+    total = scalar.index(min(known, _TOO_LARGE))
+    for size in (size for size in sizes if isinstance(size, Scalar)):
+        fits = size <= scalar.index(_TOO_LARGE) // scalar.maximum(total, 1)
+        total = scalar.select(fits, total * size, _TOO_LARGE)
+    return total
 
 
 def item_size(type: ir.Type) -> int:

@@ -5,28 +5,28 @@ owned (nothing else refers to its storage) and this is its last use. A loop or a
 a value passes the demand on to whatever gives it that value.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 
 from iree.compiler import ir
 
 from dialects_td import structure
+from dialects_td.ops.arrays import ArraySetOp, ArrayTruncateOp
 from dialects_td.ops.stacks import TuplePushOp
 from lowering.storage.dispatches import VIEWS
 
 Use = tuple[ir.Operation, int]
 Chain = list[ir.Operation]
 
-_ALIASING = (
-    *VIEWS,
-    "scf.while",
-    "scf.yield",
-    "scf.condition",
-    "hal.tensor.export",
-    TuplePushOp.op_name,
-)
+ARRAY_UPDATES = (ArraySetOp.op_name, ArrayTruncateOp.op_name)
+# Where buffers are counted references, these ops go on referring to their operands.
+HOLDERS = ("scf.while", "scf.yield", "scf.condition", "hal.tensor.export", TuplePushOp.op_name)
 
 
-def needed_copies(takers: Iterable[Use], is_fresh: Callable[[ir.Operation], bool]) -> list[Use]:
+def needed_copies(
+    takers: Iterable[Use],
+    is_fresh: Callable[[ir.Operation], bool],
+    holders: Container[str] = HOLDERS,
+) -> list[Use]:
     """The uses that must get a copy, so that every taker owns its target."""
     pending = list(takers)
     is_move: dict[Use, bool] = {}
@@ -36,7 +36,7 @@ def needed_copies(takers: Iterable[Use], is_fresh: Callable[[ir.Operation], bool
         value = use[0].operands[use[1]]
         sources, source = _sources(value), structure.producer(value)
         is_owned = sources is not None or (source is not None and is_fresh(source))
-        is_move[use] = is_owned and _is_last_use(value, use)
+        is_move[use] = is_owned and _is_last_use(value, use, holders)
         pending += sources if sources and is_move[use] else []
     return [use for use in is_move if not is_move[use]]
 
@@ -58,21 +58,26 @@ def _sources(value: ir.Value) -> list[Use] | None:
     return [(operation, 0)] if operation.name in VIEWS else None
 
 
-def _is_last_use(value: ir.Value, use: Use) -> bool:
+def readers(value: ir.Value, besides: Use | None = None) -> Iterator[ir.Operation]:
+    """The ops that read the elements of `value`, also through reshapes."""
+    for use in value.uses:
+        user = use.owner.operation
+        if (user, use.operand_number) != besides and user.name != "tensor.dim":
+            yield from readers(user.result) if user.name in VIEWS else [user]
+
+
+def _is_last_use(value: ir.Value, use: Use, holders: Container[str]) -> bool:
     block = structure.defining_block(value)
     chain = ancestors(use[0], block)
     if any(outer.name != "scf.if" for outer in chain[1:]):
         return False  # A loop's next trip would need the value again.
-    for other in value.uses:
-        reader, position = other.owner.operation, other.operand_number
-        if (reader, position) == use or reader.name == "tensor.dim":
-            continue
+    for reader in readers(value, use):
         # The two ops, or those around them, where their places in the program part.
         pairs = zip(ancestors(reader, block)[::-1], chain[::-1], strict=False)
         first, second = next(((a, b) for a, b in pairs if a != b), (reader, reader))
         if first.block != second.block:
             continue  # They are in different branches.
-        if reader.name in _ALIASING or first == second or second.is_before_in_block(first):
+        if reader.name in holders or first == second or second.is_before_in_block(first):
             return False
     return True
 

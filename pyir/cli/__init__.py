@@ -17,6 +17,7 @@ _COMMANDS = {
     "inspect": "list a model's inputs, outputs, parameters and ops",
     "ops": "list the supported ops, with their fields and traits",
     "export-dialects": "write the dialects as IRDL and TableGen, for other MLIR tools",
+    "devices": "list the devices of this machine",
     "bench": "time the load, the compile and the calls of a model",
     "cache": "show or clear the cache of compiled code",
 }

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-import pyir
 from pyir.cli import options as shared
+from pyir.cli.profile import show_profile
 from pyir.errors import ArgumentError
 from pyir.runtime.signature import Array, TensorSpec
 
@@ -29,15 +29,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the shape of an argument that --input does not give, which is filled with random"
         f" floats or with ones (default: a batch of 1, and {_DEFAULT_EXTENT} on other open axes)",
     )
+    parser.add_argument("--profile", action="store_true", help="also show the time of each kernel")
     parser.add_argument("--seconds", type=float, default=2, help="time to spend on calls")
 
 
 def main(options: argparse.Namespace) -> None:
     inputs, shapes = shared.inputs(options), dict(options.shape)
     if shared.is_compiled(options):
-        function = _step(
-            "load", lambda: pyir.load_compiled(options.model, options.threads, options.seed)
-        )
+        function = _step("load", lambda: shared.loaded(options))
     else:
         program = _step("load", lambda: shared.program(options, seeded=inputs))
         function = _step("compile", lambda: shared.compiled(program, options))
@@ -48,7 +47,9 @@ def main(options: argparse.Namespace) -> None:
     }
     arrays = function.signature.bind((), inputs | made_up)
 
-    _step("first call", lambda: function(*arrays))
+    _step("first call", lambda: function(*arrays, **shared.limit(options)))
+    if options.profile:
+        function.profile()
     times: list[float] = []
     end = time.perf_counter() + options.seconds
     while not times or time.perf_counter() < end:
@@ -59,6 +60,8 @@ def main(options: argparse.Namespace) -> None:
         f"{x.name}{list(array.shape)}" for x, array in zip(function.inputs, arrays, strict=True)
     )
     print(f"on {', '.join(given) or 'no arguments'}, with {function.threads} threads")
+    if options.profile:
+        show_profile(function, len(times))
 
 
 def _sample(spec: TensorSpec, shape: tuple[int | None, ...] | None) -> Array:

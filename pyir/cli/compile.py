@@ -16,5 +16,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> None:
     program = shared.program(options)
-    pyir.compile_to_file(program, options.output, options.device, target=options.target)
+    pyir.compile_to_file(program, options.output, **shared.code_options(options))
     print(f"{options.output}: {program.signature}")

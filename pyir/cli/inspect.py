@@ -33,7 +33,7 @@ def main(options: argparse.Namespace) -> None:
         from pyir.runtime.executable import read_manifest
 
         manifest = read_manifest(options.model)
-        print(f"compiled for {manifest.processor}")
+        print(f"compiled for {manifest.target}")
         _show_signature(manifest.signature, options.all)
         return
     with needing_packages("inspecting a model"):

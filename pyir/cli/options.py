@@ -11,7 +11,7 @@ import numpy as np
 
 import pyir
 from pyir.errors import ArgumentError, LoadError
-from pyir.runtime.processors import PROCESSORS
+from pyir.runtime.targets import TARGETS
 
 
 def add_model(parser: argparse.ArgumentParser, also: str = "") -> None:
@@ -26,9 +26,15 @@ def add_compilation(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="also compute the gradient for this input or parameter; may be repeated",
     )
-    parser.add_argument("--device", default="cpu", help="where the code runs (default: cpu)")
+    parser.add_argument("--device", help="cpu (the default), cuda, cuda:1 or vulkan")
     parser.add_argument(
-        "--target", choices=PROCESSORS, help="the instruction set (default: this machine's best)"
+        "--target", choices=TARGETS, help="the instruction set (default: the device's best)"
+    )
+    parser.add_argument(
+        "--no-resident", action="store_true", help="on the CPU, dispatch each kernel by itself"
+    )
+    parser.add_argument(
+        "--check-nan", action="store_true", help="fail at the first op that gives a NaN"
     )
 
 
@@ -65,6 +71,7 @@ def add_execution(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--threads", type=int, help="worker threads (default: the cores that this process may use)"
     )
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="end a longer call")
     parser.add_argument("--seed", type=int, help="makes random ops repeat from run to run")
 
 
@@ -127,12 +134,31 @@ def is_compiled(options: argparse.Namespace) -> bool:
     if options.model.suffix != ".vmfb":
         return False
     flags = {"grad": "grad", "target": "target", "pinned": "shape", "outputs": "outputs"}
+    flags |= {"no_resident": "no-resident", "check_nan": "check-nan", "profile": "profile"}
     if given := [flag for key, flag in flags.items() if getattr(options, key, None)]:
         raise ArgumentError(f"{options.model}: --{given[0]} belongs to `pyir compile`")
     return True
 
 
+def code_options(options: argparse.Namespace) -> dict[str, Any]:
+    return {
+        "device": options.device or "cpu",
+        "target": options.target,
+        "resident": not options.no_resident,
+        "check_nan": options.check_nan,
+    }
+
+
 def compiled(program: "pyir.Program", options: argparse.Namespace) -> "pyir.Executable":
+    more = {"threads": options.threads, "seed": options.seed}
     return pyir.compile(
-        program, options.device, threads=options.threads, target=options.target, seed=options.seed
+        program, **code_options(options), **more, profile=getattr(options, "profile", False)
     )
+
+
+def loaded(options: argparse.Namespace) -> "pyir.Executable":
+    return pyir.load_compiled(options.model, options.threads, options.seed, options.device)
+
+
+def limit(options: argparse.Namespace) -> dict[str, float]:
+    return {} if options.timeout is None else {"timeout": options.timeout}

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-import pyir
 from pyir import files
 from pyir.cli import options as shared
 
@@ -21,12 +20,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> None:
     inputs = shared.inputs(options)
     if shared.is_compiled(options):
-        function = pyir.load_compiled(options.model, options.threads, options.seed)
+        function = shared.loaded(options)
     else:
         program = shared.program(options, seeded=inputs)
         program.signature.bind((), inputs)  # A wrong argument should not wait for the compile.
         function = shared.compiled(program, options)
-    results = list(zip((spec.name for spec in function.outputs), function(**inputs), strict=True))
+    results = list(
+        zip(
+            (spec.name for spec in function.outputs),
+            map(np.asarray, function(**inputs, **shared.limit(options))),
+            strict=True,
+        )
+    )
     if options.output:
         files.save(options.output, files.as_npz(results))
     for name, array in results:

@@ -1,19 +1,32 @@
-"""IREE's CPU device, and the way arrays get to it and back."""
+"""The devices of this machine, through IREE's drivers."""
 
 import os
+import re
 import threading
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
 
 import iree.runtime as rt
-import numpy as np
 from iree.runtime._binding import create_hal_driver
 
-from pyir.errors import ArgumentError
-from pyir.runtime.signature import Array
+from pyir.errors import ArgumentError, DeviceError
+from pyir.runtime.targets import DEVICES, TARGETS, Target, host_processor
 
 MOST_THREADS = 64
-_ALIGNMENT = 64
+
+_CURES = {
+    "cuda": "install NVIDIA's driver, and check that nvidia-smi lists a GPU",
+    "vulkan": "install a Vulkan 1.3 driver; on Debian, mesa-vulkan-drivers and libvulkan1",
+}
+# Vulkan's names for what an element type needs. IREE's driver does not report on the wide ones.
+_VULKAN_FEATURES = {
+    "i1": ("shaderInt8", "storageBuffer8BitAccess"),
+    "i8": ("shaderInt8", "storageBuffer8BitAccess"),
+    "i16": ("storageBuffer16BitAccess",),
+    "bf16": ("storageBuffer16BitAccess",),
+    "f16": ("shaderFloat16", "storageBuffer16BitAccess"),
+}
 
 _lock = threading.Lock()
 
@@ -31,79 +44,127 @@ def thread_count(threads: int | None) -> int:
     return threads
 
 
+def parse(device: str) -> tuple[str, int]:
+    """The kind and the number of a device, such as `cuda:1`."""
+    found = re.fullmatch(rf"({'|'.join(DEVICES)})(?::(\d+))?", str(device))
+    if found is None or (found[1] == "cpu" and int(found[2] or 0)):
+        raise DeviceError(f"there is no device {device!r}; write cpu, cuda, cuda:1 or vulkan")
+    return found[1], int(found[2] or 0)
+
+
+def reason(error: Exception) -> str:
+    """The message in one of IREE's statuses, without its source location and its call stack."""
+    found = re.search(r"\b[A-Z_]{6,}; (.*?)(; *\n|; while |;? *$)", str(error), re.DOTALL)
+    return found[1] if found else str(error)
+
+
 @cache
 def instance() -> rt.VmInstance:
     return rt.VmInstance()
 
 
-def cpu_device(threads: int) -> "Device":
+@dataclass(eq=False)
+class Device:
+    name: str
+    description: str
+    driver: rt.HalDriver
+    identifier: int = 0
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.name != "cpu"
+
+    @cached_property
+    def hal(self) -> rt.HalDevice:
+        try:
+            if self.is_gpu:
+                return self.driver.create_device(self.identifier)
+            return self.driver.create_default_device()
+        except (RuntimeError, ValueError) as error:
+            raise DeviceError(f"cannot open {self.name}: {reason(error)}") from None
+
+    def load(self, *modules: rt.VmModule) -> rt.VmContext:
+        try:
+            hal = rt.create_hal_module(instance(), self.hal)
+            return rt.VmContext(instance(), modules=[hal, *modules])
+        except (RuntimeError, ValueError) as error:
+            raise DeviceError(f"{self.name} cannot load the code: {reason(error)}") from None
+
+    @cached_property
+    def _details(self) -> str:
+        return self.driver.dump_device_info(self.identifier)
+
+    def targets(self) -> list[Target]:
+        """What a GPU can run, best first."""
+        kind, _ = parse(self.name)
+        candidates = [target for target in TARGETS.values() if target.device == kind]
+        if kind != "cuda":
+            return candidates
+        major, minor = re.findall(r"compute-capability: (\d+)\.(\d+)", self._details)[0]
+        return [x for x in candidates if int(x.name.removeprefix("sm_")) <= int(major + minor)]
+
+    def require(self, target: Target, element_types: Sequence[str]) -> None:
+        if target not in self.targets():
+            raise DeviceError(f"{self.name} ({self.description}) cannot run code for {target.name}")
+        for element in element_types:
+            for feature in _VULKAN_FEATURES.get(element, ()):
+                if f"{feature}=no" in self._details:
+                    raise DeviceError(
+                        f"{self.name} ({self.description}) lacks {feature}, which the program needs"
+                        f" for {element}; use another dtype or another device"
+                    )
+
+
+def cpu(workers: int = 0) -> Device:
+    """With no workers, commands run on the thread that submits them."""
     with _lock:
-        return _cpu_device(threads, os.getpid())
+        return _cpu(workers, os.getpid())
 
 
 @cache
-def _cpu_device(threads: int, process: int) -> "Device":
+def _cpu(workers: int, process: int) -> Device:
     """Workers do not survive a fork, so each process has its own."""
     instance()
-    if threads == 1:
-        return Device(create_hal_driver("local-sync"))
-    rt.flags.parse_flags(f"--task_topology_group_count={threads}")
-    return Device(create_hal_driver("local-task"))
+    if workers:
+        rt.flags.parse_flags(f"--task_topology_group_count={workers}")
+    return Device("cpu", "", create_hal_driver("local-task" if workers else "local-sync"))
+
+
+def gpu(name: str) -> Device:
+    kind, number = parse(name)
+    with _lock:
+        found = _gpus(kind, os.getpid())
+    if number >= len(found):
+        names = ", ".join(device.name for device in found)
+        raise DeviceError(
+            f"there is no {name}; " + (f"there is {names}" if found else _CURES[kind])
+        )
+    return found[number]
 
 
 @cache
-def _element_type(dtype: np.dtype) -> rt.HalElementType:
-    kind = {"b": "BOOL", "i": "INT", "u": "INT", "f": "FLOAT"}.get(dtype.kind, "BFLOAT")
-    return getattr(rt.HalElementType, f"{kind}_{8 * dtype.itemsize}")
+def _gpus(kind: str, process: int) -> list[Device]:
+    instance()
+    try:
+        driver = create_hal_driver(kind)
+        entries = enumerate(driver.query_available_devices())
+    except (RuntimeError, ValueError) as error:
+        raise DeviceError(f"cannot use {kind}: {reason(error)}; {_CURES[kind]}") from None
+    return [Device(f"{kind}:{i}", x["name"], driver, x["device_id"]) for i, x in entries]
 
 
-class Argument(NamedTuple):
-    """The memory of `view` lives only as long as the Python object `owner`."""
-
-    view: rt.HalBufferView
-    owner: rt.HalBuffer
-
-
-class Device:
-    def __init__(self, driver: rt.HalDriver) -> None:
-        self._driver = driver
-        self._device = driver.create_default_device()
-        self._allocator = self._device.allocator
-
-    def hal_module(self) -> rt.VmModule:
-        return rt.create_hal_module(instance(), self._device)
-
-    @staticmethod
-    def copy(array: Array) -> Array:
-        """A copy that is laid out as kernels need it."""
+def descriptions() -> Iterator[tuple[str, str]]:
+    """Each device that is present, and for a kind that is not, why."""
+    processor = host_processor()
+    yield "cpu", f"{processor.name if processor else 'not supported'}, {usable_cores()} cores"
+    for kind in _CURES:
         try:
-            spare = np.empty(array.nbytes + _ALIGNMENT, np.uint8)
-        except MemoryError:
-            raise ArgumentError(f"there is no memory for a copy of shape {array.shape}") from None
-        copy = np.ndarray(array.shape, array.dtype, spare, -_misalignment(spare) % _ALIGNMENT)
-        copy[...] = array
-        return copy
-
-    def to_device(self, array: Array) -> Argument:
-        """Shares the array's memory, if its layout allows. Compiled code never writes to it."""
-        source = array if array.size else np.zeros(1, array.dtype)
-        if not (source.flags.c_contiguous and source.flags.writeable) or _misalignment(source):
-            source = self.copy(source)
-        content = source.reshape(-1).view(np.uint8)
-        memory = rt.MemoryType.DEVICE_LOCAL | rt.MemoryType.HOST_VISIBLE
-        buffer = self._allocator.import_host_allocation(
-            content, memory, rt.BufferUsage.DEFAULT | rt.BufferUsage.MAPPING
-        )
-        return Argument(rt.HalBufferView(buffer, array.shape, _element_type(array.dtype)), buffer)
-
-    @staticmethod
-    def to_host(view: rt.HalBufferView, dtype: np.dtype) -> Array:
-        """The array keeps the buffer alive, and nothing else refers to it."""
-        shape = view.shape
-        if 0 in shape:
-            return np.empty(shape, dtype)
-        return view.map().asarray([view.byte_length], np.dtype(np.uint8)).view(dtype).reshape(shape)
-
-
-def _misalignment(array: Array) -> int:
-    return array.__array_interface__["data"][0] % _ALIGNMENT
+            gpu(kind)
+        except DeviceError as error:
+            yield kind, f"none ({error})"
+            continue
+        for device in _gpus(kind, os.getpid()):
+            yield (
+                device.name,
+                ", ".join([device.description, *(x.name for x in device.targets()[:1])]),
+            )

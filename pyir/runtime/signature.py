@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyir.errors import ArgumentError
+from pyir.runtime.transfers import DeviceArray
 
 Array = NDArray[Any]
+_TAKEN_AS_THEY_ARE = (np.ndarray, DeviceArray)
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,9 @@ class TensorSpec:
 
     def accept(self, given: Any, role: str = "argument") -> Array:
         """Check an array. Python's numbers and lists take this dtype, if they are of its kind."""
+        is_usual = type(given) in _TAKEN_AS_THEY_ARE and given.dtype == self.dtype
+        if is_usual and (given.shape == self.shape or self._fits(given.shape)):
+            return given
         try:
             array = np.asarray(given)
             is_plain = type(given) in (bool, int, float, list, tuple)
@@ -68,7 +73,7 @@ class Signature:
         """The arguments of a call, checked and in order."""
         if named or len(positional) != len(self.inputs):
             positional = self._in_order(positional, named)
-        return [spec.accept(given) for spec, given in zip(self.inputs, positional, strict=True)]
+        return list(map(TensorSpec.accept, self.inputs, positional))
 
     def _in_order(self, positional: Sequence[Any], named: Mapping[str, Any]) -> list[Any]:
         names = [spec.name for spec in self.inputs]

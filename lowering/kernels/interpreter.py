@@ -8,12 +8,12 @@ from iree.compiler.dialects import vector
 
 from dialects_td import extents, structure
 from lowering import scalar
-from lowering.cpu.nodes import Body, Element
-from lowering.cpu.positions import Position
+from lowering.kernels.nodes import Body, Element
+from lowering.kernels.positions import Position
 from lowering.scalar import Scalar
 
 if TYPE_CHECKING:
-    from lowering.cpu.kernel import Kernel
+    from lowering.kernels.kernel import Kernel
 
 _SYMBOLIC: dict[str, Any] = {
     "arith.addi": operator.add,

@@ -8,14 +8,12 @@ from iree.compiler.dialects import vector
 from dialects_td import extents
 from dialects_td.extents import Extent, Shape
 from lowering import scalar
-from lowering.cpu import nodes
-from lowering.cpu.kernel import Kernel
-from lowering.cpu.nodes import Order
-from lowering.cpu.positions import Position, delinearise
+from lowering.kernels import nodes
+from lowering.kernels.kernel import Kernel
+from lowering.kernels.nodes import Order
+from lowering.kernels.positions import Position, delinearise
 from lowering.scalar import Scalar
 
-# A long axis is cut into pieces of this many elements, which threads share out.
-_PIECE = 2048
 # A sum starts afresh after this many additions, so that rounding errors stay small.
 _RUN = 256
 
@@ -28,7 +26,8 @@ _KINDS = {
 
 def _width(kernel: Kernel, count: Extent, registers: int = 1) -> int:
     """Lanes for a loop of `count` elements: a power of two, and no more than it needs."""
-    width = kernel.unit.lanes(ir.F32Type.get()) * registers
+    width = kernel.machine.lanes(ir.F32Type.get())
+    width *= registers if width > 1 else 1
     return min(width, 1 << max(count - 1, 0).bit_length()) if isinstance(count, int) else width
 
 
@@ -36,24 +35,31 @@ def _last_long_axis(shape: Shape) -> int:
     return max((axis for axis, extent in enumerate(shape) if extent != 1), default=-1)
 
 
+def _length(kernel: Kernel, count: Extent, number: Extent, piece: int) -> Extent:
+    """How many of `count` elements are in one piece."""
+    if piece == 1 or count % piece == 0:
+        return piece
+    return kernel.name(extents.minimum(count - number * piece, piece), (0, piece))
+
+
 def _vectorised(
-    kernel: Kernel, shape: Shape, work: Extent, body: Callable[[Shape], None], piece: int = _PIECE
+    kernel: Kernel, shape: Shape, work: Extent, body: Callable[[Shape], None], share: int = 1
 ) -> None:
-    """Call `body(indices)` over `shape`, with lanes along its last long axis."""
+    """Call `body(indices)` over `shape`, with lanes along its last long axis.
+
+    Threads share out that axis in pieces: `share` of them make up the machine's usual one.
+    """
+    piece = max(kernel.machine.piece // share, 1)
     axis = _last_long_axis(shape)
     if axis < 0:
-        body((0,) * len(shape))
+        kernel.distribute((), work, lambda: body((0,) * len(shape)))
         return
     count, after = shape[axis], (0,) * (len(shape) - axis - 1)
     pieces = extents.ceil_divide(count, piece)
 
     def run(*indices: Extent) -> None:
         *before, number = indices
-        length = (
-            count
-            if pieces == 1
-            else kernel.name(extents.minimum(count - number * piece, piece), (0, piece))
-        )
+        length = count if pieces == 1 else _length(kernel, count, number, piece)
         kernel.vector_loop(
             number * piece, length, _width(kernel, count), lambda i: body((*before, i, *after))
         )
@@ -90,10 +96,10 @@ def emit_pointwise(kernel: Kernel) -> None:
 def emit_scatter(kernel: Kernel, scatter: nodes.Scatter) -> None:
     """Threads share out the columns, so that updates to one row happen in order."""
     count, width = scatter.part.shape
-    piece = 256
+    piece = max(kernel.machine.piece // 8, 1)
 
     def columns(number: Extent) -> None:
-        length = kernel.name(extents.minimum(width - number * piece, piece))
+        length = _length(kernel, width, number, piece)
         kernel.loop(
             0, count, lambda i: update(i, kernel.name(kernel.read(scatter.rows, i)), number, length)
         )
@@ -216,9 +222,10 @@ def emit_reduction(kernel: Kernel, reduce: nodes.Reduce) -> None:
     reduction = _Reduction(kernel, reduce)
     last = _last_long_axis(reduction.loops)
     # A fold gathers along its result's last axis, though its last loops are the reduced ones.
-    if last in reduction.reduced and not (reduce.body.gathered and reduce.size != 1):
+    is_fold = reduce.body.gathered and reduce.size != 1
+    if last in reduction.reduced and not is_fold and _width(kernel, reduction.loops[last]) > 1:
         kernel.distribute(
             reduce.shape, reduction.work, lambda *outer: reduction.along_lanes(last, *outer)
         )
     else:
-        _vectorised(kernel, reduce.shape, reduction.work, reduction.across_lanes, piece=_RUN)
+        _vectorised(kernel, reduce.shape, reduction.work, reduction.across_lanes, share=8)

@@ -10,11 +10,11 @@ from iree.compiler import ir
 
 from dialects_td import extents, structure
 from dialects_td.extents import Extent, Shape
-from lowering.cpu.positions import Position
+from lowering.kernels.positions import Position
 from lowering.scalar import Scalar
 
 if TYPE_CHECKING:
-    from lowering.cpu.kernel import Kernel
+    from lowering.kernels.kernel import Kernel
 
 # An integer stays symbolic for as long as it can, so that contiguous accesses can be recognised.
 Element: TypeAlias = Scalar | Extent
@@ -235,36 +235,37 @@ class Reduce(Anchor):
 
 @dataclass(eq=False)
 class Convolution(Anchor):
-    """`image` is read through `padding`, if there is any."""
+    """`image` is read through `padding`, if there is any. `orders` are those of it and the filter."""
 
     image: Node
     filter: Node
-    padding: Pad | None = None
     window: Sequence[int] = ()
     strides: Sequence[int] = ()
     dilations: Sequence[int] = ()
+    padding: Pad | None = None
+    zeros: Node | None = None  # What a pixel of the padding holds.
+    orders: tuple[Order, Order] = (Order.REPEATED, Order.REPEATED)
+
+    def reads(self) -> list[tuple[Node, Order]]:
+        operands = list(zip((self.image, self.filter), self.orders, strict=True))
+        return operands if self.zeros is None else [*operands, (self.zeros, Order.DENSE)]
+
+    def pixel(self, indices: Shape, tap: Shape) -> Shape:
+        """The image, row and column that an output pixel reads at one place in its window."""
+        moves = zip(indices[1:], self.strides, tap, self.dilations, strict=True)
+        return (indices[0], *(i * stride + t * dilation for i, stride, t, dilation in moves))
 
 
 @dataclass(eq=False)
 class Contraction(Convolution):
-    """A dense convolution or, with no window, a matrix product.
-
-    The filter is packed as [*batch, panel, *window, depth, column in the panel].
-    """
+    """A dense convolution or, with no window, a matrix product."""
 
     batch_rank: int = 0
-    zeros: Node | None = None  # What a pixel of the padding holds.
-
-    def reads(self) -> list[tuple[Node, Order]]:
-        if self.zeros is None:
-            return [(self.image, Order.STRIDED), (self.filter, Order.DENSE)]
-        return [(node, Order.DENSE) for node in (self.image, self.filter, self.zeros)]
 
 
 @dataclass(eq=False)
 class Depthwise(Convolution):
-    def reads(self) -> list[tuple[Node, Order]]:
-        return [(self.image, Order.DENSE), (self.filter, Order.DENSE)]
+    """A convolution of each channel alone."""
 
 
 @dataclass(eq=False)

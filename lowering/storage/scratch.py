@@ -3,7 +3,7 @@
 import math
 import operator
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 from iree.compiler import ir
@@ -25,19 +25,23 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "arith.select": lambda _, a, b: max(a, b),
     "arith.index_cast": int,
 }
-_KEEPERS = ("hal.tensor.export", "util.global.store")
 
 
-def assign_scratch(body: ir.Block) -> dict[ir.Value, int]:
-    """The scratch buffer of each new tensor that may use one."""
+def assign_scratch(
+    body: ir.Block, keepers: Container[str], is_exempt: Callable[[ir.Value], bool] = lambda _: False
+) -> dict[ir.Value, int]:
+    """The scratch buffer of each new tensor that is not given to one of the ops in `keepers`."""
     operations = structured.host_operations(body)
-    planner = _Planner(operations)
+    planner = _Planner(operations, keepers)
+    planner.kept.update(
+        x.result for x in operations if dispatches.allocates(x) and is_exempt(x.result)
+    )
     planner.visit(body)
     return planner.numbers
 
 
 class _Planner:
-    def __init__(self, operations: list[ir.Operation]) -> None:
+    def __init__(self, operations: list[ir.Operation], keepers: Container[str]) -> None:
         self.numbers: dict[ir.Value, int] = {}
         self.capacities: list[int] = []
         self.free: list[int] = []
@@ -48,8 +52,8 @@ class _Planner:
             self._guess(operation)
             if (source := dispatches.shared_operand(operation)) is not None:
                 self.owners[operation.result] = self._owner(source)
-            elif operation.name in _KEEPERS:
-                self.kept.add(self._owner(operation.operands[0]))
+            elif operation.name in keepers:
+                self.kept.update(map(self._owner, operation.operands))
 
     def _owner(self, value: ir.Value) -> ir.Value:
         return self.owners.get(value, value)

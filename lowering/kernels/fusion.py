@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 from iree.compiler import ir
 
 from dialects_td import extents
-from lowering.cpu import nodes
-from lowering.cpu.graph import Graph
-from lowering.cpu.nodes import Node, Order
+from lowering.kernels import nodes
+from lowering.kernels.graph import Graph
+from lowering.kernels.nodes import Node, Order
 from lowering.structured import constant_of
 
-# A dispatch has room for 32 buffers, and for 32 scalars of 64 bits.
+# A dispatch has room for 32 buffers.
 _MOST_TENSORS = 16
-_MOST_SCALARS = 20
 _MOST_NODES = 64
 
 
@@ -117,12 +116,18 @@ class _Planner:
     def _can_fuse(self, node: Node, demands: set[_Demand]) -> bool:
         if not demands or not all(self._allows(node, demand) for demand in demands):
             return False
-        is_free = isinstance(node, nodes.Pointwise) and node.cost == 0
+        is_free = isinstance(node, nodes.Pointwise) and (node.cost == 0 or self._is_number(node))
         if is_free and len(demands) <= _MOST_TENSORS:
             return True
         demand, *others = demands
         is_beside = self.graph.computed[node].block == self.graph.computed[demand.root].block
         return not others and is_beside and demand.order <= Order.ONCE
+
+    def _is_number(self, node: Node, depth: int = 3) -> bool:
+        """Whether the node is a little arithmetic on host scalars, which a kernel does once."""
+        if not isinstance(node, nodes.Pointwise) or node.size != 1 or node.cost > 4 or not depth:
+            return False
+        return all(self._is_number(source, depth - 1) for source, _ in node.reads())
 
     def _allows(self, node: Node, demand: _Demand) -> bool:
         group = self.by_root[demand.root]
@@ -132,7 +137,7 @@ class _Planner:
             return False
         if any(source is group.overwritten for source, _ in node.reads()):
             return demand.order == Order.LINEAR and _is_written_window(node, group.root)
-        if len(group.scalars | _scalars(node)) > _MOST_SCALARS:
+        if len(group.scalars | _scalars(node)) > self.graph.machine.most_scalars:
             return False
         if demand.order == Order.STRIDED and not isinstance(node, nodes.Transpose | nodes.Slice):
             return False

@@ -8,14 +8,16 @@ from iree.compiler import ir
 
 from dialects_td import extents, structure
 from dialects_td.extents import Extent, Leaf, Shape
+from dialects_td.values import static
 from lowering import structured
-from lowering.cpu import nodes
-from lowering.cpu.blocking import VectorUnit
-from lowering.cpu.nodes import Node
+from lowering.kernels import nodes
+from lowering.kernels.machine import Machine
+from lowering.kernels.nodes import Node
 from lowering.storage.buffers import is_tensor
 from lowering.structured import constant_of
 
 _MATMULS = ("linalg.matmul", "linalg.batch_matmul", "linalg.contract")
+_CONVOLUTIONS = ("linalg.conv_2d_nhwc_hwcf", "linalg.depthwise_conv_2d_nhwc_hwc")
 _FREE_OPS = ("linalg.index", "linalg.yield", "tensor.extract", "arith.index_cast", "arith.constant")
 
 
@@ -32,8 +34,8 @@ def _weights(expression: ir.AffineExpr) -> dict[int, int]:
 class Graph:
     """`computed` lists the nodes that kernels can compute, each with the op that it goes before."""
 
-    def __init__(self, body: ir.Block, unit: VectorUnit) -> None:
-        self.unit = unit
+    def __init__(self, body: ir.Block, machine: Machine) -> None:
+        self.machine = machine
         self.nodes: dict[ir.Value, Node] = {}
         self.computed: dict[Node, ir.Operation] = {}
         self.needed_in_memory: set[Node] = set()
@@ -124,17 +126,9 @@ class Graph:
                 return self._pad(view, element)
             case "linalg.generic":
                 return self._generic(view, element)
-            case name if name in _MATMULS:
-                image, filter, init = map(self.node, operands)
-                batch_rank = len(filter.shape) - 2
-                return nodes.Contraction(
-                    init.shape,
-                    element,
-                    image,
-                    self._packed(filter, batch_rank),
-                    batch_rank=batch_rank,
-                )
-            case "linalg.conv_2d_nhwc_hwcf" | "linalg.depthwise_conv_2d_nhwc_hwc":
+            case "tensor.from_elements" if len(operands) == 1:
+                return nodes.Fill(tuple(type.shape), element, operands[0])
+            case name if name in _MATMULS or name in _CONVOLUTIONS:
                 return self._convolution(operation, element)
             case "iree_linalg_ext.scatter":
                 part, rows, target = map(self.node, operands)
@@ -225,36 +219,16 @@ class Graph:
 
     def _convolution(self, operation: ir.Operation, element: ir.Type) -> Node:
         image, filter, init = map(self.node, operation.operands)
-        padding = image if isinstance(image, nodes.Pad) and _pads_pixels_with_zero(image) else None
-        strides, dilations = (
-            [operation.attributes[name][i] for i in range(2)] for name in ("strides", "dilations")
-        )
-        geometry: tuple[Any, Any, Any, Any] = (padding, filter.shape[:2], strides, dilations)
-        source = padding.source if padding else image
-        if "depthwise" in operation.name:
-            return nodes.Depthwise(init.shape, element, source, filter, *geometry)
-        zeros = self._add(nodes.Fill(source.shape[3:], element, 0)) if padding else None
-        packed = self._packed(filter, 0)
-        return nodes.Contraction(init.shape, element, source, packed, *geometry, zeros=zeros)
-
-    def _packed(self, filter: Node, batch_rank: int) -> Node:
-        """Cut the columns into panels, each of which a tile reads from start to end."""
-        *rows, columns = filter.shape
-        element, rank = filter.element_type, len(filter.shape)
-        width = self.unit.panel_width(columns, element)
-        panels = extents.ceil_divide(columns, width)
-        if panels * width != columns:
-            zero = nodes.Fill((), element, 0)
-            filter = self._add(
-                nodes.Pad((*rows, panels * width), element, filter, (0,) * rank, zero)
+        if operation.name in _MATMULS:
+            rank = len(filter.shape) - 2
+            node: nodes.Convolution = nodes.Contraction(
+                init.shape, element, image, filter, batch_rank=rank
             )
-        cut = self._add(nodes.Reshape((*rows, panels, width), element, filter))
-        shape = (*rows[:batch_rank], panels, *rows[batch_rank:], width)
-        axes = (*range(batch_rank), *range(batch_rank + 1, rank), batch_rank, rank)
-        return self._add(nodes.Transpose(shape, element, cut, axes))
-
-
-def _pads_pixels_with_zero(pad: nodes.Pad) -> bool:
-    number = pad.filler.number
-    is_zero = (constant_of(number) if isinstance(number, ir.Value) else number) == 0
-    return is_zero and all(pad.shape[axis] == pad.source.shape[axis] for axis in (0, 3))
+        else:
+            kind = nodes.Depthwise if "depthwise" in operation.name else nodes.Contraction
+            strides, dilations = (operation.attributes[name] for name in ("strides", "dilations"))
+            window = tuple(static(extent, "a window") for extent in filter.shape[:2])
+            steps = [strides[0], strides[1]], [dilations[0], dilations[1]]
+            node = kind(init.shape, element, image, filter, window, *steps)
+        self.machine.adapt(node, self._add)
+        return node

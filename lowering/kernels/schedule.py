@@ -1,4 +1,7 @@
-"""Replaces a function's linalg ops by dispatches of generated kernels."""
+"""Replaces a function's linalg ops by dispatches of generated kernels.
+
+A dispatch's workload is its count of workgroups, and then an estimate of its operations.
+"""
 
 import math
 from typing import Any
@@ -10,21 +13,19 @@ from dialects_td import function, structure
 from dialects_td.extents import Leaf
 from dialects_td.ops.builtin import ParameterOp
 from lowering import parameters, scalar, structured
-from lowering.cpu import fusion, loops, nodes
-from lowering.cpu.blocking import VectorUnit
-from lowering.cpu.contraction import emit_contraction
-from lowering.cpu.depthwise import emit_depthwise
-from lowering.cpu.fusion import Group
-from lowering.cpu.graph import Graph
-from lowering.cpu.kernel import Kernel
 from lowering.indices import IndexEvaluator, to_index
+from lowering.kernels import fusion, loops, nodes
+from lowering.kernels.fusion import Group
+from lowering.kernels.graph import Graph
+from lowering.kernels.kernel import Kernel
+from lowering.kernels.machine import Machine
 from lowering.scalar import Scalar
 from lowering.structured import constant_of, create
 from lowering.to_linalg import simplify
 
 _GENERATORS: dict[type[nodes.Node], tuple[str, Any]] = {
-    nodes.Contraction: ("contraction", emit_contraction),
-    nodes.Depthwise: ("depthwise", emit_depthwise),
+    nodes.Contraction: ("contraction", lambda kernel, node: kernel.machine.convolve(kernel, node)),
+    nodes.Depthwise: ("depthwise", lambda kernel, node: kernel.machine.convolve(kernel, node)),
     nodes.Reduce: ("reduction", loops.emit_reduction),
     nodes.Scatter: ("scatter", loops.emit_scatter),
 }
@@ -33,12 +34,12 @@ _GENERATORS: dict[type[nodes.Node], tuple[str, Any]] = {
 _LARGEST_SPLAT = 4096
 
 
-def schedule(module: ir.Module, unit: VectorUnit) -> None:
+def schedule(module: ir.Module, machine: Machine) -> None:
     body = function.body_of(module)
     written = parameters.written_parameters(module)
     reads = (op for op in structure.walk(body) if op.name == ParameterOp.op_name)
     weights = {op.result for op in reads if op.opview.parameter_name not in written}
-    graph = Graph(body, unit)
+    graph = Graph(body, machine)
     library = _Library(module)
     replacements = []
     for group in fusion.plan(graph, weights):
@@ -66,6 +67,8 @@ def _compute(group: Group, graph: Graph, library: "_Library") -> ir.Value:
         return structured.empty(sizes, root.element_type) if root.value is None else root.value
     if isinstance(root, nodes.Fill) and (constant := _as_constant(root)) is not None:
         return constant
+    if root.value is not None and root.value.owner.operation.name == "tensor.from_elements":
+        return root.value
     type = structured.tensor_of(sizes, root.element_type) if root.value is None else root.value.type
     dims = [
         host(n).value for n, declared in zip(root.shape, type.shape, strict=True) if declared < 0
@@ -81,7 +84,7 @@ def _compute(group: Group, graph: Graph, library: "_Library") -> ir.Value:
     dispatch = create(
         "flow.dispatch",
         [type],
-        [host(kernel.workgroups).value],
+        [host(kernel.workgroups).value, host(kernel.work).value],
         operands,
         [dim for operand in operands for dim in _dims(operand)],
         dims if target is None else _dims(target.value),
@@ -108,6 +111,14 @@ def _as_constant(fill: nodes.Fill) -> ir.Value | None:
 def _dims(value: ir.Value) -> list[ir.Value]:
     is_tensor = isinstance(value.type, ir.RankedTensorType)
     return structured.dynamic(structured.sizes_of(value)) if is_tensor else []
+
+
+def kernels_of(module: ir.Module) -> dict[str, ir.Operation]:
+    """The function of each kernel, by name."""
+    sources = (op for op in structure.operations(module.body) if op.name == "stream.executable")
+    inner = (structure.walk(*structure.blocks(source)) for source in sources)
+    functions = (next(op for op in found if op.name == "func.func") for found in inner)
+    return {function.attributes["sym_name"].value: function for function in functions}
 
 
 class _Library:
@@ -146,7 +157,7 @@ class _Library:
                 sym_name=ir.StringAttr.get(name),
                 function_ref=ir.FlatSymbolRefAttr.get(name),
             )
-        counts = export.regions[0].blocks.append(ir.IndexType.get())
+        counts = export.regions[0].blocks.append(*[ir.IndexType.get()] * 2)
         with ir.InsertionPoint(counts):
             create("stream.return", [], [counts.arguments[0], *[scalar.index(1).value] * 2])
         return name, kernel

@@ -11,20 +11,17 @@ from iree.compiler.dialects import memref, scf, vector
 from dialects_td import extents
 from dialects_td.extents import Extent, Leaf, Shape
 from lowering import scalar, structured
-from lowering.cpu import nodes
-from lowering.cpu.blocking import VectorUnit
-from lowering.cpu.fusion import Group
-from lowering.cpu.graph import Graph
-from lowering.cpu.interpreter import interpret
-from lowering.cpu.nodes import Element, Node
-from lowering.cpu.positions import Position, delinearise
 from lowering.indices import IndexEvaluator, to_index
+from lowering.kernels import nodes
+from lowering.kernels.fusion import Group
+from lowering.kernels.graph import Graph
+from lowering.kernels.interpreter import interpret
+from lowering.kernels.machine import Machine
+from lowering.kernels.nodes import Element, Node
+from lowering.kernels.positions import Position
 from lowering.scalar import Scalar
 from lowering.structured import constant_of, create
 
-# A workgroup should do at least this many operations, to be worth waking a thread for.
-_LEAST_WORK = 1 << 17
-_MOST_WORKGROUPS = 64
 # Bindings are flat and unchecked, so their declared length only has to be large enough.
 _ANY_LENGTH = 1 << 40
 
@@ -47,9 +44,10 @@ class Kernel(IndexEvaluator):
         super().__init__()
         self.group = group
         self.graph = graph
-        self.unit: VectorUnit = graph.unit
+        self.machine: Machine = graph.machine
         self.block = block
         self.arguments: dict[Node | ir.Value, ir.Value] = {}
+        self.work: Extent = 1
         self.workgroups: Extent = 1
         self.lane: Extent = 0
         self.width = 1
@@ -70,7 +68,9 @@ class Kernel(IndexEvaluator):
             node = self.group.root
         if node not in self._memories:
             binding = self._argument(node, ir.Type.parse("!stream.binding"))
-            type = ir.MemRefType.get([structured.DYNAMIC], _memory_type(node.element_type))
+            space = ir.Attribute.parse(name) if (name := self.machine.memory_space) else None
+            element = _memory_type(node.element_type)
+            type = ir.MemRefType.get([structured.DYNAMIC], element, memory_space=space)
             with ir.InsertionPoint.at_block_begin(self.block):
                 operands = [binding, scalar.index(0).value, scalar.index(_ANY_LENGTH).value]
                 self._memories[node] = create("stream.binding.subspan", [type], operands).result
@@ -159,43 +159,18 @@ class Kernel(IndexEvaluator):
         return structured.if_else(truth, lambda: scoped(if_true), lambda: scoped(if_false))
 
     def distribute(self, shape: Shape, work: Extent, body: Callable[..., None]) -> None:
-        """Call `body(*indices)` over `shape`. Each workgroup takes one run of the row-major order.
+        """Call `body(*indices)` over `shape`, on all threads. One call does `work` operations."""
+        self.work = extents.product(shape) * work
+        self.machine.distribute(self, shape, body)
 
-        `work` is the number of operations for one call.
-        """
-        count = extents.product(shape)
-        self.workgroups = extents.minimum(
-            count, extents.clamp(count * work // _LEAST_WORK, 1, _MOST_WORKGROUPS)
+    @staticmethod
+    def workgroup(what: str, axis: int = 0) -> Scalar:
+        """The `id` of this workgroup, or the `count` of them."""
+        index = ir.IndexType.get()
+        dimension = ir.IntegerAttr.get(index, axis)
+        return Scalar(
+            create(f"stream.dispatch.workgroup.{what}", [index], dimension=dimension).result
         )
-        if count == 0:
-            return
-        begin, end = self._share(count)
-        last = max((axis for axis, extent in enumerate(shape) if extent != 1), default=len(shape))
-        outer, length = shape[:last], extents.product(shape[last:])
-
-        def row(number: Extent) -> None:
-            indices = [self.name(i, extents.NONNEGATIVE) for i in delinearise(number, outer)]
-            first = self.name(extents.maximum(begin - number * length, 0))
-            stop = self.name(extents.minimum(end - number * length, length))
-            self.loop(first, stop, lambda i: body(*[*indices, i, *[0] * len(shape)][: len(shape)]))
-
-        if extents.product(outer) == 1:
-            row(0)
-        else:
-            self.loop(begin // length, extents.ceil_divide(end, length), row)
-
-    def _share(self, count: Extent) -> tuple[Extent, Extent]:
-        if self.workgroups == 1:
-            return 0, count
-        index, axis = ir.IndexType.get(), ir.IntegerAttr.get(ir.IndexType.get(), 0)
-        number, total = (
-            Scalar(create(f"stream.dispatch.workgroup.{what}", [index], dimension=axis).result)
-            for what in ("id", "count")
-        )
-        begin, end = (
-            self.name(self(count) * i // total, extents.NONNEGATIVE) for i in (number, number + 1)
-        )
-        return begin, end
 
     # Vectors.
 

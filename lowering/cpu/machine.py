@@ -1,0 +1,119 @@
+"""A processor: its tile sizes follow from the width and the number of its vector registers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from iree.compiler import ir
+
+from dialects_td import extents
+from dialects_td.extents import Extent, Shape
+from lowering.cpu.contraction import emit_contraction
+from lowering.cpu.depthwise import emit_depthwise
+from lowering.kernels import nodes
+from lowering.kernels.kernel import Kernel
+from lowering.kernels.machine import Machine
+from lowering.kernels.positions import delinearise
+from lowering.structured import constant_of
+
+# Each row of a tile keeps its address in a general-purpose register, and x86 has 16 of those.
+_MOST_ROWS = 10
+# A workgroup should do at least this many operations, to be worth another thread.
+_LEAST_WORK = 1 << 15
+
+
+@dataclass(frozen=True)
+class Processor(Machine):
+    bytes: int
+    registers: int
+
+    most_scalars = 20
+    piece = 2048
+
+    def lanes(self, element: ir.Type) -> int:
+        return self.bytes // max(element.width // 8, 4)
+
+    def tile_rows(self, vectors: int) -> int:
+        """Rows of `vectors` accumulators that fit beside one row of the filter and a broadcast."""
+        return min((self.registers - vectors - 1) // vectors, _MOST_ROWS)
+
+    def panel_width(self, columns: Extent, element: ir.Type) -> int:
+        """The width for which padding and loads waste the least time."""
+        lanes = self.lanes(element)
+        if not isinstance(columns, int):
+            return 2 * lanes
+
+        def time(vectors: int) -> float:
+            rows, panels = self.tile_rows(vectors), -(-columns // (vectors * lanes))
+            products, loads = rows * vectors, rows + vectors
+            return panels * (max(products, loads) + loads / 4) / rows
+
+        return lanes * min(range(1, self.registers // 8 + 1), key=time)
+
+    def distribute(self, kernel: Kernel, shape: Shape, body: Callable[..., None]) -> None:
+        """Each workgroup takes one run of the row-major order. There may be any number of them."""
+        count = extents.product(shape)
+        kernel.workgroups = extents.clamp(kernel.work // _LEAST_WORK, 1, count)
+        if count == 0:
+            return
+        begin, end = _share(kernel, count)
+        last = max((axis for axis, extent in enumerate(shape) if extent != 1), default=len(shape))
+        outer, length = shape[:last], extents.product(shape[last:])
+
+        def row(number: Extent) -> None:
+            indices = [kernel.name(i, extents.NONNEGATIVE) for i in delinearise(number, outer)]
+            first = kernel.name(extents.maximum(begin - number * length, 0))
+            stop = kernel.name(extents.minimum(end - number * length, length))
+            zeros = [0] * len(shape)
+            kernel.loop(first, stop, lambda i: body(*[*indices, i, *zeros][: len(shape)]))
+
+        if extents.product(outer) == 1:
+            row(0)
+        else:
+            kernel.loop(begin // length, extents.ceil_divide(end, length), row)
+
+    def adapt(self, node: nodes.Convolution, add: Callable[[nodes.Node], Any]) -> None:
+        if node.window and isinstance(node.image, nodes.Pad) and _pads_with_zero(node.image):
+            node.padding, node.image = node.image, node.image.source
+        if isinstance(node, nodes.Contraction):
+            if node.padding:
+                node.zeros = add(nodes.Fill(node.image.shape[3:], node.element_type, 0))
+            node.filter = self._packed(node.filter, node.batch_rank, add)
+        is_strided = isinstance(node, nodes.Contraction) and not node.padding
+        node.orders = (nodes.Order.STRIDED if is_strided else nodes.Order.DENSE, nodes.Order.DENSE)
+
+    def convolve(self, kernel: Kernel, node: nodes.Convolution) -> None:
+        if isinstance(node, nodes.Contraction):
+            emit_contraction(kernel, node, self)
+        else:
+            emit_depthwise(kernel, node, self)
+
+    def _packed(self, filter: nodes.Node, batch_rank: int, add: Callable[..., Any]) -> nodes.Node:
+        """Cut the columns into panels, each of which a tile reads from start to end."""
+        *rows, columns = filter.shape
+        element, rank = filter.element_type, len(filter.shape)
+        width = self.panel_width(columns, element)
+        panels = extents.ceil_divide(columns, width)
+        if panels * width != columns:
+            zero = nodes.Fill((), element, 0)
+            filter = add(nodes.Pad((*rows, panels * width), element, filter, (0,) * rank, zero))
+        shape = (*rows[:batch_rank], panels, *rows[batch_rank:], width)
+        if panels == 1:
+            return add(nodes.Reshape(shape, element, filter))
+        cut = add(nodes.Reshape((*rows, panels, width), element, filter))
+        axes = (*range(batch_rank), *range(batch_rank + 1, rank), batch_rank, rank)
+        return add(nodes.Transpose(shape, element, cut, axes))
+
+
+def _share(kernel: Kernel, count: Extent) -> tuple[Extent, Extent]:
+    if kernel.workgroups == 1:
+        return 0, count
+    number, total = kernel.workgroup("id"), kernel.workgroup("count")
+    begin, end = (kernel(count) * i // total for i in (number, number + 1))
+    return kernel.name(begin, extents.NONNEGATIVE), kernel.name(end, extents.NONNEGATIVE)
+
+
+def _pads_with_zero(pad: nodes.Pad) -> bool:
+    number = pad.filler.number
+    is_zero = (constant_of(number) if isinstance(number, ir.Value) else number) == 0
+    return is_zero and all(pad.shape[axis] == pad.source.shape[axis] for axis in (0, 3))

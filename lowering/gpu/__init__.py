@@ -1,0 +1,1 @@
+"""What is particular to GPUs: a thread for each element, and tiles in shared memory."""

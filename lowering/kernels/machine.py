@@ -1,0 +1,36 @@
+"""What the kernel generators ask of the hardware."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from iree.compiler import ir
+
+from dialects_td.extents import Shape
+
+if TYPE_CHECKING:
+    from lowering.kernels.kernel import Kernel
+    from lowering.kernels.nodes import Convolution, Node
+
+
+class Machine(ABC):
+    # The integers that one kernel may take from the host.
+    most_scalars: int
+    # The elements of a long axis that one thread takes at a time.
+    piece: int
+    # The memory space of bindings, if they need one.
+    memory_space = ""
+
+    @abstractmethod
+    def lanes(self, element: ir.Type) -> int: ...
+
+    @abstractmethod
+    def distribute(self, kernel: "Kernel", shape: Shape, body: Callable[..., None]) -> None:
+        """Call `body(*indices)` over `shape`, and set the kernel's count of workgroups."""
+
+    @abstractmethod
+    def adapt(self, node: "Convolution", add: Callable[["Node"], Any]) -> None:
+        """Give a product or a convolution the operands that its kernel wants. `add` makes nodes."""
+
+    @abstractmethod
+    def convolve(self, kernel: "Kernel", node: "Convolution") -> None: ...

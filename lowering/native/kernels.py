@@ -1,0 +1,94 @@
+"""Kernels as plain functions: of addresses, integers, the number of a share, and their count."""
+
+from collections.abc import Mapping, Sequence
+
+from iree.compiler import ir
+from iree.compiler.dialects import func, scf
+
+from dialects_td import structure
+from lowering import scalar, structured
+from lowering.indices import from_index, to_index
+from lowering.native.layout import Word
+from lowering.native.pointers import Address, call, define, pointer_type
+from lowering.scalar import Scalar
+
+Argument = Address | Scalar
+
+
+class Kernels:
+    def __init__(self, functions: Mapping[str, ir.Operation]) -> None:
+        self._functions = {name: _convert(function) for name, function in functions.items()}
+        self._shared: dict[str, int] = {}
+
+    def run(self, name: str, arguments: Sequence[Argument]) -> None:
+        """Run the whole kernel on this thread."""
+        _call(name, arguments, scalar.index(0), scalar.index(1))
+
+    def allow_inlining(self, name: str) -> None:
+        if "no_inline" in (attributes := self._functions[name].attributes):
+            del attributes["no_inline"]
+
+    def launch(
+        self, name: str, arguments: Sequence[Argument], state: Address, workgroups: Scalar
+    ) -> None:
+        state[Word.KERNEL] = self._shared.setdefault(name, len(self._shared))
+        for i, argument in enumerate(arguments):
+            number = argument.number if isinstance(argument, Address) else to_index(argument)
+            state[Word.ARGUMENTS + i] = number
+        call("launch", state, workgroups)
+
+    def define_shares(self) -> None:
+        def run_share(state: Address, share: Scalar) -> None:
+            cases = ir.DenseI64ArrayAttr.get(list(self._shared.values()))
+            regions, number = len(self._shared) + 1, state[Word.KERNEL].value
+            switch = structured.create(
+                "scf.index_switch", [], [number], regions=regions, cases=cases
+            )
+            for region, name in zip(switch.regions, [None, *self._shared], strict=True):
+                with ir.InsertionPoint(region.blocks.append()):
+                    if name is not None:
+                        _call(name, self._task_arguments(name, state), share, state[Word.SHARES])
+                    scf.yield_([])
+
+        define(run_share)
+
+    def _task_arguments(self, name: str, state: Address) -> list[Argument]:
+        types = self._functions[name].opview.type.inputs[:-2]
+        words = ((type, state[Word.ARGUMENTS + i]) for i, type in enumerate(types))
+        return [
+            Address.of(x) if type == pointer_type() else from_index(x, type) for type, x in words
+        ]
+
+
+def _call(name: str, arguments: Sequence[Argument], share: Scalar, count: Scalar) -> None:
+    func.call([], name, [x.value for x in (*arguments, share, count)])
+
+
+def _convert(source: ir.Operation) -> ir.Operation:
+    function = source.clone().operation
+    (body,) = structure.blocks(function)
+    grid = {
+        what: body.add_argument(ir.IndexType.get(), function.location) for what in ("id", "count")
+    }
+    for operation in list(structure.walk(body)):
+        if operation.name == "stream.binding.subspan":
+            operation.operands[0].set_type(pointer_type())
+            with ir.InsertionPoint(operation):
+                new = Address(operation.operands[0]).as_memref(operation.result.type)
+        elif operation.name.startswith("stream.dispatch.workgroup."):
+            new = grid[operation.name.rpartition(".")[2]]
+        else:
+            continue
+        operation.result.replace_all_uses_with(new)
+        operation.erase()
+    for argument in body.arguments:
+        if not isinstance(argument.type, ir.IntegerType | ir.IndexType):
+            argument.set_type(pointer_type())
+    types = [argument.type for argument in body.arguments]
+    apart = {"llvm.noalias": ir.UnitAttr.get()}  # A kernel writes only through one address.
+    marks = [ir.DictAttr.get(apart if type == pointer_type() else {}) for type in types]
+    function.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(types, []))
+    function.attributes["arg_attrs"] = ir.ArrayAttr.get(marks)
+    function.attributes["sym_visibility"] = ir.StringAttr.get("private")
+    function.attributes["no_inline"] = ir.UnitAttr.get()
+    return function

@@ -1,0 +1,122 @@
+"""How threads share a kernel, with no call to the operating system.
+
+The leader runs the program. It publishes a kernel as a task and deals its shares out, the same way
+each time, so that a thread finds its data in its own cache. Whoever runs out of shares takes those
+of the others. So the leader never waits for a helper that has not started, and helpers are free to
+leave once they have been idle for a while.
+"""
+
+from iree.compiler import ir
+
+from lowering import scalar
+from lowering.native.heap import ask
+from lowering.native.layout import LINE, Request, Word
+from lowering.native.pointers import Address, call, choose, define, intrinsic
+from lowering.scalar import Scalar
+from lowering.structured import each, repeat, when
+
+_SHARES_FOR_A_THREAD = 8
+_WORKGROUPS_WORTH_A_SHARE = 16  # Beyond the first share of each thread.
+_WORKGROUPS_WORTH_WAKING = 128
+_IDLE_SPINS = 20_000  # About half a millisecond.
+_LOW_HALF = 2**32 - 1
+
+
+def define_functions() -> None:
+    for function in (take_shares, launch, help_out):
+        define(function)
+
+
+def _queue(state: Address, thread: Scalar) -> Address:
+    return state.word(thread * LINE + int(Word.QUEUES))
+
+
+def _has_share(queue: Scalar) -> Scalar:
+    return (queue & _LOW_HALF) < queue >> 32
+
+
+def take_shares(state: Address, seat: Scalar) -> Scalar:
+    """Run shares until none is left, those of this seat first, and return their number."""
+    threads = state[Word.THREADS]
+
+    def drain(queue: Address, count: Scalar) -> list[Scalar]:
+        claim = choose(_has_share(queue.acquire()), lambda: queue.add_atomically(1), lambda: 0)
+        # The leader cannot replace the task while a share of it is unfinished.
+        when(_has_share(claim), lambda: call("run_share", state, claim & _LOW_HALF))
+        return [_has_share(claim), scalar.select(_has_share(claim), count + 1, count)]
+
+    def visit(step: Scalar, count: Scalar) -> list[Scalar]:
+        thread = scalar.select(seat + step < threads, seat + step, seat + step - threads)
+        (count,) = repeat(lambda count: drain(_queue(state, thread), count), count)
+        return [step + 1 < threads, step + 1, count]
+
+    _, count = repeat(visit, scalar.index(0), scalar.index(0))
+    when(count > 0, lambda: state.word(Word.DONE).add_atomically(count))
+    return count
+
+
+def launch(state: Address, workgroups: Scalar) -> None:
+    """Run the task that is in the state, and return when it is finished."""
+    threads, awake = state[Word.THREADS], state.word(Word.AWAKE)
+    missing = threads - 1 - awake.acquire()
+    state[Word.DEBT] = debt = scalar.select(missing > 0, state[Word.DEBT] + workgroups, 0)
+
+    def wake() -> None:
+        awake.add_atomically(missing)
+        ask(state, Request.WAKE, missing)
+
+    def alone() -> int:
+        state[Word.SHARES] = 1
+        call("run_share", state, 0)
+        return 0
+
+    def together() -> int:
+        rounds = scalar.minimum(
+            workgroups // (threads * _WORKGROUPS_WORTH_A_SHARE) + 1, _SHARES_FOR_A_THREAD
+        )
+        state[Word.SHARES] = shares = scalar.minimum(workgroups, threads * rounds)
+        state[Word.DONE] = 0
+        per_thread = (shares + threads - 1) // threads
+
+        def deal(thread: Scalar) -> None:
+            end = scalar.minimum((thread + 1) * per_thread, shares)
+            _queue(state, thread).release(end << 32 | thread * per_thread)
+
+        each(0, threads, deal)
+        call("take_shares", state, 0)
+        repeat(lambda: [state.word(Word.DONE).acquire() < shares])
+        return 0
+
+    when(debt >= _WORKGROUPS_WORTH_WAKING, wake)
+    choose(awake.acquire() > 0, together, alone)
+
+
+def help_out(state: Address) -> None:
+    seat = state.word(Word.TICKET).add_atomically(1) % (state[Word.THREADS] - 1) + 1
+
+    def spin(idle: Scalar) -> list[Scalar]:
+        call("pause")
+        idle = scalar.select(call("take_shares", state, seat) > 0, 0, idle + 1)
+        return [idle < _IDLE_SPINS, idle]
+
+    repeat(spin, scalar.index(0))
+    state.word(Word.AWAKE).add_atomically(-1)
+
+
+def define_for(is_arm: bool) -> None:
+    """Add the two functions that differ between processors."""
+
+    def pause() -> None:
+        if is_arm:
+            intrinsic(
+                "llvm.aarch64.hint", [], scalar.constant(1, ir.IntegerType.get_signless(32)).value
+            )
+        else:
+            intrinsic("llvm.x86.sse2.pause", [])
+
+    def ticks() -> Scalar:
+        name = "llvm.readsteadycounter" if is_arm else "llvm.readcyclecounter"
+        return Scalar(intrinsic(name, [ir.IntegerType.get_signless(64)]).result)
+
+    define(pause)
+    define(ticks)

@@ -1,0 +1,93 @@
+"""The steps of one compile."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from iree.compiler import ir
+from iree.compiler.dialects import func
+
+from dialects_td import function, structure, types, verifier
+from lowering import elements, native, parameters, scalar
+from lowering.hal import link_library, lower_to_hal, standalone
+from lowering.hal.device import public_function
+from lowering.math_functions import expand_math
+from pyir import iree_compile, pipeline
+from pyir.boundary import in_mlir
+from pyir.compiler.progress import progress
+from pyir.passes.nan_checks import insert_nan_checks
+from pyir.passes.places import require_place
+from pyir.program import Program
+from pyir.runtime.manifest import MANIFEST_KEY, Manifest
+from pyir.runtime.signature import Array
+from pyir.runtime.targets import Target
+
+
+@dataclass(frozen=True)
+class Options:
+    target: Target
+    is_resident: bool = True
+    checks_nan: bool = False
+    is_profiled: bool = False
+
+
+def generate(
+    program: Program, options: Options, weights: Mapping[str, Array] | None = None
+) -> bytes:
+    """With `weights`, the module also has the hosted form, which IREE's own tools can run."""
+    target = options.target
+    with progress() as report:
+        with in_mlir():
+            report("lowering")
+            program = program.copy()
+            module = program.module
+            verifier.verify_structure(module)
+            require_place(module, target.device)
+            pipeline.infer_shapes(module)
+            signature, written = program.signature, parameters.written_parameters(module)
+            if options.checks_nan:
+                insert_nan_checks(module)
+            pipeline.to_linalg(module, target)
+            expand_math(module)
+            element_types = _element_types(module) if target.is_gpu else []
+
+            report("generating kernels")
+            pipeline.schedule_kernels(module, target)
+            specs = {x.name: types.tensor_type(x.dtype, x.shape) for x in signature.parameters}
+            parameters.split_prepare(module, specs)
+            device, layout, offsets = iree_compile.device_for(target), None, None
+            is_resident = options.is_resident and not target.is_gpu and not native.obstacle(module)
+            if weights is None and is_resident:
+                link_library((output := Program(ir.Module.create())).module, device)
+            else:
+                lower_to_hal((output := program.copy()).module, device)
+            if weights is not None:
+                stored = list(map(elements.signless, specs.values()))
+                offsets = standalone.add_main(
+                    output.module, stored, list(map(np.asarray, weights.values()))
+                )
+            if is_resident:
+                layout = native.lower_to_native(module, output.module, device, options.is_profiled)
+            _describe(
+                output.module,
+                Manifest(signature, target.name, written, element_types, offsets, layout),
+            )
+            bytecode = output.bytecode()
+        report("generating machine code")
+        return iree_compile.run(bytecode, target)
+
+
+def _element_types(module: ir.Module) -> list[str]:
+    found = {value.type for value in structure.values(function.body_of(module))}
+    return sorted(
+        {str(scalar.element_type(type)) for type in found if isinstance(type, ir.ShapedType)}
+    )
+
+
+def _describe(module: ir.Module, manifest: Manifest) -> None:
+    with ir.InsertionPoint(module.body):
+        body = public_function("manifest", [], [])
+    with ir.InsertionPoint(body):
+        func.return_([])
+    reflection = {MANIFEST_KEY: ir.StringAttr.get(manifest.to_json())}
+    body.owner.attributes["iree.reflection"] = ir.DictAttr.get(reflection)

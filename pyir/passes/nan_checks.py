@@ -1,0 +1,25 @@
+"""Makes the first op that gives a NaN end the call."""
+
+from iree.compiler import ir
+
+from dialects_td import function, locations, structure
+from dialects_td.analysis import analyse
+from dialects_td.builder import IRBuilder
+from dialects_td.tensors import check
+from dialects_td.values import Tensor
+
+
+def insert_nan_checks(module: ir.Module) -> None:
+    """Check every float argument, and every float result of an op."""
+    body, target = function.body_of(module), analyse(module, IRBuilder())
+    names = dict(zip(body.arguments, function.input_names(module), strict=True))
+    for value in list(structure.values(body)):
+        x, source = target.facts[value], structure.producer(value)
+        is_computed = source is not None and not len(source.regions)
+        if isinstance(x, Tensor) and x.is_float and (is_computed or value in names):
+            place = ir.Location.unknown() if source is None else locations.origin(source)
+            message = (
+                f"the argument {names[value]!r} holds a NaN" if value in names else "gave a NaN"
+            )
+            with target, structure.after_definition(value), place:
+                check(x.equals(x), message)

@@ -1,0 +1,40 @@
+"""What a compiled module says about itself, in the reflection strings of `@manifest`."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import iree.runtime as rt
+
+from pyir.errors import LoadError
+from pyir.runtime.signature import Signature
+
+FORMAT_VERSION = 1
+MANIFEST_KEY = "pyir.manifest"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    signature: Signature
+    target: str
+    written_parameters: list[str]
+    # The element types in the kernels, which a GPU may lack.
+    element_types: list[str]
+    # Where the parameters lie in what `@weights` returns, if the module has them.
+    weight_offsets: list[int] | None
+    # The layout of the resident form, if the module has one.
+    resident: dict[str, Any] | None
+
+    def to_json(self) -> str:
+        fields = {**vars(self), "signature": self.signature.to_json(), "format": FORMAT_VERSION}
+        return json.dumps(fields)
+
+    @classmethod
+    def of(cls, module: rt.VmModule) -> "Manifest":
+        holder = module.lookup_function("manifest")
+        if holder is None or MANIFEST_KEY not in holder.reflection:
+            raise LoadError("the module was not compiled by pyir")
+        fields = json.loads(holder.reflection[MANIFEST_KEY])
+        if (version := fields.pop("format")) != FORMAT_VERSION:
+            raise LoadError(f"the module has format {version}, and needs a newer pyir")
+        return cls(**fields | {"signature": Signature.from_json(fields["signature"])})

@@ -1,0 +1,177 @@
+"""Runs the resident form: one dispatch on the calling thread, which helpers join.
+
+The code finds its arguments in the state, and asks this file for memory and for helpers.
+"""
+
+import ctypes
+import struct
+import sys
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import iree.runtime as rt
+import numpy as np
+
+from pyir.errors import ExecutionError
+from pyir.runtime import devices, transfers
+from pyir.runtime.runner import Runner, Watch
+from pyir.runtime.signature import Array, TensorSpec
+
+_WORD = 8
+_Callback = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
+_first_byte, _address_of = ctypes.c_char.from_buffer, ctypes.addressof
+# Every address is an offset in this. It starts at 8, since ctypes refuses the address 0.
+_MEMORY = memoryview((ctypes.c_char * 2**56).from_address(_WORD))
+
+
+@dataclass(frozen=True)
+class KernelTime:
+    """One kernel's part in the calls so far. `operations` is the compiler's estimate."""
+
+    op: str
+    kernel: str
+    result: str
+    runs: int
+    seconds: float
+    operations: int
+
+
+def _view(address: int, shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
+    return np.ndarray(shape, dtype, _MEMORY, max(address - _WORD, 0))
+
+
+class _Services:
+    """Each method answers one request of the code. It owns the blocks that the code uses."""
+
+    def __init__(self, module: rt.VmModule, layout: Mapping[str, Any], threads: int) -> None:
+        self.module, self.layout, self.threads = module, layout, threads
+        self.watch = Watch()
+        self.blocks: dict[int, Array] = {}
+        memory = rt.MemoryType.DEVICE_LOCAL | rt.MemoryType.HOST_VISIBLE
+        usage = rt.BufferUsage.DEFAULT | rt.BufferUsage.MAPPING
+        self.state = devices.cpu().hal.allocator.allocate_buffer(
+            memory, usage, layout["size"] * _WORD
+        )
+        # IREE maps buffers read-only.
+        address = transfers.address_of(transfers.mapped(self.state, 1, np.dtype(np.uint8)))
+        self.words = _view(address, [layout["size"]], np.dtype(np.int64)).data
+        ctypes.memset(address, 0, self.words.nbytes)
+        self._helpers: rt.VmContext | None = None
+        self._printed = Counter[int]()
+
+    def answer(self, request: int) -> int:
+        method = getattr(self, self.layout["requests"][request])
+        return method(self.words[self.layout["words"]["detail"]]) or 0
+
+    def allocate(self, size: int) -> int:
+        try:
+            block = transfers.aligned_bytes(size)
+        except (MemoryError, ValueError):
+            return 0
+        self.blocks[address := transfers.address_of(block)] = block
+        return address
+
+    def release(self, address: int) -> None:
+        del self.blocks[address]
+
+    def wake(self, count: int) -> None:
+        """They are IREE's workers. Their command keeps the code and the state alive."""
+        self._helpers = self._helpers or devices.cpu(self.threads - 1).load(self.module)
+        arguments = rt.VmVariantList(2)
+        arguments.push_ref(self.state)
+        arguments.push_int(count)
+        self._helpers.invoke(self.module.lookup_function("help"), arguments, rt.VmVariantList(0))
+
+    def poll(self, _: int) -> int:
+        return self.watch.goes_on()
+
+    def print(self, number: int) -> None:
+        how, first = self.layout["prints"][number], self.layout["words"]["arguments"]
+        self._printed[number] += 1
+        if not 0 <= how["first_n"] < self._printed[number]:
+            address, *shape = self.words[first : first + 1 + how["rank"]]
+            x, most = _view(address, shape, np.dtype(how["dtype"])), how["summarize"]
+            text = np.array2string(x, separator=", ", threshold=most if most >= 0 else sys.maxsize)
+            print(f"{how['message']} {x.dtype}{shape} {text}".lstrip(), file=sys.stderr)
+
+
+class ResidentRunner(Runner):
+    def __init__(self, module: rt.VmModule, layout: Mapping[str, Any], threads: int) -> None:
+        self._module, self._layout = module, layout
+        self._services = services = _Services(module, layout, threads)
+        self.watch, self._words, self._blocks = services.watch, services.words, services.blocks
+        self._callback = _Callback(self.watch.guarded(services.answer).send)
+        self._set("host", ctypes.cast(self._callback, ctypes.c_void_p).value or 0)
+        self._set("threads", threads)
+        self._function, self._status = layout["words"]["function"], layout["words"]["status"]
+        self._context, self._run = devices.cpu().load(module), module.lookup_function("run")
+        self._nothing, arguments = rt.VmVariantList(0), rt.VmVariantList(1)
+        arguments.push_ref(services.state)
+        self._context.invoke(module.lookup_function("bind"), arguments, self._nothing)
+        self._seconds = 0.0
+
+    def _set(self, word: str, content: int) -> None:
+        self._words[self._layout["words"][word]] = content
+
+    def seed(self, counter: int) -> None:
+        self._set("random", counter)
+
+    def invoke(
+        self, name: str, arrays: Sequence[Array], results: Sequence[TensorSpec]
+    ) -> tuple[Array, ...]:
+        places, words = self._layout["functions"][name], self._words
+        words[self._function], place, copies = places["number"], places["arguments"], []
+        for array in arrays:
+            try:  # This is the quickest way, but it takes only plain arrays that may be written.
+                address = _address_of(_first_byte(array))
+            except (TypeError, ValueError, BufferError):
+                copies.append(array := _plain(np.asarray(array)))
+                address = transfers.address_of(array)
+            words[place] = address
+            for extent in array.shape:
+                words[place := place + 1] = extent
+            place += 1
+        start = time.perf_counter()
+        self._context.invoke(self._run, self._nothing, self._nothing)
+        self._seconds += time.perf_counter() - start
+        if words[self._status] or self.watch.error is not None:
+            self._fail()
+
+        answers, place = [], places["results"]
+        for spec in results:
+            end = place + 2 + len(spec.shape)
+            address, capacity, *shape = words[place:end]
+            answer = _view(address, shape, spec.dtype)
+            if self._layout["large"] <= capacity <= 2 * answer.nbytes:  # The block changes hands.
+                words[place] = words[place + 1] = 0
+                answers.append(np.ndarray(shape, spec.dtype, self._blocks.pop(address)))
+            else:
+                answers.append(answer.copy())
+            place = end
+        return tuple(answers)
+
+    def _fail(self) -> None:
+        self.watch.raise_error()
+        message = self._layout["messages"][self._words[self._status] - 1]
+        trip = self._words[self._layout["words"]["trip"]]
+        raise ExecutionError(message + f", in trip {trip} of its loop" * (trip >= 0))
+
+    def take_profile(self) -> list[KernelTime]:
+        """The counters tick at a rate that is not known, so they share out the measured time."""
+        timers = self._layout["timers"]
+        counts = [self._words[x["word"] : x["word"] + 3].tolist() for x in timers]
+        rate, self._seconds = self._seconds / max(sum(ticks for ticks, _, _ in counts), 1), 0.0
+        for timer in timers:
+            struct.pack_into("3q", self._words, timer["word"] * _WORD, 0, 0, 0)
+        return [
+            KernelTime(timer["op"], timer["kernel"], timer["result"], runs, ticks * rate, work)
+            for timer, (ticks, work, runs) in zip(timers, counts, strict=True)
+            if runs
+        ]
+
+
+def _plain(array: Array) -> Array:
+    return array if array.flags.c_contiguous and array.flags.aligned else transfers.copy(array)
