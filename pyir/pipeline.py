@@ -25,6 +25,7 @@ from pyir.passes.affine import fold_affine
 from pyir.passes.cleanup import canonicalize, merge_equal_ops
 from pyir.passes.dead_code import remove_dead_code
 from pyir.passes.decompose import decompose
+from pyir.passes.hoisting import hoist_invariants
 from pyir.passes.layout import sink_transposes
 from pyir.passes.long_loops import split_long_loops
 from pyir.passes.places import assign_place
@@ -43,7 +44,7 @@ def infer_shapes(module: ir.Module) -> None:
 
 def to_linalg(module: ir.Module, target: Target | None = None) -> None:
     """Decompose, optimise and lower to linalg and scf, with abstract stacks and weights."""
-    for step in (decompose, canonicalize, sink_transposes, fold_affine):
+    for step in (decompose, canonicalize, sink_transposes, fold_affine, hoist_invariants):
         step(module)
     if target is not None and target.is_gpu:
         split_long_loops(module)
@@ -90,6 +91,7 @@ TRANSFORMS: dict[str, Pass] = {
     "dce": remove_dead_code,
     "sink-transposes": sink_transposes,
     "fold-affine": fold_affine,
+    "hoist-invariants": hoist_invariants,
     "split-long-loops": split_long_loops,
 }
 # Passes of the same kind that users have registered.

@@ -30,6 +30,7 @@ KERNELS = {
     ),
     "pointwise": (conv(), (-2, 19, -23, -17), (150, 19, 1, 1), (150,)),
     "dense": (conv(paddings=[1, 1]), (-2, 5, -23, -17), (24, 5, 3, 3), (24,)),
+    "winograd": (conv(paddings=[1, 0]), (-2, 27, -23, -18), (41, 27, 3, 3), (41,)),
     "strided": (
         conv(strides=[2, 3], paddings=[2, 0, 1, 3], dilations=[2, 1]),
         (1, 3, -40, -37),

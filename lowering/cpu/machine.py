@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from iree.compiler import ir
 
 from dialects_td import extents
 from dialects_td.extents import Extent, Shape
+from lowering.cpu import winograd
 from lowering.cpu.contraction import emit_contraction
 from lowering.cpu.depthwise import emit_depthwise
 from lowering.kernels import nodes
 from lowering.kernels.kernel import Kernel
-from lowering.kernels.machine import Machine
+from lowering.kernels.machine import Add, Machine
 from lowering.kernels.positions import delinearise
 from lowering.structured import constant_of
 
@@ -72,15 +72,20 @@ class Processor(Machine):
         else:
             kernel.loop(begin // length, extents.ceil_divide(end, length), row)
 
-    def adapt(self, node: nodes.Convolution, add: Callable[[nodes.Node], Any]) -> None:
+    def adapt(self, node: nodes.Convolution, add: Add, add_to_filter: Add) -> nodes.Node:
         if node.window and isinstance(node.image, nodes.Pad) and _pads_with_zero(node.image):
             node.padding, node.image = node.image, node.image.source
+        if winograd.pays_for(node):
+            return winograd.convolution(
+                node, lambda x: self.adapt(x, add, add_to_filter), add, add_to_filter
+            )
         if isinstance(node, nodes.Contraction):
             if node.padding:
                 node.zeros = add(nodes.Fill(node.image.shape[3:], node.element_type, 0))
-            node.filter = self._packed(node.filter, node.batch_rank, add)
+            node.filter = self._packed(node.filter, node.batch_rank, add_to_filter)
         is_strided = isinstance(node, nodes.Contraction) and not node.padding
         node.orders = (nodes.Order.STRIDED if is_strided else nodes.Order.DENSE, nodes.Order.DENSE)
+        return node
 
     def convolve(self, kernel: Kernel, node: nodes.Convolution) -> None:
         if isinstance(node, nodes.Contraction):
@@ -88,7 +93,7 @@ class Processor(Machine):
         else:
             emit_depthwise(kernel, node, self)
 
-    def _packed(self, filter: nodes.Node, batch_rank: int, add: Callable[..., Any]) -> nodes.Node:
+    def _packed(self, filter: nodes.Node, batch_rank: int, add: Add) -> nodes.Node:
         """Cut the columns into panels, each of which a tile reads from start to end."""
         *rows, columns = filter.shape
         element, rank = filter.element_type, len(filter.shape)

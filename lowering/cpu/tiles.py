@@ -29,9 +29,8 @@ def finish_tile(
     """
     (lanes,) = tile[0].type.shape
     scratch = kernel.scratch(len(tile) * lanes, tile[0].element)
-    with kernel.lanes(lanes) as lane:
-        for i, accumulator in enumerate(tile):
-            kernel.store(scratch, i * lanes + lane, accumulator)
+    for i, accumulator in enumerate(tile):
+        kernel.store_whole(scratch, i * lanes, accumulator)
 
     def finish_vector(row: Extent, first: int) -> None:
         with kernel.lanes(lanes, None if columns is None else columns - first) as lane:

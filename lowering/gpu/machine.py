@@ -1,7 +1,6 @@
 """A GPU. Each thread computes one element, or a small tile of a product."""
 
 from collections.abc import Callable
-from typing import Any
 
 from iree.compiler import ir
 
@@ -11,7 +10,7 @@ from lowering.gpu.convolutions import emit_contraction, emit_depthwise
 from lowering.gpu.threads import THREADS, thread_number, workgroup_number
 from lowering.kernels import nodes
 from lowering.kernels.kernel import Kernel
-from lowering.kernels.machine import Machine
+from lowering.kernels.machine import Add, Machine
 from lowering.kernels.positions import delinearise
 
 
@@ -33,8 +32,9 @@ class Gpu(Machine):
 
         kernel.branch(number < count, compute)
 
-    def adapt(self, node: nodes.Convolution, add: Callable[[nodes.Node], Any]) -> None:
+    def adapt(self, node: nodes.Convolution, add: Add, add_to_filter: Add) -> nodes.Node:
         """The operands are read element by element, through whatever is fused."""
+        return node
 
     def convolve(self, kernel: Kernel, node: nodes.Convolution) -> None:
         if isinstance(node, nodes.Contraction):

@@ -77,7 +77,7 @@ class _Planner:
                 sizes = [x.size for x in sources if x in self.weights]
                 if not sizes:
                     constants.add(node)
-                elif isinstance(node, nodes.Pad) or node.size <= sum(sizes):
+                elif node.is_packing or node.size <= sum(sizes):
                     self.weights.add(node)
 
     def groups(self) -> list[Group]:

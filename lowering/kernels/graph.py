@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from iree.compiler import ir
@@ -14,6 +15,7 @@ from lowering.kernels import nodes
 from lowering.kernels.machine import Machine
 from lowering.kernels.nodes import Node
 from lowering.storage.buffers import is_tensor
+from lowering.storage.ownership import ancestors
 from lowering.structured import constant_of
 
 _MATMULS = ("linalg.matmul", "linalg.batch_matmul", "linalg.contract")
@@ -29,6 +31,29 @@ def _weights(expression: ir.AffineExpr) -> dict[int, int]:
     if isinstance(expression, ir.AffineMulExpr):
         return dict.fromkeys(_weights(expression.lhs), expression.rhs.value)
     return {}
+
+
+def _has_cost(operation: ir.Operation) -> bool:
+    """Arithmetic on indices is mostly the same for all lanes, and leaves the inner loop."""
+    is_indexing = any(isinstance(result.type, ir.IndexType) for result in operation.results)
+    return operation.name not in _FREE_OPS and not is_indexing
+
+
+def _follows_loops(extract: ir.Operation, loops: int) -> bool:
+    """Whether each index is its loop's, perhaps times a step: 1, or 0 for a rare broadcast."""
+
+    def is_loop(index: ir.Value, loop: int, may_step: bool = True) -> bool:
+        source = structure.producer(index)
+        if source is not None and source.name == "arith.muli" and may_step:
+            return any(is_loop(factor, loop, False) for factor in source.operands)
+        return (
+            source is not None
+            and source.name == "linalg.index"
+            and source.attributes["dim"].value == loop
+        )
+
+    indices = list(extract.operands)[1:]
+    return len(indices) == loops and all(is_loop(index, i) for i, index in enumerate(indices))
 
 
 class Graph:
@@ -187,7 +212,9 @@ class Graph:
                     loops.setdefault(min(weights), extent)
 
         operations = list(structure.walk(block))
-        gathered = [op.operands[0] for op in operations if op.name == "tensor.extract"]
+        extracts = [op for op in operations if op.name == "tensor.extract"]
+        gathered = [op.operands[0] for op in extracts]
+        repeated = {op.operands[0] for op in extracts if not _follows_loops(op, len(loops))}
         is_index_work = isinstance(element, ir.IntegerType) and not inputs and not gathered
         pairs = zip(inputs, block.arguments, strict=False)
         body = nodes.Body(
@@ -198,8 +225,9 @@ class Graph:
                 for entry, argument in pairs
             ],
             {source: self.node(source) for source in gathered},
+            repeated,
             uses_indices=any(op.name == "linalg.index" for op in operations),
-            cost=0 if is_index_work else sum(op.name not in _FREE_OPS for op in operations),
+            cost=0 if is_index_work else sum(map(_has_cost, operations)),
         )
         if len(loops) > len(own):
             combiner = structure.yielded(block)[0].owner.operation
@@ -230,5 +258,12 @@ class Graph:
             window = tuple(static(extent, "a window") for extent in filter.shape[:2])
             steps = [strides[0], strides[1]], [dilations[0], dilations[1]]
             node = kind(init.shape, element, image, filter, window, *steps)
-        self.machine.adapt(node, self._add)
+        return self.machine.adapt(node, self._add, partial(self._add_early, filter.value))
+
+    def _add_early(self, source: ir.Value, node: Node) -> Any:
+        """Add a node that reads only `source`, before the loops in which that does not change."""
+        self._add(node).is_packing = True
+        outer = ancestors(self._operation, structure.defining_block(source))
+        while outer[1:] and outer[1].name == "scf.while":
+            self.computed[node] = outer.pop(1)
         return node

@@ -286,6 +286,10 @@ class Kernel(IndexEvaluator):
         else:
             vector.maskedstore(memory, [self(first).value], self.mask.value, value)
 
+    def store_whole(self, memory: ir.Value, offset: int, element: Scalar) -> None:
+        """Store all lanes, also those that are switched off."""
+        vector.store(element.value, memory, [self(offset).value])
+
     # Nodes.
 
     def element(self, node: Node, position: Position) -> Element:

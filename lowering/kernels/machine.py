@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from lowering.kernels.nodes import Convolution, Node
 
 
+# Puts a new node in the graph, and returns it.
+Add = Callable[["Node"], Any]
+
+
 class Machine(ABC):
     # The integers that one kernel may take from the host.
     most_scalars: int
@@ -29,8 +33,8 @@ class Machine(ABC):
         """Call `body(*indices)` over `shape`, and set the kernel's count of workgroups."""
 
     @abstractmethod
-    def adapt(self, node: "Convolution", add: Callable[["Node"], Any]) -> None:
-        """Give a product or a convolution the operands that its kernel wants. `add` makes nodes."""
+    def adapt(self, node: "Convolution", add: Add, add_to_filter: Add) -> "Node":
+        """A product or a convolution in the form that its kernel wants."""
 
     @abstractmethod
     def convolve(self, kernel: "Kernel", node: "Convolution") -> None: ...

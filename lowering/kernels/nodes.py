@@ -1,7 +1,7 @@
 """Tensors as the scheduler sees them: how each element is computed from other tensors."""
 
 import enum
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
@@ -39,6 +39,7 @@ class Node:
     shape: Shape
     element_type: ir.Type
     value: ir.Value = field(default=None, kw_only=True)
+    is_packing: bool = field(default=False, kw_only=True)  # It lays a filter out for a kernel.
 
     def reads(self) -> list[tuple["Node", Order]]:
         return []
@@ -162,6 +163,7 @@ class Body:
     loops: Shape
     inputs: list[tuple[Node, Access]]
     gathered: dict[ir.Value, Node]
+    repeated: set[ir.Value]  # Those of them whose elements may be read often.
     uses_indices: bool
     cost: int
 
@@ -181,7 +183,8 @@ class Body:
 
     def reads(self) -> list[tuple[Node, Order]]:
         direct = [(node, self.order_of(node, access)) for node, access in self.inputs]
-        return direct + [(node, Order.REPEATED) for node in self.gathered.values()]
+        orders = (Order.REPEATED if x in self.repeated else Order.ONCE for x in self.gathered)
+        return direct + list(zip(self.gathered.values(), orders, strict=True))
 
     def arguments(self, kernel: "Kernel", position: Position) -> list[Element]:
         elements = []
@@ -235,7 +238,7 @@ class Reduce(Anchor):
 
 @dataclass(eq=False)
 class Convolution(Anchor):
-    """`image` is read through `padding`, if there is any. `orders` are those of it and the filter."""
+    """`image` is read through `padding`, if any. `orders` are those of it and the filter."""
 
     image: Node
     filter: Node
@@ -266,6 +269,17 @@ class Contraction(Convolution):
 @dataclass(eq=False)
 class Depthwise(Convolution):
     """A convolution of each channel alone."""
+
+
+@dataclass(eq=False)
+class Special(Anchor):
+    """A step that a machine adds. `emit` generates its kernel, which reads `source` as it lies."""
+
+    source: Node
+    emit: Callable[["Kernel", "Special"], None]
+
+    def reads(self) -> list[tuple[Node, Order]]:
+        return [(self.source, Order.DENSE)]
 
 
 @dataclass(eq=False)

@@ -29,11 +29,11 @@ class Address:
         self.value = value
 
     @classmethod
-    def of(cls, number: Scalar) -> "Address":
+    def of(cls, number: Scalar) -> Address:
         return cls(llvm.inttoptr(pointer_type(), _i64(number)))
 
     @classmethod
-    def on_stack(cls, size: int) -> "Address":
+    def on_stack(cls, size: int) -> Address:
         byte, alignment = (
             ir.IntegerType.get_signless(8),
             min(1 << (max(size, 8) - 1).bit_length(), 64),
@@ -44,14 +44,14 @@ class Address:
     def number(self) -> Scalar:
         return to_index(Scalar(llvm.ptrtoint(ir.IntegerType.get_signless(64), self.value)))
 
-    def __add__(self, offset: Operand) -> "Address":
+    def __add__(self, offset: Operand) -> Address:
         is_dynamic = ir.DenseI32ArrayAttr.get([-(2**31)])
         byte = ir.TypeAttr.get(ir.IntegerType.get_signless(8))
         operands = [self.value, _i64(offset)]
         options = {"rawConstantIndices": is_dynamic, "elem_type": byte}
         return Address(create("llvm.getelementptr", [pointer_type()], operands, **options).result)
 
-    def word(self, number: Operand) -> "Address":
+    def word(self, number: Operand) -> Address:
         return self + number * WORD
 
     def __getitem__(self, number: Operand) -> Scalar:

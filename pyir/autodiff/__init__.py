@@ -22,6 +22,7 @@ def vjp(
     program: Program,
     wrt: Sequence[str] | str | None = None,
     *,
+    checkpoint: bool = False,
     rules: Mapping[str, Callable[..., Any]] | None = None,
 ) -> Program:
     """The program that also computes gradients for the inputs and parameters named in `wrt`.
@@ -29,10 +30,16 @@ def vjp(
     It takes the inputs, then a cotangent for each float output. It returns the outputs, then a
     gradient for each name in `wrt`, which defaults to the float inputs. `rules` gives ops, by name,
     a Vjp rule of the user's: `rule(op, *cotangents)` returns those of the op's float operands.
+    With `checkpoint`, a loop runs twice, and saves only about the square root of its trips.
     """
     backward = program.copy()
     with in_mlir():
-        differentiate(backward.module, [wrt] if isinstance(wrt, str) else wrt, rules=rules)
+        differentiate(
+            backward.module,
+            [wrt] if isinstance(wrt, str) else wrt,
+            rules=rules,
+            checkpoint=checkpoint,
+        )
     return backward
 
 
@@ -41,6 +48,7 @@ def differentiate(
     wrt: Sequence[str] | None = None,
     seeded: Container[str] | None = None,
     rules: Mapping[str, Callable[..., Any]] | None = None,
+    checkpoint: bool = False,
 ) -> None:
     """Append the backward pass, for the float inputs.
 
@@ -63,7 +71,7 @@ def differentiate(
             seeds[i] = partial(_add_cotangent_input, body, name) if is_input else _ones
     by_declaration = {declaration_of(name): rule for name, rule in (rules or {}).items()}
     sources = partial(_sources, body, wrt, named, parameter_types)
-    append_gradients(module, sources, seeds, by_declaration)
+    append_gradients(module, sources, seeds, by_declaration, checkpoint)
     for name in wrt:
         outputs.append(_gradient_name(name, outputs))
     function.set_names(module, inputs, outputs)

@@ -41,6 +41,18 @@ class Activity:
     def __contains__(self, value: Value) -> bool:
         return value.ir in self._nodes
 
+    def extend_to_copy(self, original: ir.Operation, copy: ir.Operation) -> None:
+        """Make what is in the copy of a loop as active as it is in the original."""
+        (old,), (new,) = structure.blocks(original), structure.blocks(copy)
+        pairs = zip(
+            [*original.results, *structure.values(old)],
+            [*copy.results, *structure.values(new)],
+            strict=True,
+        )
+        self._nodes.update([b for a, b in pairs if a in self._nodes])
+        twins = zip(structure.walk(old), structure.walk(new), strict=True)
+        self._operations.update([b for a, b in twins if a in self._operations])
+
     def must_reverse(self, operation: ir.Operation) -> bool:
         return operation in self._operations
 

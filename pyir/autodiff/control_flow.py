@@ -18,6 +18,7 @@ from dialects_td.registry import cf
 from dialects_td.types import tensor_type
 from dialects_td.values import Tensor, Value, Vector, is_differentiable
 from pyir.autodiff.backward import STRUCTURAL_RULES, Backward, Sums, checked
+from pyir.autodiff.checkpoints import replayed
 from pyir.passes.dataflow import stack_of
 
 
@@ -80,6 +81,7 @@ def reverse_if(op: IfOp, backward: Backward, sums: Sums) -> None:
 
 def reverse_while(op: WhileOp, backward: Backward, sums: Sums) -> None:
     """Run as many trips backwards, carrying cotangents and the running sums of captured values."""
+    op = replayed(op, backward, sums)
     arguments = [backward.target.facts[value] for value in op.body.arguments]
     following = _yielded(backward, op.body)[1:]
     active = [

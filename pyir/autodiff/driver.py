@@ -11,6 +11,7 @@ from dialects_td.ops.custom_gradients import keep_only_forward
 from dialects_td.values import Value
 from pyir.autodiff.activity import Activity
 from pyir.autodiff.backward import Backward, Rules, Sums
+from pyir.autodiff.checkpoints import cut_into_segments
 from pyir.autodiff.control_flow import count_trips
 from pyir.autodiff.saving import save_forward_values
 from pyir.passes.cleanup import cleanup
@@ -25,9 +26,12 @@ def append_gradients(
     sources: Callable[[], Sequence[ir.Value]],
     seeds: Mapping[int, Seed],
     rules: Rules,
+    checkpoint: bool = False,
 ) -> None:
     """Return a gradient for each source, too. `sources` is asked once the ops are decomposed."""
     decompose_for_vjp(module, kept=rules)
+    if checkpoint:
+        cut_into_segments(module)
     count_trips(module)
     body, wrt = function.body_of(module), sources()
     last, sums = structure.terminator(body), Sums()

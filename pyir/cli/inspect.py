@@ -50,6 +50,7 @@ def main(options: argparse.Namespace) -> None:
     if options.graph:
         pyir.draw(program, options.graph)
     _show_signature(program.signature, options.all)
+    _show_loops(program)
     for title, ops in (("ops", counts), ("unsupported ops", unsupported)):
         total = sum(count for _, count in ops)
         _section(f"{title}: {total or 'none'}", (f"{count:5} {name}" for name, count in ops))
@@ -67,6 +68,23 @@ def _show_signature(signature: Signature, lists_all: bool) -> None:
     shown = specs if lists_all else specs[:_MOST_PARAMETERS]
     rest = [f"and {len(specs) - len(shown)} more, which --all lists"] * (shown != specs)
     _section(f"parameters: {len(specs)}, in {size:,} bytes", [*shown, *rest])
+
+
+def _show_loops(program: "pyir.Program") -> None:
+    from dialects_td import function, locations, structure
+    from lowering.native import obstacle
+    from pyir.boundary import in_mlir
+
+    with in_mlir():
+        found = (
+            x for x in structure.walk(function.body_of(program.module)) if x.name == "pd.while"
+        )
+        places, reason = (
+            [locations.describe(locations.origin(x)) for x in found],
+            obstacle(program.module),
+        )
+    verdict = f"not resident, since {reason}" if reason else "resident on the CPU"
+    _section(f"loops: {len(places) or 'none'}", (f"{place}: {verdict}" for place in places))
 
 
 def _section(title: str, entries: Iterable[object]) -> None:

@@ -9,9 +9,7 @@ from pyir.runtime.resident import KernelTime
 def show_profile(function: "pyir.Executable", calls: int) -> None:
     entries, peak = function.profile(), _peak(function.threads)
     total = sum(entry.seconds for entry in entries)
-    print(
-        f"\nA product that fits the caches reaches {peak:.0f} GFLOP/s here, which counts as the peak."
-    )
+    print(f"\nThe peak is {peak:.0f} GFLOP/s: the speed here of a product that fits the caches.")
     print(f"{'us':>9} {'share':>6} {'GFLOP/s':>8} {'of peak':>7}  {'kernel':16} {'result':24} op")
     for entry in entries:
         rate, result = _rate(entry), entry.result.removeprefix("tensor<").removesuffix(">")

@@ -29,6 +29,10 @@ _VULKAN_FEATURES = {
 }
 
 _lock = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
 
 
 def usable_cores() -> int:

@@ -26,11 +26,12 @@ def wide(x: f64[4]):
     return pd.tanh(x)
 
 
-# A stack becomes a list.
+# In the hosted form, a stack becomes a list.
 # CHECK-LABEL: // stack
+# CHECK:       func.func @call
 # CHECK:       util.list.create
 # CHECK-NOT:   pd_cf
-@print_backward("store-containers")
+@print_backward("to-hal")
 def stack(x: f32[4], n: i64):
     return pd.fori_loop(0, n, lambda i, h: h * h, x)
 
@@ -50,7 +51,7 @@ def dense(x: f32[None, 40]):
 
 # The argument is copied once, and then each trip writes in place.
 # CHECK-LABEL: // rows
-# CHECK:       func.func @main
+# CHECK:       func.func @call
 # CHECK:       hal.command_buffer.copy_buffer
 # CHECK:       scf.while
 # CHECK-NOT:     {{copy_buffer|@pyir.allocate}}
@@ -62,7 +63,7 @@ def rows(x: f32[None, 4]):
 
 # The backward pass reads a row of the cotangent before it clears that row in place.
 # CHECK-LABEL: // reversed_rows
-# CHECK:       func.func @main
+# CHECK:       func.func @call
 # CHECK:       scf.while
 # CHECK:       scf.while
 # CHECK-NOT:     copy_buffer
@@ -70,3 +71,33 @@ def rows(x: f32[None, 4]):
 @print_backward("to-hal")
 def reversed_rows(x: f32[None, 4]):
     return pd.fori_loop(1, x.shape[0], lambda i, y: y.at[i].set(pd.tanh(y[i - 1])), x)
+
+
+# In the resident form the host only submits one dispatch, in which the loop is.
+# CHECK-LABEL: // resident
+# CHECK:       hal.executable private @resident
+# CHECK:         func.func private @resident_main
+# CHECK:           call @next_segment
+# CHECK:       func.func @run
+# CHECK-NOT:     scf.while
+@print_backward("to-native")
+def resident(x: f32[None], n: i64):
+    return pd.fori_loop(0, n, lambda i, h: h * h, x)
+
+
+# Work on what the loop captures leaves it, unless it could fail.
+# CHECK-LABEL: // hoisting
+# CHECK:       "pd.exp"
+# CHECK:       "pd.while"
+# CHECK:         "pd_prim.slice"
+@print_ir("decompose", "hoist-invariants")
+def hoisting(x: f32, w: f32, v: f32[None], n: i64):
+    return pd.fori_loop(0, n, lambda i, h: h * pd.exp(w) + v[3], x)
+
+
+# For a GPU, a long sum is taken in two steps.
+# CHECK-LABEL:   // long_sum
+# CHECK-COUNT-2: "pd_prim.reduce"
+@print_ir("decompose", "split-long-loops")
+def long_sum(x: f32[None]):
+    return x.sum()
