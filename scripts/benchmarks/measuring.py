@@ -9,7 +9,10 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 T = TypeVar("T")
+TOLERANCE = 3e-4  # Of the largest expected magnitude.
 
 
 def median_seconds(call: Callable[[], object], budget: float, least: int = 5) -> float:
@@ -34,6 +37,14 @@ def reset_peak() -> float:
     """Lower the peak to the present resident size, and return that."""
     Path("/proc/self/clear_refs").write_text("5")
     return peak_megabytes()
+
+
+def agrees(results: Sequence[Any], expected: Sequence[Any]) -> bool:
+    def is_close(a: Any, b: Any) -> bool:
+        allowed = TOLERANCE * np.abs(b).max(initial=1e-2) if b.dtype.kind == "f" else 0
+        return a.shape == b.shape and np.allclose(a, b, 0, allowed)
+
+    return len(results) == len(expected) and all(map(is_close, results, expected))
 
 
 def in_new_process(function: Callable[..., T], *arguments: Any) -> T:

@@ -15,9 +15,7 @@ from typing import Any
 
 import numpy as np
 from engines import ENGINES
-from measuring import in_new_process, median_seconds, peak_megabytes, print_row
-
-TOLERANCE = 3e-4  # Of the largest expected magnitude.
+from measuring import agrees, in_new_process, median_seconds, peak_megabytes, print_row
 
 
 @dataclass
@@ -38,13 +36,6 @@ def measure(
     start = time.perf_counter() - began
     call = median_seconds(lambda: run(inputs), seconds)
     return Measurement(start, call, peak_megabytes(), results)
-
-
-def agrees(results: list[Any], expected: list[Any]) -> bool:
-    return all(
-        a.shape == b.shape and np.abs(a - b).max() <= TOLERANCE * max(np.abs(b).max(), 1e-2)
-        for a, b in zip(results, expected, strict=True)
-    )
 
 
 def compare(entry: str, options: argparse.Namespace, scratch: Path) -> None:
