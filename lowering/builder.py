@@ -40,10 +40,10 @@ class _HostIntegers(IndexEvaluator):
     from outside the block, checks included, goes to the start of it, before `anchor`.
     """
 
-    def __init__(self, block: ir.Block, leaves: dict[Leaf, Scalar]) -> None:
+    def __init__(self, block: ir.Block, read: Callable[[Leaf], Scalar]) -> None:
         super().__init__()
         self.block = block
-        self.leaves = leaves
+        self.read = read
         self.anchor = ir.Operation.create("pyir.anchor", ip=ir.InsertionPoint.at_block_begin(block))
 
     def place(self, extent: Extent) -> ir.InsertionPoint:
@@ -60,16 +60,7 @@ class _HostIntegers(IndexEvaluator):
             return super().apply(atom)
 
     def leaf(self, leaf: Any) -> Scalar:
-        if leaf not in self.leaves:
-            source: Tensor = leaf.source
-            with structure.after_definition(source.ir):
-                if isinstance(leaf, Dimension):
-                    found = Scalar(tensor.dim(source.ir, scalar.index(leaf.axis).value))
-                else:
-                    found = structured.extract(source.ir, leaf.position)
-                    found = to_index(elements.convert(found, source.dtype, _wide(source)))
-            self.leaves[leaf] = found
-        return self.leaves[leaf]
+        return self.read(leaf)
 
 
 def _wide(x: Tensor) -> Any:
@@ -92,11 +83,26 @@ class LinalgBuilder(IRBuilder):
     @property
     def _integers(self) -> _HostIntegers:
         def make() -> _HostIntegers:
-            made = _HostIntegers(ir.InsertionPoint.current.block, self._leaves)
+            made = _HostIntegers(ir.InsertionPoint.current.block, self._read)
             self._anchors.append(made.anchor)
             return made
 
         return self.once("integers", make)
+
+    def _read(self, leaf: Any) -> Scalar:
+        if leaf not in self._leaves:
+            source: Tensor = leaf.source
+            with structure.after_definition(source.ir):
+                # An inner block may ask first. The anchor must exist, for the read to precede it.
+                _ = self._integers
+            with structure.after_definition(source.ir):
+                if isinstance(leaf, Dimension):
+                    found = Scalar(tensor.dim(source.ir, scalar.index(leaf.axis).value))
+                else:
+                    found = structured.extract(source.ir, leaf.position)
+                    found = to_index(elements.convert(found, source.dtype, _wide(source)))
+            self._leaves[leaf] = found
+        return self._leaves[leaf]
 
     def index(self, extent: Extent) -> Scalar:
         return self._integers(extent)

@@ -52,7 +52,7 @@ KERNELS = {
 
 def plain(program, arguments):
     code = tools.compile_str(
-        str(pyir.run_passes(program, "to-linalg")),
+        str(pyir.to_linalg(program)),
         target_backends=["llvm-cpu"],
         extra_args=["--iree-llvmcpu-target-cpu=host", "--iree-input-demote-f64-to-f32=false"],
     )
