@@ -1,11 +1,9 @@
 """Runs IREE's compiler: kernels become machine code, and the host program bytecode."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import subprocess
 from functools import cache
 
-from iree.compiler import tools
 from iree.compiler.tools import binaries
 
 from lowering.hal.device import Device
@@ -13,13 +11,13 @@ from pyir.errors import CompileError
 from pyir.runtime.targets import Target
 
 _FLAGS = (
+    "--iree-input-type=none",
     "--iree-opt-strip-assertions=false",
     "--iree-hal-link-executables=false",
     "--iree-vm-bytecode-module-strip-source-map=true",
     "--iree-vm-emit-polyglot-zip=false",
     "--mlir-print-local-scope",
 )
-_QUIET = ("--mlir-print-op-on-diagnostic=false",)
 # What vector code needs of IREE's pipeline for the CPU. The whole pipeline takes several times as
 # long, and takes a function that two others call for a recursive one.
 _TO_LLVM = """builtin.module(hal.executable(hal.executable.variant(builtin.module(
@@ -54,31 +52,29 @@ def _flags_for(target: Target) -> list[str]:
 @cache
 def device_for(target: Target) -> Device:
     """IREE's own description of the target, in full."""
-    module = _run(b"module {}", target, "--compile-to=preprocessing").decode()
+    module = _compile(b"module {}", target, "--compile-to=preprocessing").decode()
     return Device(re.findall(r"#hal\.device\.target<.*> : !hal\.device", module)[0], target.is_gpu)
 
 
 def run(bytecode: bytes, target: Target) -> bytes:
     """Compile a module in the HAL dialect."""
     if target.is_gpu:
-        return _run(bytecode, target, "--compile-from=stream")
-    command = [binaries.find_tool("iree-opt"), "--emit-bytecode", f"--pass-pipeline={_TO_LLVM}"]
-    with _reporting():
-        lowered = binaries.invoke_immediate([*command, *_QUIET], immediate_input=bytecode)
-    return _run(lowered, target, "--compile-from=executable-targets")
+        return _compile(bytecode, target, "--compile-from=stream")
+    lowered = _tool("iree-opt", bytecode, "--emit-bytecode", f"--pass-pipeline={_TO_LLVM}")
+    return _compile(lowered, target, "--compile-from=executable-targets")
 
 
-def _run(module: bytes, target: Target, phase: str) -> bytes:
-    with _reporting():
-        flags = [*_FLAGS, *_QUIET, *_flags_for(target), phase]
-        return tools.compile_str(module, input_type="none", extra_args=flags)
+def _compile(module: bytes, target: Target, phase: str) -> bytes:
+    return _tool("iree-compile", module, *_FLAGS, *_flags_for(target), phase)
 
 
-@contextmanager
-def _reporting() -> Iterator[None]:
-    try:
-        yield
-    except tools.CompilerToolError as error:
-        lines = str(error).splitlines()
-        reason = next((line for line in lines if "error:" in line), " ".join(lines[:6]))
-        raise CompileError(f"IREE could not compile the program: {reason[:600]}") from error
+def _tool(name: str, module: bytes, *flags: str) -> bytes:
+    """IREE's own wrapper logs each command through the root logger, which Paddle turns on."""
+    command = [binaries.find_tool(name), "-", "--mlir-print-op-on-diagnostic=false", *flags]
+    done = subprocess.run(command, input=module, capture_output=True)
+    if done.returncode:
+        lines = done.stderr.decode(errors="replace").splitlines()
+        summary = " ".join([f"{name} ended with the status {done.returncode}.", *lines[:6]])
+        reason = next((line for line in lines if "error:" in line), summary)
+        raise CompileError(f"IREE could not compile the program: {reason[:600]}")
+    return done.stdout

@@ -15,7 +15,7 @@ def code_of(page):
     return "".join(re.findall(r"(?ms)^```python\n(.*?)^```", page.read_text("utf-8")))
 
 
-@pytest.mark.parametrize("page", filter(code_of, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", list(filter(code_of, PAGES)), ids=lambda page: page.stem)
 def test_the_code_runs(page, tmp_path):
     for name in ("examples", "tests"):
         (tmp_path / name).symlink_to(ROOT / name)
