@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, product
 
 import numpy as np
 from iree.compiler import ir
@@ -48,6 +48,7 @@ def add_main(
             results = func.CallOp(list(called.results), "call", list(main.arguments)).results
             func.return_(list(results))
     # Were these inlined, IREE would move the loads of the weights above their preparation.
-    for name in ("call", "prepare", "weights"):
-        ir.SymbolTable(module.operation)[name].attributes["no_inline"] = ir.UnitAttr.get()
+    # It has an inliner before the conversion to its VM, and another after.
+    for name, mark in product(("call", "prepare", "weights"), ("no_inline", "noinline")):
+        ir.SymbolTable(module.operation)[name].attributes[mark] = ir.UnitAttr.get()
     return offsets
