@@ -259,6 +259,10 @@ def region(operation: ir.Operation, *arguments: ir.Type) -> ir.InsertionPoint:
 
 
 def declare_global(name: str, type: ir.Type, is_mutable: bool = True) -> None:
+    """An integer starts as 0. IREE would otherwise let it start as any constant that is stored."""
+    start = (
+        {"initial_value": ir.IntegerAttr.get(type, 0)} if isinstance(type, ir.IntegerType) else {}
+    )
     create(
         "util.global",
         [],
@@ -266,6 +270,7 @@ def declare_global(name: str, type: ir.Type, is_mutable: bool = True) -> None:
         sym_visibility=ir.StringAttr.get("private"),
         type=ir.TypeAttr.get(type),
         **{"is_mutable": ir.UnitAttr.get()} if is_mutable else {},
+        **start,
     )
 
 

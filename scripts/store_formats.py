@@ -6,7 +6,7 @@ Run it when FORMAT_VERSION changes. The folders of released versions stay as the
 from pathlib import Path
 
 import pyir
-from pyir.runtime.executable import FORMAT_VERSION
+from pyir.runtime.manifest import FORMAT_VERSION
 
 TESTS = Path(__file__).parents[1] / "tests"
 

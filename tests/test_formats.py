@@ -14,10 +14,10 @@ from support.fuzzing import FORMATS
 from support.recorded import Case
 
 import pyir
-from pyir.runtime import container, executable
+from pyir.runtime import container, manifest
 from pyir.runtime.targets import PROCESSORS
 
-CURRENT = FORMATS / str(executable.FORMAT_VERSION)
+CURRENT = FORMATS / str(manifest.FORMAT_VERSION)
 NATIVE, FOREIGN = (
     CURRENT / f"{name}.vmfb"
     for name in sorted(["avx2", "neon"], key=lambda name: not PROCESSORS[name].is_present)
@@ -50,7 +50,7 @@ def test_a_file_for_another_runtime(monkeypatch):
 
 
 def test_a_file_of_another_format(monkeypatch):
-    monkeypatch.setattr(executable, "FORMAT_VERSION", 0)
+    monkeypatch.setattr(manifest, "FORMAT_VERSION", 0)
     with pytest.raises(pyir.LoadError, match=f"has format {CURRENT.name}"):
         pyir.load_compiled(NATIVE)
 

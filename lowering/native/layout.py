@@ -19,6 +19,7 @@ class Word(enum.IntEnum):
     CHUNK_END = 7
     DEBT = 8  # Workgroups that were run alone, and could have been shared.
     DETAIL = 9  # The argument of a request.
+    FOLLOWERS = 10  # How many more small kernels are to be shared.
     AWAKE = LINE  # Helpers that are running, or about to.
     TICKET = LINE + 1
     DONE = 2 * LINE  # Shares of the task that are finished.

@@ -18,6 +18,8 @@ from lowering.structured import each, repeat, when
 _SHARES_FOR_A_THREAD = 8
 _WORKGROUPS_WORTH_A_SHARE = 16  # Beyond the first share of each thread.
 _WORKGROUPS_WORTH_WAKING = 128
+# Sharing a small kernel costs more than it saves, unless a large one has just spread the data out.
+_WORKGROUPS_WORTH_SPREADING, _KERNELS_THAT_FOLLOW = 64, 8
 _IDLE_SPINS = 20_000  # About half a millisecond.
 _LOW_HALF = 2**32 - 1
 
@@ -58,8 +60,11 @@ def take_shares(state: Address, seat: Scalar) -> Scalar:
 def launch(state: Address, workgroups: Scalar) -> None:
     """Run the task that is in the state, and return when it is finished."""
     threads, awake = state[Word.THREADS], state.word(Word.AWAKE)
+    is_large, left = workgroups >= _WORKGROUPS_WORTH_SPREADING, state[Word.FOLLOWERS]
+    state[Word.FOLLOWERS] = scalar.select(is_large, _KERNELS_THAT_FOLLOW, left - 1)
     missing = threads - 1 - awake.acquire()
-    state[Word.DEBT] = debt = scalar.select(missing > 0, state[Word.DEBT] + workgroups, 0)
+    owed = state[Word.DEBT] + scalar.select(is_large, workgroups, 0)
+    state[Word.DEBT] = debt = scalar.select(missing > 0, owed, 0)
 
     def wake() -> None:
         awake.add_atomically(missing)
@@ -88,7 +93,7 @@ def launch(state: Address, workgroups: Scalar) -> None:
         return 0
 
     when(debt >= _WORKGROUPS_WORTH_WAKING, wake)
-    choose(awake.acquire() > 0, together, alone)
+    choose((is_large | (left > 0)) & (awake.acquire() > 0), together, alone)
 
 
 def help_out(state: Address) -> None:

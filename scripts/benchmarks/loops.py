@@ -2,6 +2,7 @@
 
 pyir runs the program that Paddle saved, and takes the number of trips as an input. JAX's `scan` is
 told that number when it compiles. All take and give NumPy arrays, each in a process of its own.
+Memory is what the first call adds to the resident size, and for JAX the buffers that XLA plans.
 """
 
 import argparse
@@ -67,7 +68,13 @@ def on_jax(workload: Workload, folder: Path) -> Callable[..., Any]:
         )
 
     function = jax.jit(jax.value_and_grad(run))
-    return lambda arrays: list(map(np.asarray, jax.tree.leaves(function(arrays))))
+    needs = function.lower(sample(workload)).compile().memory_analysis()
+
+    def call(arrays: Any) -> Any:
+        return list(map(np.asarray, jax.tree.leaves(function(arrays))))
+
+    call.megabytes = (needs.temp_size_in_bytes + needs.output_size_in_bytes) / 2**20
+    return call
 
 
 def _paddle() -> tuple[Any, SimpleNamespace]:
@@ -134,11 +141,9 @@ def on_pyir(workload: Workload, folder: Path) -> Callable[..., Any]:
 def measure(engine: Any, name: str, folder: Path, seconds: float) -> SimpleNamespace:
     arrays, start = sample(WORKLOADS[name]), time.perf_counter()
     function = engine(WORKLOADS[name], folder)
-    if engine is on_jax:
-        function(arrays)  # JAX compiles on the first call, and gives its memory back after each.
     compiled, before = time.perf_counter() - start, reset_peak()
     results = function(arrays)
-    megabytes = peak_megabytes() - before
+    megabytes = getattr(function, "megabytes", peak_megabytes() - before)
     call = median_seconds(partial(function, arrays), seconds, least=1)
     return SimpleNamespace(call=call, compiled=compiled, megabytes=megabytes, results=results)
 
