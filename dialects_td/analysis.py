@@ -38,14 +38,16 @@ class Analysis:
                 self.operation(operation)
         return [self.target.facts[value] for value in last.operands]
 
-    def inline(self, block: ir.Block, arguments: Sequence[Value]) -> list[Value]:
-        """Copy `block` to the insertion point, and return the values that the copy would yield."""
+    def inline(
+        self, block: ir.Block, arguments: Sequence[Value], also: Sequence[ir.Value] = ()
+    ) -> list[Value]:
+        """Copy `block` here. Return what the copy would yield, and then the copies of `also`."""
         copies = dict(zip(block.arguments, (value.ir for value in arguments), strict=True))
         *operations, last = structure.operations(block)
         for operation in operations:
             with locations.blame(operation):
                 self.operation(structure.clone(operation, copies))
-        return [self.target.facts[copies.get(value, value)] for value in last.operands]
+        return [self.target.facts[copies.get(value, value)] for value in [*last.operands, *also]]
 
     def operation(self, operation: ir.Operation) -> None:
         op = DECLARATIONS[operation.name].read(operation, self.target.facts.__getitem__)

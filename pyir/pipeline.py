@@ -28,6 +28,7 @@ from pyir.passes.decompose import decompose
 from pyir.passes.hoisting import hoist_invariants
 from pyir.passes.layout import sink_transposes
 from pyir.passes.long_loops import split_long_loops
+from pyir.passes.outer_products import batch_outer_products
 from pyir.passes.places import assign_place
 from pyir.passes.ssa import to_ssa
 from pyir.program import Program
@@ -46,6 +47,7 @@ def to_linalg(module: ir.Module, target: Target | None = None) -> None:
     """Decompose, optimise and lower to linalg and scf, with abstract stacks and weights."""
     for step in (decompose, canonicalize, sink_transposes, fold_affine, hoist_invariants):
         step(module)
+    batch_outer_products(module)
     if target is not None and target.is_gpu:
         split_long_loops(module)
     lower_to_linalg(module)
@@ -92,6 +94,7 @@ TRANSFORMS: dict[str, Pass] = {
     "sink-transposes": sink_transposes,
     "fold-affine": fold_affine,
     "hoist-invariants": hoist_invariants,
+    "batch-outer-products": batch_outer_products,
     "split-long-loops": split_long_loops,
 }
 # Passes of the same kind that users have registered.

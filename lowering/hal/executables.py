@@ -49,7 +49,8 @@ def _from_words(words: Iterator[Scalar], type: ir.Type) -> ir.Value:
 
 def convert_executables(module: ir.Module, device: Device) -> dict[str, ir.Attribute]:
     """Replace each `stream.executable`, and return the new symbol of its kernel, by name."""
-    kernels, symbols = list(kernels_of(module).values()), {}
+    kernels = list(kernels_of(module).values())
+    symbols: dict[str, ir.Attribute] = {}
     count = min(-(-len(kernels) // _KERNELS_WORTH_A_LIBRARY), _MOST_LIBRARIES)
     count = len(kernels) if device.is_gpu else count  # A SPIR-V module has one set of constants.
     with ir.InsertionPoint.at_block_begin(module.body):

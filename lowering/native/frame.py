@@ -47,14 +47,14 @@ def is_small(type: ir.Type) -> bool:
 def byte_count(sizes: Sequence[Size], type: ir.Type) -> Size:
     """For a tensor that exists, so that the product cannot overflow."""
     known = item_size(type) * math.prod(size for size in sizes if isinstance(size, int))
-    return math.prod((size for size in sizes if isinstance(size, Scalar)), start=known)  # type: ignore[call-overload]
+    return math.prod((size for size in sizes if isinstance(size, Scalar)), start=known)
 
 
 def _is_addressable(sizes: Sequence[Size], type: ir.Type) -> Scalar:
     wide = ir.F64Type.get()
     words = (scalar.index(n).convert("index_cast", ir.IntegerType.get_signless(64)) for n in sizes)
     factors = (word.convert("sitofp", wide) for word in words)
-    return math.prod(factors, start=scalar.constant(item_size(type), wide)) < 2.0**60  # type: ignore[call-overload]
+    return math.prod(factors, start=scalar.constant(item_size(type), wide)) < 2.0**60
 
 
 def copy(target: Address, source: Address, size: Size) -> None:

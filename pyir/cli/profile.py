@@ -25,7 +25,7 @@ def _peak(threads: int) -> float:
     weights = np.ones((256, 256), np.float32)
     x = np.ones((480 * threads, 256), np.float32)
     product = pyir.compile(pyir.trace(lambda x: x @ weights, x), threads=threads, profile=True)
-    rates = []
+    rates: list[float] = []
     for _ in range(200):
         product(x)
         rates += map(_rate, product.profile()[:1])

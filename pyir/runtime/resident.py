@@ -22,7 +22,8 @@ from pyir.runtime.signature import Array, TensorSpec
 
 _WORD = 8
 _Callback = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
-_first_byte, _address_of = ctypes.c_char.from_buffer, ctypes.addressof
+_first_byte: Any = ctypes.c_char.from_buffer
+_address_of = ctypes.addressof
 # Every address is an offset in this. It starts at 8, since ctypes refuses the address 0.
 _MEMORY = memoryview((ctypes.c_char * 2**56).from_address(_WORD))
 
