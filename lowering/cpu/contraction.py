@@ -43,6 +43,8 @@ class _Contraction:
         self.width, self.lanes = width, machine.lanes(node.element_type)
         self.vectors = width // self.lanes
         self.rows = machine.tile_rows(self.vectors)
+        self.prefetches = (node.filter.size * (node.element_type.width // 8) >= _BLOCK_BYTES) == 1
+        self.number: Extent = 0  # Of the tile, in its block.
         if isinstance(self.row_count, int) and self.row_count:
             self.rows = -(-self.row_count // -(-self.row_count // self.rows))
 
@@ -56,6 +58,7 @@ class _Contraction:
 
         def tile(*indices: Extent) -> None:
             *batch, block, panel, number = indices
+            self.number = number
             first = kernel.name((block * per_block + number) * self.rows, extents.NONNEGATIVE)
             kernel.branch(
                 1 if blocks == 1 else first < self.row_count,
@@ -161,18 +164,13 @@ class _Contraction:
         kernel, filter = self.kernel, self.node.filter
         starts = [self._row_start(batch, pixel, tap) for pixel in pixels]
         weights_start = kernel.name(linearise((*batch, panel, *tap, 0, 0), filter.shape))
-
-        def step(k: Extent, *tile: Scalar) -> list[Scalar]:
-            with kernel.lanes(self.lanes) as lane:
-                offsets = (
-                    weights_start + k * self.width + i + lane
-                    for i in range(0, self.width, self.lanes)
-                )
-                weights = [kernel.read(filter, offset) for offset in offsets]
-            elements = (kernel.load(memory, start + k * stride) for memory, start, stride in starts)
-            totals = iter(tile)
-            return [
-                scalar.multiply_add(x, weight, next(totals)) for x in elements for weight in weights
-            ]
-
-        return kernel.loop(0, self.depth, step, tile)
+        ahead = None
+        if self.prefetches:
+            # The first tiles that meet a panel fetch the next one between them.
+            size = extents.product(filter.shape[self.node.batch_rank + 1 :])
+            first = (linearise((*batch, panel), filter.shape[: len(batch) + 1]) + 1) * size
+            share = (
+                extents.minimum(self.number, self.vectors - 1) * size + weights_start - first + size
+            )
+            ahead = kernel.name(first + share // self.vectors)
+        return tiles.accumulate(kernel, tile, starts, filter, weights_start, self.depth, ahead)

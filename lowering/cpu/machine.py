@@ -76,9 +76,7 @@ class Processor(Machine):
         if node.window and isinstance(node.image, nodes.Pad) and _pads_with_zero(node.image):
             node.padding, node.image = node.image, node.image.source
         if winograd.pays_for(node):
-            return winograd.convolution(
-                node, lambda x: self.adapt(x, add, add_to_filter), add, add_to_filter
-            )
+            return winograd.convolution(node, self, add, add_to_filter)
         if isinstance(node, nodes.Contraction):
             if node.padding:
                 node.zeros = add(nodes.Fill(node.image.shape[3:], node.element_type, 0))

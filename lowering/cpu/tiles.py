@@ -7,12 +7,43 @@ from iree.compiler import ir
 from dialects_td.extents import Extent
 from lowering import scalar
 from lowering.kernels.kernel import Kernel
+from lowering.kernels.nodes import Node
 from lowering.kernels.positions import Position
 from lowering.scalar import Scalar
 
 
 def zeros(count: int, lanes: int, element: ir.Type) -> list[Scalar]:
     return [scalar.constant(0, ir.VectorType.get([lanes], element))] * count
+
+
+def accumulate(
+    kernel: Kernel,
+    tile: Sequence[Scalar],
+    rows: Sequence[tuple[ir.Value, Extent, Extent]],
+    filter: Node,
+    start: Extent,
+    depth: Extent,
+    ahead: Extent | None = None,
+) -> list[Scalar]:
+    """Add the product of `rows`, each a memory, an offset and a stride, and a packed panel.
+
+    Each step also asks for one more vector of the filter, from `ahead` on, to be cached.
+    """
+    (lanes,), type, memory = tile[0].type.shape, tile[0].type, kernel.memory(filter)
+    width = len(tile) // len(rows) * lanes
+
+    def step(k: Extent, *tile: Scalar) -> list[Scalar]:
+        if ahead is not None:
+            kernel.prefetch(filter, ahead + k * lanes)
+        offsets = (start + k * width + i for i in range(0, width, lanes))
+        weights = [kernel.load_whole(memory, offset, type) for offset in offsets]
+        elements = (kernel.load(source, first + k * stride) for source, first, stride in rows)
+        totals = iter(tile)
+        return [
+            scalar.multiply_add(x, weight, next(totals)) for x in elements for weight in weights
+        ]
+
+    return kernel.loop(0, depth, step, tile)
 
 
 def finish_tile(

@@ -1,172 +1,301 @@
-"""3x3 convolutions with a quarter of the multiplications: F(4x4, 3x3) of Lavin and Gray (2016).
+"""Dense convolutions at stride 1 with a fraction of the multiplications, by Winograd's method.
 
 Tiles of the image and the filter are transformed. The convolution is then one matrix product for
-each of the 36 places in a tile, and a last transform gives 4x4 pixels.
+each place in a tile, and a last transform gives the pixels. A workgroup takes a block of tiles
+through all three steps, in a workspace that stays in its cache.
+
+The filter is packed as [panel, *part of the window, chunk, place, channel in the chunk, column].
 """
 
+import math
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
+from typing import TYPE_CHECKING
 
 from iree.compiler import ir
 
 from dialects_td import extents
 from dialects_td.extents import Extent, Shape
+from dialects_td.values import static
+from lowering import scalar
+from lowering.cpu import tiles
+from lowering.cpu.toom_cook import Matrix, Scheme
 from lowering.kernels import nodes
-from lowering.kernels.kernel import Kernel
+from lowering.kernels.kernel import MOST_SEATS, Kernel
 from lowering.kernels.machine import Add
-from lowering.kernels.positions import Position, linearise
+from lowering.kernels.positions import Position, delinearise, linearise
 from lowering.scalar import Scalar
 
-_PIXELS, _SIDE = 4, 6
-_PLACES = _SIDE**2
+if TYPE_CHECKING:
+    from lowering.cpu.machine import Processor
+
 # With fewer channels the transforms cost more than they save. With more, the larger filter does.
-_FEWEST_CHANNELS, _LARGEST_FILTER = 24, 256 * 256
-_FEWEST_PIXELS = 100
-
-Line = Sequence[Scalar]
-
-
-def _of_image(d: Line) -> Line:
-    a, b, c, e = d[4] - 4 * d[2], d[3] - 4 * d[1], d[4] - d[2], d[3] - d[1]
-    return [
-        4 * d[0] - 5 * d[2] + d[4],
-        a + b,
-        a - b,
-        c + 2 * e,
-        c - 2 * e,
-        4 * d[1] - 5 * d[3] + d[5],
-    ]
-
-
-def _of_filter(g: Line) -> Line:
-    ends, weighted = g[0] + g[2], g[0] + 4 * g[2]
-    middle = [(ends + g[1]) / -6, (ends - g[1]) / -6]
-    return [g[0] / 4, *middle, (weighted + 2 * g[1]) / 24, (weighted - 2 * g[1]) / 24, g[2]]
-
-
-def _of_products(m: Line) -> Line:
-    a, b, c, d = m[1] + m[2], m[1] - m[2], m[3] + m[4], m[3] - m[4]
-    return [m[0] + a + c, b + 2 * d, a + 4 * c, b + 8 * d + m[5]]
-
-
-def _both_ways(
-    transform: Callable[[Line], Line], side: int, read: Callable[[int, int], Scalar]
-) -> list[Scalar]:
-    columns = [transform([read(i, j) for i in range(side)]) for j in range(side)]
-    return [x for row in zip(*columns, strict=True) for x in transform(row)]
+_FEWEST_CHANNELS, _LARGEST_FILTER = 16, 256 * 256
+_LEAST_SAVING, _FEWEST_TILES, _TYPICAL_EXTENT = 1.9, 9, 48
+_BLOCK, _CHUNK = 24, 64  # About this many tiles and input channels are in the workspace.
 
 
 def pays_for(node: nodes.Convolution) -> bool:
-    geometry = (*node.window, *node.strides, *node.dilations)
-    if not isinstance(node, nodes.Contraction) or geometry != (3, 3, 1, 1, 1, 1):
+    if not isinstance(node, nodes.Contraction) or tuple(node.strides) != (1, 1):
         return False
     inputs, outputs = node.filter.shape[2:]
-    has_enough = extents.all_of(inputs >= _FEWEST_CHANNELS, outputs >= _FEWEST_CHANNELS)
-    is_wanted = extents.all_of(has_enough, inputs * outputs <= _LARGEST_FILTER) == 1
-    is_tiny = (extents.product(node.shape[1:3]) < _FEWEST_PIXELS) == 1
-    return is_wanted and not is_tiny and isinstance(node.element_type, ir.F32Type)
+    if not (isinstance(inputs, int) and isinstance(outputs, int)):
+        return False
+    image = [n if isinstance(n, int) else _TYPICAL_EXTENT for n in node.shape[1:3]]
+    schemes = list(map(Scheme.for_window, node.window))
+    count = math.prod(map(_tile_count, image, schemes, node.dilations))
+    products = math.prod(x.places * x.parts for x in schemes)
+    return (
+        isinstance(node.element_type, ir.F32Type)
+        and min(inputs, outputs) >= _FEWEST_CHANNELS
+        and inputs * outputs <= _LARGEST_FILTER
+        and (count >= _FEWEST_TILES) == 1
+        and (count * products <= int(math.prod([*image, *node.window]) / _LEAST_SAVING)) == 1
+    )
 
 
 def convolution(
-    node: nodes.Convolution,
-    adapt: Callable[[nodes.Convolution], nodes.Node],
-    add: Add,
-    add_to_filter: Add,
+    node: nodes.Convolution, machine: "Processor", add: Add, add_to_filter: Add
 ) -> nodes.Node:
-    element, (inputs, outputs) = node.element_type, node.filter.shape[2:]
-    grid = (node.shape[0], *(extents.ceil_divide(n, _PIXELS) for n in node.shape[1:3]))
-    tiles, low = extents.product(grid), node.padding.low[1:3] if node.padding else (0, 0)
-    image = nodes.Special((_PLACES, tiles, inputs), element, node.image, partial(_image, grid, low))
-    filter = nodes.Special((_PLACES, inputs, outputs), element, node.filter, _filter)
-    products = nodes.Contraction(
-        (_PLACES, tiles, outputs), element, add(image), add_to_filter(filter), batch_rank=1
-    )
-    return nodes.Special(node.shape, element, add(adapt(products)), partial(_pixels, grid))
+    plan, element = _Plan(node, machine), node.element_type
+    filter = add_to_filter(nodes.Special(plan.filter_shape, element, [node.filter], plan.pack))
+    # Only the seats that threads take are ever touched.
+    workspace = add(nodes.Blank((MOST_SEATS, plan.workspace_size), element))
+    return nodes.Special(node.shape, element, [node.image, filter, workspace], plan.convolve)
 
 
-def _over_channels(
-    kernel: Kernel, node: nodes.Node, grid: Shape, body: Callable[..., None]
+def _tile_count(extent: Extent, scheme: Scheme, dilation: int) -> Extent:
+    """The pixels of a tile are `dilation` apart, so that many tiles interleave."""
+    return extents.ceil_divide(extent, scheme.pixels * dilation) * dilation
+
+
+def _times(matrix: Matrix, line: Sequence[Scalar]) -> list[Scalar]:
+    def combine(row: Matrix) -> Scalar:
+        terms = sorted(zip(row.tolist(), line, strict=True), key=lambda term: term[0] != 1)
+        (factor, x), *rest = (term for term in terms if term[0])
+
+        def add(total: Scalar, term: tuple[float, Scalar]) -> Scalar:
+            return scalar.multiply_add(scalar.constant(term[0], x.type), term[1], total)
+
+        return reduce(add, rest, x * factor)
+
+    return list(map(combine, matrix))
+
+
+def _transform(
+    kernel: Kernel,
+    matrices: Sequence[Matrix],
+    read: Callable[[int, Extent], Scalar],
+    write: Callable[[Extent, int, Scalar], None],
 ) -> None:
-    """Call `body(*indices, channel)` for each place in `grid`, with lanes along the channels."""
-    channels, lanes = node.shape[-1], kernel.machine.lanes(node.element_type)
+    """Multiply a tile of vectors by one matrix along its columns, and the other along its rows."""
+    (rows, height), (_, width) = (matrix.shape for matrix in matrices)
+    lanes, type = kernel.width, kernel.vector_of(ir.F32Type.get())
+    between = kernel.scratch(rows * width * lanes, type.element_type)
 
-    def vectors(*indices: Extent) -> None:
-        def vector(first: Extent) -> None:
-            with kernel.lanes(lanes, None if channels % lanes == 0 else channels - first) as lane:
-                body(*indices, first + lane)
+    def down(j: Extent) -> None:
+        for i, x in enumerate(_times(matrices[0], [read(i, j) for i in range(height)])):
+            kernel.store_whole(between, (i * width + j) * lanes, x)
 
-        kernel.loop(0, channels, vector, step=lanes)
+    def across(i: Extent) -> None:
+        line = [kernel.load_whole(between, (i * width + j) * lanes, type) for j in range(width)]
+        for j, x in enumerate(_times(matrices[1], line)):
+            write(i, j, x)
 
-    kernel.distribute(grid, channels * _PLACES * 8, vectors)
-
-
-def _scatter(kernel: Kernel, node: nodes.Special, row: Extent, channel: Extent, tile: Line) -> None:
-    for place, element in enumerate(tile):
-        kernel.write(node, linearise((place, row, channel), node.shape), element)
-
-
-def _image(grid: Shape, low: Shape, kernel: Kernel, node: nodes.Special) -> None:
-    shape = node.source.shape
-
-    def transform(image: Extent, down: Extent, across: Extent, channel: Extent) -> None:
-        top, left = kernel.name(down * _PIXELS - low[0]), kernel.name(across * _PIXELS - low[1])
-        corner = kernel.name(linearise((image, top, left, 0), shape))
-
-        def read(i: int, j: int, is_inside: bool) -> Scalar:
-            bounds = (top + i >= 0, top + i < shape[1], left + j >= 0, left + j < shape[2])
-            with kernel.masked(1 if is_inside else extents.all_of(*bounds)):
-                return kernel.read(node.source, corner + linearise((0, i, j, channel), shape))
-
-        def tile(is_inside: bool) -> None:
-            transformed = _both_ways(_of_image, _SIDE, partial(read, is_inside=is_inside))
-            _scatter(
-                kernel,
-                node,
-                kernel.name(linearise((image, down, across), grid)),
-                channel,
-                transformed,
-            )
-
-        fits = (top >= 0, top + _SIDE <= shape[1], left >= 0, left + _SIDE <= shape[2])
-        kernel.branch(extents.all_of(*fits), lambda: tile(True), lambda: tile(False))
-
-    _over_channels(kernel, node, grid, transform)
+    kernel.loop(0, width, down)
+    kernel.loop(0, rows, across)
 
 
-def _filter(kernel: Kernel, node: nodes.Special) -> None:
-    def transform(row: Extent, channel: Extent) -> None:
-        def read(i: int, j: int) -> Scalar:
-            return kernel.read(node.source, linearise((i, j, row, channel), node.source.shape))
-
-        _scatter(kernel, node, row, channel, _both_ways(_of_filter, 3, read))
-
-    _over_channels(kernel, node, node.shape[1:2], transform)
-
-
-def _pixels(grid: Shape, kernel: Kernel, node: nodes.Special) -> None:
-    def transform(image: Extent, down: Extent, across: Extent, channel: Extent) -> None:
-        tile, lanes = kernel.name(linearise((image, down, across), grid)), kernel.width
-
-        def read(i: int, j: int) -> Scalar:
-            return kernel.read(
-                node.source, linearise((i * _SIDE + j, tile, channel), node.source.shape)
-            )
-
-        # The pixels pass through the stack, so that the epilogue's code exists once.
-        pixels = kernel.scratch(_PIXELS**2 * lanes, node.element_type)
-        for i, pixel in enumerate(_both_ways(_of_products, _SIDE, read)):
-            kernel.store_whole(pixels, i * lanes, pixel)
-
-        def finish(i: Extent, j: Extent) -> None:
-            place = Position.at(
-                (image, down * _PIXELS + i, across * _PIXELS + j, channel), node.shape
-            )
-            kernel.finish(place, kernel.load(pixels, (i * _PIXELS + j) * lanes + kernel.lane))
-
-        rows, columns = (
-            extents.minimum(n - i * _PIXELS, _PIXELS)
-            for n, i in zip(node.shape[1:3], (down, across), strict=True)
+class _Plan:
+    def __init__(self, node: nodes.Convolution, machine: "Processor") -> None:
+        self.node = node
+        self.low = node.padding.low[1:3] if node.padding else (0, 0)
+        self.schemes = list(map(Scheme.for_window, node.window))
+        self.parts = tuple(x.parts for x in self.schemes)
+        self.sides = tuple(x.places for x in self.schemes)
+        self.places = math.prod(self.sides)
+        self.inputs, self.outputs = (static(n, "a filter") for n in node.filter.shape[2:])
+        self.lanes = lanes = machine.lanes(node.element_type)
+        self.width = machine.panel_width(self.outputs, node.element_type)
+        self.panels = -(-self.outputs // self.width)
+        self.chunk = (
+            -(-self.inputs // (max((self.inputs + _CHUNK // 2 - 1) // _CHUNK, 1) * lanes)) * lanes
         )
-        kernel.loop(0, rows, lambda i: kernel.loop(0, columns, partial(finish, i)))
+        self.steps = (*self.parts, -(-self.inputs // self.chunk))
+        self.filter_shape = (self.panels, *self.steps, self.places, self.chunk, self.width)
 
-    _over_channels(kernel, node, grid, transform)
+        self.rows = machine.tile_rows(self.width // lanes)
+        block = max(_BLOCK // self.rows, 1) * self.rows
+        counts = map(_tile_count, node.shape[1:3], self.schemes, node.dilations)
+        self.grid = (node.shape[0], *counts)
+        self.tiles = extents.product(self.grid)
+        self.blocks = extents.ceil_divide(self.tiles, block)
+        self.block = block
+        # One more vector keeps the places of a tile out of each other's cache sets.
+        self.image_stride = block * self.chunk + lanes
+        self.product_stride = block * self.width + lanes
+        self.workspace_size = self.places * (self.image_stride + self.product_stride)
+
+    def pack(self, kernel: Kernel, packed: nodes.Special) -> None:
+        (filter,) = packed.sources
+
+        def vector(panel: Extent, *indices: Extent) -> None:
+            *part, chunk, row, number = indices
+            channel, column = chunk * self.chunk + row, panel * self.width + number * self.lanes
+
+            def read(*tap: Extent) -> Scalar:
+                moved = (i + n * x.taps for i, n, x in zip(tap, part, self.schemes, strict=True))
+                with kernel.masked(_is_within(place := (*moved, channel), filter.shape)):
+                    return kernel.read(filter, linearise((*place, column + lane), filter.shape))
+
+            def write(i: Extent, j: int, x: Scalar) -> None:
+                place = (panel, *part, chunk, i * self.sides[1] + j, row, number * self.lanes)
+                kernel.store_whole(kernel.memory(packed), linearise(place, packed.shape), x)
+
+            with kernel.lanes(self.lanes, self.outputs - column) as lane:
+                _transform(kernel, [x.of_filter for x in self.schemes], read, write)
+
+        grid = (self.panels, *self.steps, self.chunk, self.width // self.lanes)
+        kernel.distribute(grid, self.places * self.lanes * 8, vector)
+
+    def convolve(self, kernel: Kernel, node: nodes.Special) -> None:
+        def work_on(number: Extent, panel: Extent) -> None:
+            _Block(self, kernel, node, number, panel).emit()
+
+        work = 2 * self.block * self.places * math.prod(self.parts) * self.inputs * self.width
+        kernel.distribute((self.blocks, self.panels), work, work_on)
+        kernel.workgroups = extents.minimum(kernel.workgroups, MOST_SEATS)
+
+
+def _is_within(indices: Shape, shape: Shape) -> Extent:
+    pairs = zip(indices, shape, strict=False)
+    return extents.all_of(*(extents.all_of(i >= 0, i < extent) for i, extent in pairs))
+
+
+class _Block:
+    """Some tiles, and one panel of the filter."""
+
+    def __init__(
+        self, plan: _Plan, kernel: Kernel, node: nodes.Special, number: Extent, panel: Extent
+    ) -> None:
+        self.plan, self.kernel, self.panel = plan, kernel, panel
+        self.image, self.filter, workspace = node.sources
+        self.memory = kernel.memory(workspace)
+        self.images = kernel.name(kernel.seat(), extents.NONNEGATIVE) * plan.workspace_size
+        self.products = self.images + plan.places * plan.image_stride
+        self.first = kernel.name(number * plan.block, extents.NONNEGATIVE)
+        self.count = kernel.name(extents.minimum(plan.tiles - self.first, plan.block))
+        self.type = ir.VectorType.get([plan.lanes], node.element_type)
+
+    def emit(self) -> None:
+        plan, kernel = self.plan, self.kernel
+
+        def step(number: Extent) -> None:
+            *part, chunk = (kernel.name(i) for i in delinearise(number, plan.steps))
+            channel = chunk * plan.chunk
+            depth = kernel.name(extents.minimum(plan.inputs - channel, plan.chunk))
+            kernel.loop(0, self.count, partial(self._read_tile, part, channel, depth))
+            kernel.loop(0, plan.places, partial(self._multiply, number, depth))
+
+        kernel.loop(0, math.prod(plan.steps), step)
+        kernel.loop(0, self.count, self._write_tile)
+
+    def _corner(self, tile: Extent) -> list[Extent]:
+        """The image, row and column of a tile's first pixel."""
+        plan = self.plan
+        image, *place = (
+            self.kernel.name(i, extents.NONNEGATIVE)
+            for i in delinearise(self.first + tile, plan.grid)
+        )
+        axes = zip(place, plan.schemes, plan.node.dilations, strict=True)
+        return [image, *(self.kernel.name(i // d * d * x.pixels + i % d) for i, x, d in axes)]
+
+    def _read_tile(self, part: Shape, channel: Extent, depth: Extent, tile: Extent) -> None:
+        plan, kernel, shape = self.plan, self.kernel, self.image.shape
+        (image, *corner), (down, across) = self._corner(tile), plan.node.dilations
+        axes = zip(corner, plan.low, part, plan.schemes, plan.node.dilations, strict=True)
+        top, left = (kernel.name(i - low + n * x.taps * d) for i, low, n, x, d in axes)
+        start = kernel.name(linearise((image, top, left, channel), shape))
+        ahead = 2 * plan.schemes[1].pixels * across * plan.inputs
+
+        def vector(is_inside: bool, first: Extent) -> None:
+            def read(i: int, j: Extent) -> Scalar:
+                exists = _is_within((top + i * down, left + j * across), shape[1:])
+                offset = linearise((0, i * down, j * across, first + lane), shape)
+                kernel.prefetch(self.image, start + offset - lane + ahead)
+                with kernel.masked(1 if is_inside else exists):
+                    return kernel.read(self.image, start + offset)
+
+            def write(i: Extent, j: int, x: Scalar) -> None:
+                place = self.images + (i * plan.sides[1] + j) * plan.image_stride
+                kernel.store_whole(self.memory, place + tile * plan.chunk + first, x)
+
+            active = None if plan.inputs % plan.lanes == 0 else depth - first
+            with kernel.lanes(plan.lanes, active) as lane:
+                _transform(kernel, [x.of_image for x in plan.schemes], read, write)
+
+        def vectors(is_inside: bool) -> None:
+            kernel.loop(0, depth, partial(vector, is_inside), step=plan.lanes)
+
+        end = top + (plan.sides[0] - 1) * down, left + (plan.sides[1] - 1) * across
+        fits = extents.all_of(_is_within((top, left), shape[1:]), _is_within(end, shape[1:]))
+        kernel.branch(fits, partial(vectors, True), partial(vectors, False))
+
+    def _multiply(self, step: Extent, depth: Extent, place: Extent) -> None:
+        plan, kernel = self.plan, self.kernel
+        size, steps = plan.chunk * plan.width, math.prod(plan.steps)
+        start = kernel.name(((self.panel * steps + step) * plan.places + place) * size)
+
+        def rows(first: Extent) -> None:
+            source = kernel.name(self.images + place * plan.image_stride + first * plan.chunk)
+            target = kernel.name(self.products + place * plan.product_stride + first * plan.width)
+            offsets = [target + i for i in range(0, plan.rows * plan.width, plan.lanes)]
+            tile = kernel.branch(
+                step > 0,
+                lambda: [kernel.load_whole(self.memory, i, self.type) for i in offsets],
+                lambda: tiles.zeros(len(offsets), plan.lanes, self.type.element_type),
+            )
+            starts = [(self.memory, source + i * plan.chunk, 1) for i in range(plan.rows)]
+            ahead = start + size + first // plan.rows * plan.chunk * plan.lanes
+            tile = tiles.accumulate(kernel, tile, starts, self.filter, start, depth, ahead)
+            for offset, total in zip(offsets, tile, strict=True):
+                kernel.store_whole(self.memory, offset, total)
+
+        kernel.loop(0, self.count, rows, step=plan.rows)
+
+    def _write_tile(self, tile: Extent) -> None:
+        plan, kernel, shape = self.plan, self.kernel, self.plan.node.shape
+        (image, top, left), (down, across) = self._corner(tile), plan.node.dilations
+        height, width = (x.pixels for x in plan.schemes)
+        # The pixels pass through the stack, so that the epilogue's code exists once.
+        pixels = kernel.scratch(height * width * plan.lanes, self.type.element_type)
+        rows, columns = (
+            kernel.name(extents.minimum(extents.ceil_divide(extents.maximum(rest, 0), d), most))
+            for rest, d, most in ((shape[1] - top, down, height), (shape[2] - left, across, width))
+        )
+
+        def vector(first: Extent) -> None:
+            column = self.panel * plan.width + first
+
+            def read(i: int, j: Extent) -> Scalar:
+                place = self.products + (i * plan.sides[1] + j) * plan.product_stride
+                return kernel.load_whole(self.memory, place + tile * plan.width + first, self.type)
+
+            def write(i: Extent, j: int, x: Scalar) -> None:
+                kernel.store_whole(pixels, (i * width + j) * plan.lanes, x)
+
+            def finish(i: Extent, j: Extent) -> None:
+                place = Position.at(
+                    (image, top + i * down, left + j * across, column + lane), shape
+                )
+                kernel.finish(
+                    place, kernel.load_whole(pixels, (i * width + j) * plan.lanes, self.type)
+                )
+
+            active = None if plan.outputs % plan.lanes == 0 else plan.outputs - column
+            with kernel.lanes(plan.lanes, active) as lane:
+                _transform(kernel, [x.of_products for x in plan.schemes], read, write)
+                kernel.loop(0, rows, lambda i: kernel.loop(0, columns, partial(finish, i)))
+
+        end = extents.minimum(plan.outputs - self.panel * plan.width, plan.width)
+        kernel.loop(0, end, vector, step=plan.lanes)

@@ -24,6 +24,8 @@ from lowering.structured import constant_of, create
 
 # Bindings are flat and unchecked, so their declared length only has to be large enough.
 _ANY_LENGTH = 1 << 40
+# Marks a workgroup id for which the number of the thread will do as well.
+SEAT, MOST_SEATS = "pyir.seat", 64
 
 
 def _memory_type(element: ir.Type) -> ir.Type:
@@ -172,6 +174,12 @@ class Kernel(IndexEvaluator):
             create(f"stream.dispatch.workgroup.{what}", [index], dimension=dimension).result
         )
 
+    def seat(self) -> Scalar:
+        """A number below `MOST_SEATS` that no workgroup which runs at the same time has."""
+        number = self.workgroup("id")
+        number.value.owner.attributes[SEAT] = ir.UnitAttr.get()
+        return number
+
     # Vectors.
 
     @contextmanager
@@ -286,7 +294,14 @@ class Kernel(IndexEvaluator):
         else:
             vector.maskedstore(memory, [self(first).value], self.mask.value, value)
 
-    def store_whole(self, memory: ir.Value, offset: int, element: Scalar) -> None:
+    def prefetch(self, node: Node, offset: Extent) -> None:
+        """The offset may be out of range."""
+        memref.prefetch(self.memory(node), [self(offset).value], False, 2, True)
+
+    def load_whole(self, memory: ir.Value, offset: Extent, type: ir.Type) -> Scalar:
+        return Scalar(vector.load(type, memory, [self(offset).value]))
+
+    def store_whole(self, memory: ir.Value, offset: Extent, element: Scalar) -> None:
         """Store all lanes, also those that are switched off."""
         vector.store(element.value, memory, [self(offset).value])
 

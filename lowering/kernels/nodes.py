@@ -273,13 +273,13 @@ class Depthwise(Convolution):
 
 @dataclass(eq=False)
 class Special(Anchor):
-    """A step that a machine adds. `emit` generates its kernel, which reads `source` as it lies."""
+    """A step that a machine adds. `emit` generates its kernel, which gets `sources` in memory."""
 
-    source: Node
+    sources: Sequence[Node]
     emit: Callable[["Kernel", "Special"], None]
 
     def reads(self) -> list[tuple[Node, Order]]:
-        return [(self.source, Order.DENSE)]
+        return [(source, Order.DENSE) for source in self.sources]
 
 
 @dataclass(eq=False)

@@ -26,7 +26,7 @@ from lowering.to_linalg import simplify
 _GENERATORS: dict[type[nodes.Node], tuple[str, Any]] = {
     nodes.Contraction: ("contraction", lambda kernel, node: kernel.machine.convolve(kernel, node)),
     nodes.Depthwise: ("depthwise", lambda kernel, node: kernel.machine.convolve(kernel, node)),
-    nodes.Special: ("transform", lambda kernel, node: node.emit(kernel, node)),
+    nodes.Special: ("winograd", lambda kernel, node: node.emit(kernel, node)),
     nodes.Reduce: ("reduction", loops.emit_reduction),
     nodes.Scatter: ("scatter", loops.emit_scatter),
 }

@@ -1,4 +1,4 @@
-"""Kernels as plain functions: of addresses, integers, the number of a share, and their count."""
+"""Kernels as plain functions: of addresses, integers, a share, their count, and the seat."""
 
 from collections.abc import Mapping, Sequence
 
@@ -8,11 +8,13 @@ from iree.compiler.dialects import func, scf
 from dialects_td import structure
 from lowering import scalar, structured
 from lowering.indices import from_index, to_index
+from lowering.kernels.kernel import SEAT
 from lowering.native.layout import Word
 from lowering.native.pointers import Address, call, define, pointer_type
 from lowering.scalar import Scalar
 
 Argument = Address | Scalar
+_GRID = ("id", "count", SEAT)
 
 
 class Kernels:
@@ -22,23 +24,24 @@ class Kernels:
 
     def run(self, name: str, arguments: Sequence[Argument]) -> None:
         """Run the whole kernel on this thread."""
-        _call(name, arguments, scalar.index(0), scalar.index(1))
+        _call(name, [*arguments, *map(scalar.index, (0, 1, 0))])
 
     def allow_inlining(self, name: str) -> None:
         if "no_inline" in (attributes := self._functions[name].attributes):
             del attributes["no_inline"]
 
     def launch(
-        self, name: str, arguments: Sequence[Argument], state: Address, workgroups: Scalar
+        self, name: str, arguments: Sequence[Argument], state: Address, *load: Scalar
     ) -> None:
+        """Share the kernel out. `load` is its count of workgroups, and of operations."""
         state[Word.KERNEL] = self._shared.setdefault(name, len(self._shared))
         for i, argument in enumerate(arguments):
             number = argument.number if isinstance(argument, Address) else to_index(argument)
             state[Word.ARGUMENTS + i] = number
-        call("launch", state, workgroups)
+        call("launch", state, *load)
 
     def define_shares(self) -> None:
-        def run_share(state: Address, share: Scalar) -> None:
+        def run_share(state: Address, share: Scalar, seat: Scalar) -> None:
             cases = ir.DenseI64ArrayAttr.get(list(self._shared.values()))
             regions, number = len(self._shared) + 1, state[Word.KERNEL].value
             switch = structured.create(
@@ -47,36 +50,35 @@ class Kernels:
             for region, name in zip(switch.regions, [None, *self._shared], strict=True):
                 with ir.InsertionPoint(region.blocks.append()):
                     if name is not None:
-                        _call(name, self._task_arguments(name, state), share, state[Word.SHARES])
+                        given = self._task_arguments(name, state)
+                        _call(name, [*given, share, state[Word.SHARES], seat])
                     scf.yield_([])
 
         define(run_share)
 
     def _task_arguments(self, name: str, state: Address) -> list[Argument]:
-        types = self._functions[name].opview.type.inputs[:-2]
+        types = self._functions[name].opview.type.inputs[: -len(_GRID)]
         words = ((type, state[Word.ARGUMENTS + i]) for i, type in enumerate(types))
         return [
             Address.of(x) if type == pointer_type() else from_index(x, type) for type, x in words
         ]
 
 
-def _call(name: str, arguments: Sequence[Argument], share: Scalar, count: Scalar) -> None:
-    func.call([], name, [x.value for x in (*arguments, share, count)])
+def _call(name: str, arguments: Sequence[Argument]) -> None:
+    func.call([], name, [x.value for x in arguments])
 
 
 def _convert(source: ir.Operation) -> ir.Operation:
     function = source.clone().operation
     (body,) = structure.blocks(function)
-    grid = {
-        what: body.add_argument(ir.IndexType.get(), function.location) for what in ("id", "count")
-    }
+    grid = {what: body.add_argument(ir.IndexType.get(), function.location) for what in _GRID}
     for operation in list(structure.walk(body)):
         if operation.name == "stream.binding.subspan":
             operation.operands[0].set_type(pointer_type())
             with ir.InsertionPoint(operation):
                 new = Address(operation.operands[0]).as_memref(operation.result.type)
         elif operation.name.startswith("stream.dispatch.workgroup."):
-            new = grid[operation.name.rpartition(".")[2]]
+            new = grid[SEAT if SEAT in operation.attributes else operation.name.rpartition(".")[2]]
         else:
             continue
         operation.result.replace_all_uses_with(new)

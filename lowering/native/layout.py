@@ -4,7 +4,8 @@ import enum
 from collections.abc import Hashable
 from typing import Any
 
-MOST_THREADS = 64
+from lowering.kernels.kernel import MOST_SEATS
+
 LINE = 16  # Words that threads write often lie this far apart, in cache lines of their own.
 
 
@@ -17,7 +18,7 @@ class Word(enum.IntEnum):
     RANDOM = 5
     CHUNK_NEXT = 6  # Small blocks are cut from a chunk.
     CHUNK_END = 7
-    DEBT = 8  # Workgroups that were run alone, and could have been shared.
+    DEBT = 8  # Operations that were run alone, and could have been shared.
     DETAIL = 9  # The argument of a request.
     FOLLOWERS = 10  # How many more small kernels are to be shared.
     AWAKE = LINE  # Helpers that are running, or about to.
@@ -27,7 +28,7 @@ class Word(enum.IntEnum):
     SHARES = 3 * LINE + 1
     ARGUMENTS = 3 * LINE + 2
     QUEUES = 11 * LINE  # For each thread: the end of its shares, and in the low half the next.
-    END = (11 + MOST_THREADS) * LINE
+    END = (11 + MOST_SEATS) * LINE
 
 
 class Request(enum.IntEnum):

@@ -17,9 +17,9 @@ from lowering.structured import each, repeat, when
 
 _SHARES_FOR_A_THREAD = 8
 _WORKGROUPS_WORTH_A_SHARE = 16  # Beyond the first share of each thread.
-_WORKGROUPS_WORTH_WAKING = 128
+_WORK_WORTH_WAKING = 1 << 22
 # Sharing a small kernel costs more than it saves, unless a large one has just spread the data out.
-_WORKGROUPS_WORTH_SPREADING, _KERNELS_THAT_FOLLOW = 64, 8
+_WORK_WORTH_SPREADING, _KERNELS_THAT_FOLLOW = 1 << 21, 8
 _IDLE_SPINS = 20_000  # About half a millisecond.
 _LOW_HALF = 2**32 - 1
 
@@ -44,7 +44,7 @@ def take_shares(state: Address, seat: Scalar) -> Scalar:
     def drain(queue: Address, count: Scalar) -> list[Scalar]:
         claim = choose(_has_share(queue.acquire()), lambda: queue.add_atomically(1), lambda: 0)
         # The leader cannot replace the task while a share of it is unfinished.
-        when(_has_share(claim), lambda: call("run_share", state, claim & _LOW_HALF))
+        when(_has_share(claim), lambda: call("run_share", state, claim & _LOW_HALF, seat))
         return [_has_share(claim), scalar.select(_has_share(claim), count + 1, count)]
 
     def visit(step: Scalar, count: Scalar) -> list[Scalar]:
@@ -57,13 +57,13 @@ def take_shares(state: Address, seat: Scalar) -> Scalar:
     return count
 
 
-def launch(state: Address, workgroups: Scalar) -> None:
+def launch(state: Address, workgroups: Scalar, work: Scalar) -> None:
     """Run the task that is in the state, and return when it is finished."""
     threads, awake = state[Word.THREADS], state.word(Word.AWAKE)
-    is_large, left = workgroups >= _WORKGROUPS_WORTH_SPREADING, state[Word.FOLLOWERS]
+    is_large, left = work >= _WORK_WORTH_SPREADING, state[Word.FOLLOWERS]
     state[Word.FOLLOWERS] = scalar.select(is_large, _KERNELS_THAT_FOLLOW, left - 1)
     missing = threads - 1 - awake.acquire()
-    owed = state[Word.DEBT] + scalar.select(is_large, workgroups, 0)
+    owed = state[Word.DEBT] + scalar.select(is_large, work, 0)
     state[Word.DEBT] = debt = scalar.select(missing > 0, owed, 0)
 
     def wake() -> None:
@@ -72,7 +72,7 @@ def launch(state: Address, workgroups: Scalar) -> None:
 
     def alone() -> int:
         state[Word.SHARES] = 1
-        call("run_share", state, 0)
+        call("run_share", state, 0, 0)
         return 0
 
     def together() -> int:
@@ -92,7 +92,7 @@ def launch(state: Address, workgroups: Scalar) -> None:
         repeat(lambda: [state.word(Word.DONE).acquire() < shares])
         return 0
 
-    when(debt >= _WORKGROUPS_WORTH_WAKING, wake)
+    when(debt >= _WORK_WORTH_WAKING, wake)
     choose((is_large | (left > 0)) & (awake.acquire() > 0), together, alone)
 
 

@@ -223,7 +223,7 @@ class _Translator:
         else:
             structured.if_else(
                 (workgroups > 1) & (state[Word.THREADS] > 1),
-                lambda: self.kernels.launch(name, arguments, state, workgroups) or [],  # type: ignore[func-returns-value]
+                lambda: self.kernels.launch(name, arguments, state, workgroups, work) or [],  # type: ignore[func-returns-value]
                 lambda: self.kernels.run(name, arguments) or [],  # type: ignore[func-returns-value]
             )
         if isinstance(self.frame.trip, Scalar):
