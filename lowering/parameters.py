@@ -51,7 +51,7 @@ def split_prepare(module: ir.Module, types: Mapping[str, ir.Type] | None = None)
         fixed = {op.result: arguments[op.opview.parameter_name] for op in reads}
         fixed = {k: v for k, v in fixed.items() if k.owner.parameter_name not in variables}
         moved = _copy_prepared_work(body, fixed)
-        for operation in reversed(moved + [op for op in reads if op.result in fixed]):
+        for operation in reversed([op for op in reads if op.result in fixed] + moved):
             for result in filter(structure.is_used, operation.results):
                 name = globals_.store(fixed[result])
                 with ir.InsertionPoint.at_block_begin(body):

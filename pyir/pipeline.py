@@ -28,6 +28,7 @@ from pyir.passes.decompose import decompose
 from pyir.passes.hoisting import hoist_invariants
 from pyir.passes.layout import sink_transposes
 from pyir.passes.long_loops import split_long_loops
+from pyir.passes.narrow_products import sum_narrow_products
 from pyir.passes.outer_products import batch_outer_products
 from pyir.passes.places import assign_place
 from pyir.passes.ssa import to_ssa
@@ -45,9 +46,10 @@ def infer_shapes(module: ir.Module) -> None:
 
 def to_linalg(module: ir.Module, target: Target | None = None) -> None:
     """Decompose, optimise and lower to linalg and scf, with abstract stacks and weights."""
-    for step in (decompose, canonicalize, sink_transposes, fold_affine, hoist_invariants):
+    for step in (decompose, canonicalize, sink_transposes, fold_affine):
         step(module)
-    batch_outer_products(module)
+    for step in (sum_narrow_products, hoist_invariants, batch_outer_products):
+        step(module)
     if target is not None and target.is_gpu:
         split_long_loops(module)
     lower_to_linalg(module)
@@ -93,6 +95,7 @@ TRANSFORMS: dict[str, Pass] = {
     "dce": remove_dead_code,
     "sink-transposes": sink_transposes,
     "fold-affine": fold_affine,
+    "sum-narrow-products": sum_narrow_products,
     "hoist-invariants": hoist_invariants,
     "batch-outer-products": batch_outer_products,
     "split-long-loops": split_long_loops,
@@ -113,9 +116,14 @@ _ENDINGS = ("to-native", "to-hal")
 
 def fingerprint(program: Program) -> bytes:
     """Stands for what a program computes, given pyir's source. A user's ops count by their code."""
+    lowered = run_passes(program, "lower").bytecode() if is_extended(program) else b""
+    return program.bytecode() + lowered
+
+
+def is_extended(program: Program) -> bool:
+    """Whether the program has ops that a user declared."""
     known = (DECLARATIONS[name] for name in program.op_counts() if name in DECLARATIONS)
-    is_extended = any(not op.__module__.startswith("dialects_td.") for op in known)
-    return program.bytecode() + (run_passes(program, "lower").bytecode() if is_extended else b"")
+    return any(not op.__module__.startswith("dialects_td.") for op in known)
 
 
 def run_passes(

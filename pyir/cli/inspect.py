@@ -38,8 +38,8 @@ def main(options: argparse.Namespace) -> None:
         return
     with needing_packages("inspecting a model"):
         from dialects_td.registry import DECLARATIONS
-        from pyir import loading
-    file = loading.locate(options.model)
+        from pyir import loading, model_files
+    file = model_files.locate(options.model)
     program = loading.read(file)
     counts = _counts(program)
     unsupported = [(name, count) for name, count in counts if name not in DECLARATIONS]

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from lowering.export.interface import Placement
-from pyir import files, loading, pipeline
+from pyir import files, loading, model_files, pipeline
 from pyir.cli import diagnostics, pass_pipeline
 from pyir.cli import options as shared
 from pyir.errors import ArgumentError, Error, ProgramError
@@ -177,11 +177,11 @@ class _Job:
 def _sources(options: argparse.Namespace) -> Iterator[tuple[str, str, Callable[[bool], Program]]]:
     """For each program: a name, its text, and a function that reads it, with weights if asked."""
     is_stdin = str(options.file) == "-"
-    file = options.file if is_stdin else loading.locate(options.file)
+    file = options.file if is_stdin else model_files.locate(options.file)
     name, text = "<stdin>" if is_stdin else str(file), ""
     if is_stdin or file.suffix in (".mlir", ".mlirbc"):
         text = loading.decode(
-            sys.stdin.buffer.read() if is_stdin else loading.content_of(file), name
+            sys.stdin.buffer.read() if is_stdin else model_files.content_of(file), name
         )
     if not is_stdin and not (text and options.split_input_file):
         yield name, text, lambda has_weights: loading.load(file) if has_weights else _bare(file)

@@ -149,7 +149,7 @@ def code_options(options: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def compiled(program: "pyir.Program", options: argparse.Namespace) -> "pyir.Executable":
+def compiled(program: "pyir.Program | Path", options: argparse.Namespace) -> "pyir.Executable":
     more = {"threads": options.threads, "seed": options.seed}
     return pyir.compile(
         program, **code_options(options), **more, profile=getattr(options, "profile", False)

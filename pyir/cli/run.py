@@ -2,9 +2,11 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+import pyir
 from pyir import files
 from pyir.cli import options as shared
 
@@ -17,14 +19,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _executable(options: argparse.Namespace, inputs: dict[str, Any]) -> "pyir.Executable":
+    if shared.is_compiled(options):
+        return shared.loaded(options)
+    from pyir.compiler import is_cached
+
+    is_as_saved = not (options.grad or options.pinned or options.outputs)
+    if is_as_saved and is_cached(options.model, **shared.code_options(options)):
+        return shared.compiled(options.model, options)
+    program = shared.program(options, seeded=inputs)
+    program.signature.bind((), inputs)  # A wrong argument should not wait for the compile.
+    return shared.compiled(options.model if is_as_saved else program, options)
+
+
 def main(options: argparse.Namespace) -> None:
     inputs = shared.inputs(options)
-    if shared.is_compiled(options):
-        function = shared.loaded(options)
-    else:
-        program = shared.program(options, seeded=inputs)
-        program.signature.bind((), inputs)  # A wrong argument should not wait for the compile.
-        function = shared.compiled(program, options)
+    function = _executable(options, inputs)
     results = list(
         zip(
             (spec.name for spec in function.outputs),

@@ -1,24 +1,30 @@
-"""From a program to compiled code."""
+"""From a program to compiled code. MLIR is imported only when the cache has no answer."""
 
 import os
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from pyir import files, pipeline
-from pyir.boundary import in_mlir
+import pyir
+from pyir import files, model_files
 from pyir.compiler import cache
-from pyir.compiler.generation import Options, generate
+from pyir.compiler.options import Options, target_for
 from pyir.errors import ArgumentError, CompileError
-from pyir.program import Program
+from pyir.paddle_format import weights as weights_file
 from pyir.runtime import container, devices
 from pyir.runtime.executable import Executable
-from pyir.runtime.signature import Array
-from pyir.runtime.targets import TARGETS, Target, host_processor
+
+if TYPE_CHECKING:
+    from pyir.program import Program
+
+PathLike = str | os.PathLike[str]
 
 
 def compile(
-    program: Program,
+    program: "Program | PathLike",
     device: str = "cpu",
     *,
+    weights: PathLike | None = None,
     threads: int | None = None,
     target: str | None = None,
     seed: int | None = None,
@@ -28,29 +34,54 @@ def compile(
 ) -> Executable:
     """Compile `program`, or take its code from the cache, and load its weights.
 
+    A path, with `weights`, stands for what `pyir.load` makes of it, and starts sooner.
     `threads` defaults to the cores that the process may use, and `target` to the best that the
     device can run. With a `seed`, random ops give the same sequence in every run. On the CPU a
     program is one dispatch, unless `resident` is false. `check_nan` makes the first op that gives
     a NaN an error, and `profile` times each kernel for `Executable.profile`.
     """
     devices.thread_count(threads)
-    options = Options(_target(device, target), resident, check_nan, profile)
+    options = Options(target_for(device, target), resident, check_nan, profile)
     if options.target.is_gpu:
         devices.gpu(device)
     elif not options.target.is_present:
         raise CompileError(f"this processor cannot run {target}; use compile_to_file")
-    weights = _weights(program)
-    with in_mlir():
-        name = cache.key(pipeline.fingerprint(program), repr(options).encode())
-    if (code := cache.read(name)) is None:
-        code = generate(program, options)
+    name = file = None
+    if isinstance(program, str | os.PathLike):
+        name = _file_key(file := model_files.locate(Path(program)), options)
+        if name and (code := cache.read(name)) is not None:
+            read = partial(weights_file.read, model_files.weights_for(file, weights))
+            return Executable(code, read, threads, seed, device)
+        program = pyir.load(file, weights)
+    elif weights is not None:
+        raise ArgumentError("weights= goes with a path; a Program has its parameters")
+
+    from pyir import pipeline
+    from pyir.compiler.generation import code_for
+
+    arrays, code = program.weights(), code_for(program, options)
+    if file and name and name == _file_key(file, options) and not pipeline.is_extended(program):
         cache.write(name, code)
-    return Executable(code, weights, threads, seed, device)
+    return Executable(code, arrays, threads, seed, device)
+
+
+def is_cached(path: Path, device: str, target: str | None, resident: bool, check_nan: bool) -> bool:
+    """Whether `compile` would give the model at `path` at once."""
+    options = Options(target_for(device, target), resident, check_nan)
+    name = _file_key(model_files.locate(path), options)
+    return name is not None and cache.read(name) is not None
+
+
+def _file_key(file: Path, options: Options) -> str | None:
+    """Only Paddle's own format has one. The file's name is part of the code's messages."""
+    if file.suffix != ".json":
+        return None
+    return cache.key(model_files.content_of(file), os.fsencode(file.name), repr(options).encode())
 
 
 def compile_to_file(
-    program: Program,
-    path: str | os.PathLike[str],
+    program: "Program",
+    path: PathLike,
     device: str = "cpu",
     *,
     target: str | None = None,
@@ -61,31 +92,7 @@ def compile_to_file(
 
     With a `target`, the device need not be present.
     """
-    options = Options(_target(device, target), resident, check_nan)
-    files.save(Path(path), container.seal(generate(program, options, _weights(program))))
+    from pyir.compiler.generation import generate
 
-
-def _target(device: str, name: str | None) -> Target:
-    kind, _ = devices.parse(device)
-    known = {target.name: target for target in TARGETS.values() if target.device == kind}
-    if name is not None:
-        found = known.get(name)
-    elif kind == "cpu":
-        found = host_processor()
-    else:
-        found = next(
-            iter(devices.gpu(device).targets() if kind == "cuda" else known.values()), None
-        )
-    if found is None:
-        asked = f"this {kind} device" if name is None else f"the target {name!r}"
-        raise CompileError(
-            f"{asked} is not supported; the targets for {kind} are {', '.join(known)}"
-        )
-    return found
-
-
-def _weights(program: Program) -> dict[str, Array]:
-    specs = program.signature.parameters
-    if missing := [spec.name for spec in specs if spec.name not in program.parameters]:
-        raise ArgumentError(f"{len(missing)} parameters have no weights, such as {missing[0]!r}")
-    return {spec.name: spec.accept(program.parameters[spec.name], "parameter") for spec in specs}
+    options = Options(target_for(device, target), resident, check_nan)
+    files.save(Path(path), container.seal(generate(program, options, program.weights())))

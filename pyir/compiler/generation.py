@@ -1,7 +1,6 @@
 """The steps of one compile."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 from iree.compiler import ir
@@ -14,21 +13,22 @@ from lowering.hal.device import public_function
 from lowering.math_functions import expand_math
 from pyir import iree_compile, pipeline
 from pyir.boundary import in_mlir
+from pyir.compiler import cache
+from pyir.compiler.options import Options
 from pyir.compiler.progress import progress
 from pyir.passes.nan_checks import insert_nan_checks
 from pyir.passes.places import require_place
 from pyir.program import Program
 from pyir.runtime.manifest import MANIFEST_KEY, Manifest
 from pyir.runtime.signature import Array
-from pyir.runtime.targets import Target
 
 
-@dataclass(frozen=True)
-class Options:
-    target: Target
-    is_resident: bool = True
-    checks_nan: bool = False
-    is_profiled: bool = False
+def code_for(program: Program, options: Options) -> bytes:
+    with in_mlir():
+        name = cache.key(pipeline.fingerprint(program), repr(options).encode())
+    if (code := cache.read(name)) is None:
+        cache.write(name, code := generate(program, options))
+    return code
 
 
 def generate(

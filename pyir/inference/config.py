@@ -127,8 +127,8 @@ class Config:
         if not self._program:
             raise ArgumentError("the Config names no model; call set_model")
         if not self._program.endswith(".vmfb"):
-            program = pyir.load(self._program, self._weights or None)
-            return pyir.compile(program, self._device, threads=self._threads)
+            weights = self._weights or None
+            return pyir.compile(self._program, self._device, weights=weights, threads=self._threads)
         if self.use_gpu() or self._weights:
             raise ArgumentError(f"{self._program}: a compiled file has its own device and weights")
         return pyir.load_compiled(self._program, threads=self._threads)

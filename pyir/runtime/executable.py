@@ -5,7 +5,7 @@ import os
 import random
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,8 @@ from pyir.runtime.runner import Runner
 from pyir.runtime.signature import Array, TensorSpec
 from pyir.runtime.targets import TARGETS
 
+Reader = Callable[[Sequence[TensorSpec]], dict[str, Array]]
+
 
 class Executable(Portable):
     """Call it with NumPy arrays, in order or by name. It returns a tuple of new arrays.
@@ -34,7 +36,7 @@ class Executable(Portable):
     def __init__(
         self,
         code: bytes,
-        parameters: Mapping[str, Any] | None = None,
+        parameters: Mapping[str, Any] | Reader | None = None,
         threads: int | None = None,
         seed: int | None = None,
         device: str | None = None,
@@ -48,6 +50,9 @@ class Executable(Portable):
         self._runner = self._load(module)
         self._lock = threading.RLock()
         self._parameters = self._own_weights()
+        if callable(parameters):  # What it reads is not shared, and needs no copy.
+            specs = self.signature.parameters
+            self._parameters, parameters = parameters(specs) if specs else {}, None
         self._prepare(parameters or {})
         self.seed(seed)
         self._follow_forks()

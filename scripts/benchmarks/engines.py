@@ -13,7 +13,7 @@ Runner = Callable[[Sequence[Any]], Sequence[Any]]
 def open_pyir(model: Path, threads: int, scratch: Path, target: str | None = None) -> Runner:
     import pyir
 
-    function = pyir.compile(pyir.load(model), threads=threads, target=target)
+    function = pyir.compile(model, threads=threads, target=target)
     return lambda inputs: function(*inputs)
 
 
