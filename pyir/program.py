@@ -4,6 +4,7 @@ import io
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from iree.compiler import ir
@@ -111,7 +112,8 @@ class Program:
             if locations:
                 return self.module.operation.get_asm(enable_debug_info=True)
             module = self.copy().module
-            _name_values(module)
+            with suppress(IRError):  # The last stages of lowering leave no `@main`.
+                _name_values(module)
             return module.operation.get_asm(use_name_loc_as_prefix=True)
 
     def bytecode(self) -> bytes:

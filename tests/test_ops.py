@@ -24,6 +24,7 @@ TESTED_ELSEWHERE = {
     "test_interfaces.py": "pylayer",
     "test_random.py": "bernoulli gaussian gaussian_inplace gumbel_softmax multinomial randint"
     " randperm rrelu truncated_gaussian_random uniform uniform_inplace",
+    "test_resident.py": "print",
     "test_sums_and_gradient_ops.py": "add_n_ add_n_with_kernel embedding_sparse_grad expand_grad"
     " fused_gemm_epilogue fused_gemm_epilogue_grad get_tensor_from_selected_rows split_grad",
 }
@@ -46,7 +47,7 @@ def batches():
 
 
 @pytest.mark.parametrize("shapes", ["static", "dynamic"])
-@pytest.mark.parametrize("rows", batches())
+@pytest.mark.parametrize("rows", list(batches()))
 def test_against_paddle(rows, shapes, tmp_path):
     programs, arguments, expected = [], [], []
     for row in rows:

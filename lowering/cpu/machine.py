@@ -30,6 +30,10 @@ class Processor(Machine):
     most_scalars = 20
     piece = 2048
 
+    @property
+    def has_cheap_masks(self) -> bool:
+        return self.bytes >= 32  # NEON has none.
+
     def lanes(self, element: ir.Type) -> int:
         return self.bytes // max(element.width // 8, 4)
 

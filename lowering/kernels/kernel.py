@@ -233,6 +233,11 @@ class Kernel(IndexEvaluator):
             with self.lanes(width, active) as lane:
                 return body(first + lane, *carried)
 
+        if self.machine.has_cheap_masks and width > 1 and not isinstance(count % width, int):
+            end = self.name(start + count)
+            return self.loop(
+                start, end, lambda i, *xs: step(i, *xs, active=end - i), carried, width
+            )
         whole = self.name(count // width * width)
         results = self.loop(start, start + whole, step, carried, width)
         rest = count % width if isinstance(count % width, int) else count - whole

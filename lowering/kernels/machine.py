@@ -25,6 +25,11 @@ class Machine(ABC):
     # The memory space of bindings, if they need one.
     memory_space = ""
 
+    @property
+    def has_cheap_masks(self) -> bool:
+        """Whether a loop may mask every vector, and so needs no second copy for its last one."""
+        return False
+
     @abstractmethod
     def lanes(self, element: ir.Type) -> int: ...
 

@@ -17,6 +17,7 @@ Size = int | Scalar
 
 # A tensor up to this size lives on the stack, from where LLVM may move it into registers.
 _SMALL = 512
+_TOO_MANY_BYTES = 2**60
 _NO_MEMORY = "there is not enough memory"
 
 
@@ -54,7 +55,7 @@ def _is_addressable(sizes: Sequence[Size], type: ir.Type) -> Scalar:
     wide = ir.F64Type.get()
     words = (scalar.index(n).convert("index_cast", ir.IntegerType.get_signless(64)) for n in sizes)
     factors = (word.convert("sitofp", wide) for word in words)
-    return math.prod(factors, start=scalar.constant(item_size(type), wide)) < 2.0**60
+    return math.prod(factors, start=scalar.constant(item_size(type), wide)) < float(_TOO_MANY_BYTES)
 
 
 def copy(target: Address, source: Address, size: Size) -> None:
@@ -89,6 +90,11 @@ class Frame:
 
     def __exit__(self, *exception: object) -> None:
         self._place.__exit__(None, None, None)
+
+    @property
+    def is_in_loop(self) -> bool:
+        """Code that runs once is kept short, for the compile's sake, and code in a loop fast."""
+        return isinstance(self.trip, Scalar)
 
     # Control flow.
 
@@ -136,10 +142,14 @@ class Frame:
         if isinstance(home, Address):
             return Stored(home, sizes, home)
         size = byte_count(sizes, type)
-        if not isinstance(size, int) or size >= 2**60:
-            self.check(_is_addressable(sizes, type), _NO_MEMORY)
-            size = size if isinstance(size, Scalar) else 0
-        return Stored(self.reserve(self.state.word(home.word), size), sizes, home)
+        if not isinstance(size, int) or size >= _TOO_MANY_BYTES:
+            size = size if isinstance(size, Scalar) else _TOO_MANY_BYTES
+            size = scalar.select(_is_addressable(sizes, type), scalar.index(size), _TOO_MANY_BYTES)
+        slot = self.state.word(home.word)
+        if self.is_in_loop:
+            return Stored(self.reserve(slot, size), sizes, home)
+        self.check(call("provide", self.state, slot, size).differs(0), _NO_MEMORY)
+        return Stored(Address.of(slot[0]), sizes, home)
 
     def move(self, source: Stored, home: Home, type: ir.Type) -> Stored:
         """Bring a value to `home`. Two slots exchange their blocks, so that nothing is copied."""

@@ -22,7 +22,7 @@ STACK_WORDS = FIRST_SEGMENT + HEADER // WORD
 
 
 def define_functions() -> None:
-    for function in (allocate, grow, grow_table, next_segment, has_tuples, copy_bytes):
+    for function in (allocate, grow, provide, grow_table, next_segment, has_tuples, copy_bytes):
         define(function)
 
 
@@ -57,6 +57,10 @@ def grow(state: Address, slot: Address, size: Scalar) -> Scalar:
     slot[0] = address = call("allocate", state, capacity)
     slot[1] = scalar.select(address.equals(0), 0, capacity)
     return address
+
+
+def provide(state: Address, slot: Address, size: Scalar) -> Scalar:
+    return choose(slot[1] < size, lambda: call("grow", state, slot, size), lambda: 1)
 
 
 def grow_table(state: Address, slot: Address, size: Scalar) -> Scalar:

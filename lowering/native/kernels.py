@@ -73,6 +73,9 @@ def _convert(source: ir.Operation) -> ir.Operation:
     (body,) = structure.blocks(function)
     grid = {what: body.add_argument(ir.IndexType.get(), function.location) for what in _GRID}
     for operation in list(structure.walk(body)):
+        if operation.name == "vector.gather":
+            _gather_in_one_instruction(operation.opview)
+    for operation in list(structure.walk(body)):
         if operation.name == "stream.binding.subspan":
             operation.operands[0].set_type(pointer_type())
             with ir.InsertionPoint(operation):
@@ -94,3 +97,13 @@ def _convert(source: ir.Operation) -> ir.Operation:
     function.attributes["sym_visibility"] = ir.StringAttr.get("private")
     function.attributes["no_inline"] = ir.UnitAttr.get()
     return function
+
+
+def _gather_in_one_instruction(gather: ir.OpView) -> None:
+    """IREE would write a branch for each lane, which takes LLVM long to compile."""
+    if (source := gather.base.owner).name == "stream.binding.subspan":
+        with ir.InsertionPoint(gather):
+            base = Address(source.operands[0])
+            new = base.gather(Scalar(gather.indices), Scalar(gather.mask), Scalar(gather.pass_thru))
+        gather.result.replace_all_uses_with(new.value)
+        gather.erase()

@@ -45,11 +45,21 @@ class Address:
         return to_index(Scalar(llvm.ptrtoint(ir.IntegerType.get_signless(64), self.value)))
 
     def __add__(self, offset: Operand) -> Address:
+        return Address(self._element(_i64(offset), ir.IntegerType.get_signless(8), pointer_type()))
+
+    def _element(self, number: ir.Value, element: ir.Type, result: ir.Type) -> ir.Value:
         is_dynamic = ir.DenseI32ArrayAttr.get([-(2**31)])
-        byte = ir.TypeAttr.get(ir.IntegerType.get_signless(8))
-        operands = [self.value, _i64(offset)]
-        options = {"rawConstantIndices": is_dynamic, "elem_type": byte}
-        return Address(create("llvm.getelementptr", [pointer_type()], operands, **options).result)
+        options = {"rawConstantIndices": is_dynamic, "elem_type": ir.TypeAttr.get(element)}
+        return create("llvm.getelementptr", [result], [self.value, number], **options).result
+
+    def gather(self, numbers: Scalar, mask: Scalar, otherwise: Scalar) -> Scalar:
+        """The elements with these numbers, in the lanes of `mask`."""
+        wide = numbers.convert("index_cast", ir.IntegerType.get_signless(64))
+        pointers = ir.VectorType.get(numbers.type.shape, pointer_type())
+        addresses = self._element(wide.value, otherwise.element, pointers)
+        return Scalar(
+            llvm.intr_masked_gather(otherwise.type, addresses, mask.value, [otherwise.value])
+        )
 
     def word(self, number: Operand) -> Address:
         return self + number * WORD

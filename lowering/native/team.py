@@ -60,8 +60,11 @@ def take_shares(state: Address, seat: Scalar) -> Scalar:
 def launch(state: Address, workgroups: Scalar, work: Scalar) -> None:
     """Run the task that is in the state, and return when it is finished."""
     threads, awake = state[Word.THREADS], state.word(Word.AWAKE)
-    is_large, left = work >= _WORK_WORTH_SPREADING, state[Word.FOLLOWERS]
-    state[Word.FOLLOWERS] = scalar.select(is_large, _KERNELS_THAT_FOLLOW, left - 1)
+    can_share = workgroups > 1
+    is_large, left = can_share & (work >= _WORK_WORTH_SPREADING), state[Word.FOLLOWERS]
+    state[Word.FOLLOWERS] = scalar.select(
+        is_large, _KERNELS_THAT_FOLLOW, scalar.select(can_share, left - 1, left)
+    )
     missing = threads - 1 - awake.acquire()
     owed = state[Word.DEBT] + scalar.select(is_large, work, 0)
     state[Word.DEBT] = debt = scalar.select(missing > 0, owed, 0)
@@ -93,7 +96,7 @@ def launch(state: Address, workgroups: Scalar, work: Scalar) -> None:
         return 0
 
     when(debt >= _WORK_WORTH_WAKING, wake)
-    choose((is_large | (left > 0)) & (awake.acquire() > 0), together, alone)
+    choose((is_large | (can_share & (left > 0))) & (awake.acquire() > 0), together, alone)
 
 
 def help_out(state: Address) -> None:

@@ -220,13 +220,15 @@ class _Translator:
         start = call("ticks") if self.is_profiled else None
         if known_count == 1:
             self.kernels.run(name, arguments)
+        elif not self.frame.is_in_loop:
+            self.kernels.launch(name, arguments, state, workgroups, work)
         else:
             structured.if_else(
                 (workgroups > 1) & (state[Word.THREADS] > 1),
                 lambda: self.kernels.launch(name, arguments, state, workgroups, work) or [],  # type: ignore[func-returns-value]
                 lambda: self.kernels.run(name, arguments) or [],  # type: ignore[func-returns-value]
             )
-        if isinstance(self.frame.trip, Scalar):
+        if self.frame.is_in_loop:
             self.fuel[0] -= work
             if known_work is not None and known_work <= _MOST_INLINED_WORK:
                 self.kernels.allow_inlining(name)
@@ -343,6 +345,7 @@ _RULES: dict[str, Callable[[_Translator, Any], Any]] = {
         t.stored[op.source].sizes[structured.constant_of(op.index)]
     ),
     "tensor.empty": _Translator._new,
+    "flow.tensor.empty": _Translator._new,
     "tensor.extract": _Translator._extract,
     "tensor.from_elements": lambda t, op: t._holding(list(map(t._get, op.elements)), op.result),
     "util.global.load": _Translator._load,

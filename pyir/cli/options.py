@@ -117,7 +117,7 @@ def read_array(path: Path) -> Any:
             return np.lib.format.read_array(stream, allow_pickle=False)
     except OSError as error:
         raise LoadError(f"{path}: cannot read the file: {error.strerror}") from None
-    except (ValueError, MemoryError) as error:
+    except Exception as error:  # NumPy's parser of the header lets many kinds out.
         raise LoadError(f"{path}: not a whole .npy file of numbers: {error}") from None
 
 

@@ -4,8 +4,9 @@ import os
 import re
 import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from weakref import WeakValueDictionary
 
 import iree.runtime as rt
 from iree.runtime._binding import create_hal_driver
@@ -28,6 +29,8 @@ _VULKAN_FEATURES = {
     "f16": ("shaderFloat16", "storageBuffer16BitAccess"),
 }
 
+# A GPU is closed when nothing uses it. While one is open on lavapipe, IREE's threads spin.
+_open_gpus: "WeakValueDictionary[tuple[str, int], Device]" = WeakValueDictionary()
 _lock = threading.Lock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
@@ -143,7 +146,8 @@ def gpu(name: str) -> Device:
         raise DeviceError(
             f"there is no {name}; " + (f"there is {names}" if found else _CURES[kind])
         )
-    return found[number]
+    with _lock:
+        return _open_gpus.setdefault((found[number].name, os.getpid()), replace(found[number]))
 
 
 @cache
