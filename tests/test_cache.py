@@ -8,9 +8,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import compiled
+from support.oracle import paddle
 
+import pyir
 from pyir import f32
 from pyir.cli import main
 from pyir.compiler import cache
@@ -80,3 +83,26 @@ def test_the_command_shows_and_clears_only_its_own_files(folder, capsys):
     assert f"{folder}\nentries  1\nsize     0.3 MB" in capsys.readouterr().out
     assert main(["cache", "clear"]) == 0
     assert [file.name for file in folder.iterdir()] == ["notes.txt"]
+
+
+def test_a_cached_path_starts_without_mlir_and_follows_its_files(tmp_path_factory):
+    model = tmp_path_factory.mktemp("model") / "model.json"
+    x = np.ones((1, 3), np.float32)
+
+    def save(activation):
+        layer = paddle.nn.Sequential(paddle.nn.Linear(3, 1, bias_attr=False), activation)
+        layer[0].weight.set_value(np.full((3, 1), -2, np.float32))
+        paddle.jit.save(layer, str(model.with_suffix("")), [paddle.static.InputSpec([1, 3])])
+
+    save(paddle.nn.ReLU())
+    assert pyir.compile(model)(x)[0] == 0
+    code = (
+        "import sys, pyir; print(pyir.compile(sys.argv[1])([[-1.0] * 3])[0].item(),"
+        " 'iree.compiler.ir' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, model]).split() == [
+        b"6.0",
+        b"False",
+    ]
+    save(paddle.nn.Hardtanh())
+    assert pyir.compile(model)(x)[0] == -1

@@ -1,6 +1,7 @@
 """The Python in the docs runs, each page as one script, from the root of the checkout."""
 
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -27,3 +28,8 @@ def test_the_code_runs(page, tmp_path):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_op_reference_is_current():
+    script = runpy.run_path(str(ROOT / "scripts" / "op_reference.py"))
+    assert script["TARGET"].read_text("utf-8") == script["reference"]()

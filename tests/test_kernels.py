@@ -31,6 +31,14 @@ KERNELS = {
     "pointwise": (conv(), (-2, 19, -23, -17), (150, 19, 1, 1), (150,)),
     "dense": (conv(paddings=[1, 1]), (-2, 5, -23, -17), (24, 5, 3, 3), (24,)),
     "winograd": (conv(paddings=[1, 0]), (-2, 27, -23, -18), (41, 27, 3, 3), (41,)),
+    "winograd 5x5": (conv(paddings=[2, 2]), (1, 70, -21, -30), (33, 70, 5, 5), (33,)),
+    "winograd 9x7": (conv(paddings=[4, 1]), (-2, 18, -19, -22), (20, 18, 9, 7), (20,)),
+    "dilated winograd": (
+        conv(paddings=[3, 2], dilations=[3, 2]),
+        (1, 32, -29, -31),
+        (48, 32, 3, 3),
+        (48,),
+    ),
     "strided": (
         conv(strides=[2, 3], paddings=[2, 0, 1, 3], dilations=[2, 1]),
         (1, 3, -40, -37),

@@ -32,7 +32,7 @@ class Processor(Machine):
 
     @property
     def has_cheap_masks(self) -> bool:
-        return self.bytes >= 32  # NEON has none.
+        return self.bytes >= 64  # NEON has none, and those of AVX2 store slowly.
 
     def lanes(self, element: ir.Type) -> int:
         return self.bytes // max(element.width // 8, 4)

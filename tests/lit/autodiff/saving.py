@@ -59,3 +59,13 @@ def branches(x: f32):
 @print_backward("vjp")
 def second_order(x: f32):
     return pd.while_loop(lambda h: h < 100, lambda h: h * h, x)
+
+
+# Three values that follow cheaply from the carry are computed again, and only the carry is saved.
+# CHECK-LABEL: // cheapest_cut
+# CHECK:       "pd_cf.tuple_push"{{.*}} : (!pd_cf.inlet, tensor<64xf32>) -> ()
+# CHECK:       "pd_cf.tuple_pop"
+# CHECK:       "pd.{{add|scale}}"
+@print_backward()
+def cheapest_cut(x: f32[64], n: i64):
+    return pd.fori_loop(0, n, lambda i, h: (h + 1) * (h + 2) * (h + 3), x)
