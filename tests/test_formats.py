@@ -93,7 +93,7 @@ def test_the_command_runs_it_with_only_the_runtime_and_numpy(case, tmp_path):
     assert bare("inspect", NATIVE).returncode == 0
     for command in ("run", "inspect", "opt"):
         (line,) = bare(command, case.folder).stderr.splitlines()
-        assert b"needs iree.compiler" in line
+        assert b"install pyir with its dependencies" in line
 
 
 @pytest.mark.parametrize("version", [1, 2, 3, 4, 5, 99])

@@ -122,7 +122,7 @@ def test_a_sparse_step_neither_copies_nor_decays_the_other_rows(tmp_path):
     changed = (function.state()[name] != model.parameters[name]).any(axis=1)
     assert list(np.flatnonzero(changed)) == [1, 2, 7]
     main = (
-        str(pyir.run_passes(step, "to-hal")).partition("func.func @main")[2].split("func.func")[0]
+        str(pyir.run_passes(step, "to-hal")).partition("func.func @call")[2].split("func.func")[0]
     )
     assert "command_buffer.dispatch" in main
     assert "copy_buffer" not in main

@@ -9,6 +9,7 @@ import numpy as np
 import pyir
 from pyir import files
 from pyir.cli import options as shared
+from pyir.errors import needing_packages
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _executable(options: argparse.Namespace, inputs: dict[str, Any]) -> "pyir.Executable":
     if shared.is_compiled(options):
         return shared.loaded(options)
-    from pyir.compiler import is_cached
+    with needing_packages("running a model that is not compiled"):
+        from pyir.compiler import is_cached
 
     is_as_saved = not (options.grad or options.pinned or options.outputs)
     if is_as_saved and is_cached(options.model, **shared.code_options(options)):

@@ -4,7 +4,7 @@ import numpy as np
 from pyir import f32, f64, i64, pd
 from pyir.testing import print_backward, print_ir
 
-W, B = np.ones((40, 48), np.float32), np.ones(48, np.float32)
+W, B = np.ones((40, 200), np.float32), np.ones(200, np.float32)
 
 
 # Counters and conditions are scalars, and extents stay dynamic.
