@@ -221,10 +221,12 @@ class _Block:
         def vector(is_inside: bool, first: Extent) -> None:
             def read(i: int, j: Extent) -> Scalar:
                 exists = _is_within((top + i * down, left + j * across), shape[1:])
-                offset = linearise((0, i * down, j * across, first + lane), shape)
-                kernel.prefetch(self.image, start + offset - lane + ahead)
+                offset = start + linearise((0, i * down, j * across, first), shape)
+                if not is_inside:  # Even a masked load is very slow on a page that is not there.
+                    offset = kernel.name(scalar.select(kernel.truth(exists), kernel(offset), 0))
+                kernel.prefetch(self.image, offset + ahead)
                 with kernel.masked(1 if is_inside else exists):
-                    return kernel.read(self.image, start + offset)
+                    return kernel.read(self.image, offset + lane)
 
             def write(i: Extent, j: int, x: Scalar) -> None:
                 place = self.images + (i * plan.sides[1] + j) * plan.image_stride

@@ -238,10 +238,7 @@ class Graph:
             )
         if len(inputs) == 1 and structure.yielded(block)[0] == block.arguments[0]:
             source, access = inputs[0]
-            if (
-                sorted(map(list, access)) == [[loop] for loop in range(len(loops))]
-                and source.size == init.size
-            ):
+            if sorted(list(x.items()) for x in access) == [[(i, 1)] for i in range(len(loops))]:
                 return nodes.Transpose(init.shape, element, source, tuple(map(min, access)))
         return nodes.Map(init.shape, element, body)
 
