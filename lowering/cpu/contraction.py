@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 
 # The rows that meet each panel in turn should stay in the second-level cache.
 _BLOCK_BYTES = 256 * 1024
+# With a filter up to this size, blocks are short. So threads share out rows and not panels, as they
+# do in the kernels before and after, and each finds its rows in its own cache.
+_CACHED_FILTER_BYTES = 1024 * 1024
 
 
 def emit_contraction(kernel: Kernel, node: nodes.Contraction, machine: "Processor") -> None:
@@ -43,7 +46,8 @@ class _Contraction:
         self.width, self.lanes = width, machine.lanes(node.element_type)
         self.vectors = width // self.lanes
         self.rows = machine.tile_rows(self.vectors)
-        self.prefetches = (node.filter.size * (node.element_type.width // 8) >= _BLOCK_BYTES) == 1
+        self.filter_bytes = node.filter.size * (node.element_type.width // 8)
+        self.prefetches = (self.filter_bytes >= _BLOCK_BYTES) == 1
         self.number: Extent = 0  # Of the tile, in its block.
         if isinstance(self.row_count, int) and self.row_count:
             self.rows = -(-self.row_count // -(-self.row_count // self.rows))
@@ -54,6 +58,9 @@ class _Contraction:
         tile_bytes = self.rows * self.depth * (node.element_type.width // 8)
         blocks = 1 if self.panels == 1 else tile_count * tile_bytes // _BLOCK_BYTES + 1
         per_block = extents.ceil_divide(tile_count, blocks)
+        if self.panels != 1 and (self.filter_bytes <= _CACHED_FILTER_BYTES) == 1:
+            per_block = extents.minimum(tile_count, self.vectors)
+            blocks = extents.ceil_divide(tile_count, self.vectors)
         summed = self.depth * extents.product(node.window)
 
         def tile(*indices: Extent) -> None:

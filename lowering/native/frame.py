@@ -138,7 +138,9 @@ class Frame:
         self.get_memory(slot[1] < size, lambda: call(grow, self.state, slot, size))
         return Address.of(slot[0])
 
-    def allocate(self, home: Home, sizes: Sequence[Size], type: ir.Type) -> Stored:
+    def allocate(
+        self, home: Home, sizes: Sequence[Size], type: ir.Type, is_scratch: bool = False
+    ) -> Stored:
         if isinstance(home, Address):
             return Stored(home, sizes, home)
         size = byte_count(sizes, type)
@@ -149,7 +151,8 @@ class Frame:
         if self.is_in_loop:
             return Stored(self.reserve(slot, size), sizes, home)
         self.check(call("provide", self.state, slot, size).differs(0), _NO_MEMORY)
-        return Stored(Address.of(slot[0]), sizes, home)
+        address = call("centre", slot, size) if is_scratch else slot[0]
+        return Stored(Address.of(address), sizes, home)
 
     def move(self, source: Stored, home: Home, type: ir.Type) -> Stored:
         """Bring a value to `home`. Two slots exchange their blocks, so that nothing is copied."""

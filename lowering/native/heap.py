@@ -22,7 +22,9 @@ STACK_WORDS = FIRST_SEGMENT + HEADER // WORD
 
 
 def define_functions() -> None:
-    for function in (allocate, grow, provide, grow_table, next_segment, has_tuples, copy_bytes):
+    for function in (allocate, grow, provide, centre, grow_table):
+        define(function)
+    for function in (next_segment, has_tuples, copy_bytes):
         define(function)
 
 
@@ -61,6 +63,15 @@ def grow(state: Address, slot: Address, size: Scalar) -> Scalar:
 
 def provide(state: Address, slot: Address, size: Scalar) -> Scalar:
     return choose(slot[1] < size, lambda: call("grow", state, slot, size), lambda: 1)
+
+
+def centre(slot: Address, size: Scalar) -> Scalar:
+    """Where a tensor lies in a block that others of other sizes use before and after it.
+
+    Threads share each tensor out in order. In the middle of the block, each half of them keeps to
+    its own half, and need not take cache lines from the other, which may be on another die.
+    """
+    return slot[0] + ((slot[1] - size) >> 1 & -64)
 
 
 def grow_table(state: Address, slot: Address, size: Scalar) -> Scalar:

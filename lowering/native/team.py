@@ -16,7 +16,8 @@ from lowering.scalar import Scalar
 from lowering.structured import each, repeat, when
 
 _SHARES_FOR_A_THREAD = 8
-_WORKGROUPS_WORTH_A_SHARE = 16  # Beyond the first share of each thread.
+# Beyond the first share of each thread. One that changes hands takes its data to another cache.
+_WORKGROUPS_WORTH_A_SHARE = 1024
 _WORK_WORTH_WAKING = 1 << 22
 # Sharing a small kernel costs more than it saves, unless a large one has just spread the data out.
 _WORK_WORTH_SPREADING, _KERNELS_THAT_FOLLOW = 1 << 21, 8
@@ -37,9 +38,8 @@ def _has_share(queue: Scalar) -> Scalar:
     return (queue & _LOW_HALF) < queue >> 32
 
 
-def take_shares(state: Address, seat: Scalar) -> Scalar:
+def take_shares(state: Address, seat: Scalar, threads: Scalar) -> Scalar:
     """Run shares until none is left, those of this seat first, and return their number."""
-    threads = state[Word.THREADS]
 
     def drain(queue: Address, count: Scalar) -> list[Scalar]:
         claim = choose(_has_share(queue.acquire()), lambda: queue.add_atomically(1), lambda: 0)
@@ -50,7 +50,9 @@ def take_shares(state: Address, seat: Scalar) -> Scalar:
     def visit(step: Scalar, count: Scalar) -> list[Scalar]:
         thread = scalar.select(seat + step < threads, seat + step, seat + step - threads)
         (count,) = repeat(lambda count: drain(_queue(state, thread), count), count)
-        return [step + 1 < threads, step + 1, count]
+        # A look at another queue is slow. If each has one share, the leader alone makes sure of it.
+        may_look = seat.equals(0) | (state[Word.SHARES] > threads)
+        return [may_look & (step + 1 < threads), step + 1, count]
 
     _, count = repeat(visit, scalar.index(0), scalar.index(0))
     when(count > 0, lambda: state.word(Word.DONE).add_atomically(count))
@@ -91,7 +93,7 @@ def launch(state: Address, workgroups: Scalar, work: Scalar) -> None:
             _queue(state, thread).release(end << 32 | thread * per_thread)
 
         each(0, threads, deal)
-        call("take_shares", state, 0)
+        call("take_shares", state, 0, threads)
         repeat(lambda: [state.word(Word.DONE).acquire() < shares])
         return 0
 
@@ -100,11 +102,14 @@ def launch(state: Address, workgroups: Scalar, work: Scalar) -> None:
 
 
 def help_out(state: Address) -> None:
-    seat = state.word(Word.TICKET).add_atomically(1) % (state[Word.THREADS] - 1) + 1
+    threads = state[Word.THREADS]
+    seat = state.word(Word.TICKET).add_atomically(1) % (threads - 1) + 1
 
     def spin(idle: Scalar) -> list[Scalar]:
         call("pause")
-        idle = scalar.select(call("take_shares", state, seat) > 0, 0, idle + 1)
+        is_called = _has_share(_queue(state, seat).acquire())
+        taken = choose(is_called, lambda: call("take_shares", state, seat, threads), lambda: 0)
+        idle = scalar.select(taken > 0, 0, idle + 1)
         return [idle < _IDLE_SPINS, idle]
 
     repeat(spin, scalar.index(0))

@@ -208,7 +208,7 @@ class _Translator:
         frame, result = self.frame, op.result
         is_shared = result in self.scratch
         home = frame.new_slot(self.scratch[result]) if is_shared else frame.new_home(result.type)
-        return frame.allocate(home, self._sizes(op), result.type)
+        return frame.allocate(home, self._sizes(op), result.type, is_shared)
 
     def _dispatch(self, op: ir.OpView) -> Stored:
         target, state = dispatches.shared_operand(op.operation), self.frame.state
