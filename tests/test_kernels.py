@@ -45,6 +45,18 @@ KERNELS = {
         (17, 3, 3, 5),
         (17,),
     ),
+    "first layer": (
+        conv(strides=[2, 2], paddings=[3, 3]),
+        (-2, 3, -21, -77),
+        (75, 3, 7, 7),
+        (75,),
+    ),
+    "narrow first layer": (
+        conv(paddings=[2, 2], dilations=[2, 2]),
+        (2, 1, 3, 1),
+        (5, 1, 3, 3),
+        (5,),
+    ),
     "depthwise": (conv(paddings=[2, 2], groups=37), (-2, 37, -19, -33), (37, 1, 5, 5), (37,)),
     "strided depthwise": (
         conv(strides=[2, 2], paddings=[1, 1], groups=48),

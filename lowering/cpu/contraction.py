@@ -45,12 +45,10 @@ class _Contraction:
         assert isinstance(width, int)
         self.width, self.lanes = width, machine.lanes(node.element_type)
         self.vectors = width // self.lanes
-        self.rows = machine.tile_rows(self.vectors)
+        self.rows = tiles.even_length(self.row_count, machine.tile_rows(self.vectors))
         self.filter_bytes = node.filter.size * (node.element_type.width // 8)
         self.prefetches = (self.filter_bytes >= _BLOCK_BYTES) == 1
         self.number: Extent = 0  # Of the tile, in its block.
-        if isinstance(self.row_count, int) and self.row_count:
-            self.rows = -(-self.row_count // -(-self.row_count // self.rows))
 
     def emit(self) -> None:
         kernel, node = self.kernel, self.node

@@ -32,10 +32,8 @@ class _Depthwise:
         self.kernel = kernel
         self.node = node
         self.lanes = machine.lanes(node.element_type)
-        self.low = node.padding.low[1:3] if node.padding else (0, 0)
-        self.pixels = max(min(machine.registers - node.window[1] - 2, _MOST_PIXELS), 4)
-        if isinstance(width := node.shape[2], int) and width:
-            self.pixels = -(-width // -(-width // self.pixels))
+        most = max(min(machine.registers - node.window[1] - 2, _MOST_PIXELS), 4)
+        self.pixels = tiles.even_length(node.shape[2], most)
         # For each input column of a tile: the pixels that read it, with their column of the filter.
         self.readers: dict[int, list[tuple[int, int]]] = defaultdict(list)
         for pixel in range(self.pixels):
@@ -51,21 +49,9 @@ class _Depthwise:
 
     def _run(self, image: Extent, row: Extent, number: Extent) -> None:
         kernel, node = self.kernel, self.node
-        _, height, width, channels = node.image.shape
-        first = number * self.pixels
-        top = kernel.name(row * node.strides[0] - self.low[0])
-        left = kernel.name(first * node.strides[1] - self.low[1])
-        taps = (
-            kernel.name(extents.ceil_divide(extents.maximum(-top, 0), node.dilations[0])),
-            kernel.name(
-                extents.minimum(
-                    extents.ceil_divide(extents.maximum(height - top, 0), node.dilations[0]),
-                    node.window[0],
-                )
-            ),
-        )
-        is_inside = extents.all_of(left >= 0, left + max(self.readers) < width)
-        count = kernel.name(extents.minimum(node.shape[2] - first, self.pixels))
+        channels, first = node.image.shape[3], number * self.pixels
+        run = tiles.Run(kernel, node, row, first, self.pixels)
+        top, left = run.top, run.left
 
         def block(channel: Extent) -> None:
             active = None if channels % self.lanes == 0 else channels - channel
@@ -77,14 +63,14 @@ class _Depthwise:
                     return self._row(tap, start, channel, active, left if is_masked else None, tile)
 
                 return kernel.loop(
-                    *taps, step, tiles.zeros(self.pixels, self.lanes, node.element_type)
+                    *run.taps, step, tiles.zeros(self.pixels, self.lanes, node.element_type)
                 )
 
             def place(pixel: Extent, lane: Extent) -> Position:
                 return Position.at((image, row, first + pixel, channel + lane), node.shape)
 
-            tile = kernel.branch(is_inside, lambda: convolve(False), lambda: convolve(True))
-            tiles.finish_tile(kernel, tile, 1, count, active, place)
+            tile = kernel.branch(run.is_inside, lambda: convolve(False), lambda: convolve(True))
+            tiles.finish_tile(kernel, tile, 1, run.count, active, place)
 
         kernel.loop(0, channels, block, step=self.lanes)
 

@@ -7,7 +7,7 @@ from iree.compiler import ir
 
 from dialects_td import extents
 from dialects_td.extents import Extent, Shape
-from lowering.cpu import winograd
+from lowering.cpu import first_layer, winograd
 from lowering.cpu.contraction import emit_contraction
 from lowering.cpu.depthwise import emit_depthwise
 from lowering.kernels import nodes
@@ -77,20 +77,24 @@ class Processor(Machine):
             kernel.loop(begin // length, extents.ceil_divide(end, length), row)
 
     def adapt(self, node: nodes.Convolution, add: Add, add_to_filter: Add) -> nodes.Node:
+        if is_first := first_layer.suits(node):
+            node.image = _with_padding_last(node.image, add)
         if node.window and isinstance(node.image, nodes.Pad) and _pads_with_zero(node.image):
             node.padding, node.image = node.image, node.image.source
         if winograd.pays_for(node):
             return winograd.convolution(node, self, add, add_to_filter)
         if isinstance(node, nodes.Contraction):
-            if node.padding:
+            if node.padding and not is_first:
                 node.zeros = add(nodes.Fill(node.image.shape[3:], node.element_type, 0))
             node.filter = self._packed(node.filter, node.batch_rank, add_to_filter)
-        is_strided = isinstance(node, nodes.Contraction) and not node.padding
+        is_strided = isinstance(node, nodes.Contraction) and node.zeros is None
         node.orders = (nodes.Order.STRIDED if is_strided else nodes.Order.DENSE, nodes.Order.DENSE)
         return node
 
     def convolve(self, kernel: Kernel, node: nodes.Convolution) -> None:
-        if isinstance(node, nodes.Contraction):
+        if first_layer.suits(node):
+            first_layer.emit_first_layer(kernel, node, self)
+        elif isinstance(node, nodes.Contraction):
             emit_contraction(kernel, node, self)
         else:
             emit_depthwise(kernel, node, self)
@@ -118,6 +122,18 @@ def _share(kernel: Kernel, count: Extent) -> tuple[Extent, Extent]:
     number, total = kernel.workgroup("id"), kernel.workgroup("count")
     begin, end = (kernel(count) * i // total for i in (number, number + 1))
     return kernel.name(begin, extents.NONNEGATIVE), kernel.name(end, extents.NONNEGATIVE)
+
+
+def _with_padding_last(image: nodes.Node, add: Add) -> nodes.Node:
+    """Turn the transpose of a padded tensor into a padded transpose."""
+    if not isinstance(image, nodes.Transpose) or not isinstance(pad := image.source, nodes.Pad):
+        return image
+    order = [image.axes.index(axis) for axis in range(len(image.axes))]
+    shape, padded, low = (
+        tuple(x[i] for i in order) for x in (pad.source.shape, pad.shape, pad.low)
+    )
+    source = add(nodes.Transpose(shape, image.element_type, pad.source, image.axes))
+    return add(nodes.Pad(padded, image.element_type, source, low, pad.filler))
 
 
 def _pads_with_zero(pad: nodes.Pad) -> bool:

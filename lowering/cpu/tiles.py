@@ -4,12 +4,36 @@ from collections.abc import Callable, Sequence
 
 from iree.compiler import ir
 
+from dialects_td import extents
 from dialects_td.extents import Extent
 from lowering import scalar
 from lowering.kernels.kernel import Kernel
-from lowering.kernels.nodes import Node
+from lowering.kernels.nodes import Convolution, Node
 from lowering.kernels.positions import Position
 from lowering.scalar import Scalar
+
+
+class Run:
+    """Where `pixels` neighbours in one output row read the image, which is not padded."""
+
+    def __init__(
+        self, kernel: Kernel, node: Convolution, row: Extent, first: Extent, pixels: int
+    ) -> None:
+        (_, height, width, _), (down, across) = node.image.shape, node.dilations
+        low = node.padding.low[1:3] if node.padding else (0, 0)
+        self.top = top = kernel.name(row * node.strides[0] - low[0])
+        self.left = left = kernel.name(first * node.strides[1] - low[1])
+        start, end = (extents.ceil_divide(extents.maximum(n - top, 0), down) for n in (0, height))
+        # The rows of the window that are in the image.
+        self.taps = kernel.name(start), kernel.name(extents.minimum(end, node.window[0]))
+        self.span = (pixels - 1) * node.strides[1] + (node.window[1] - 1) * across + 1
+        self.is_inside = extents.all_of(left >= 0, left + self.span <= width)
+        self.count = kernel.name(extents.minimum(node.shape[2] - first, pixels))
+
+
+def even_length(count: Extent, most: int) -> int:
+    """The shortest length that cuts `count` into as few tiles as `most` does."""
+    return -(-count // -(-count // most)) if isinstance(count, int) and count else most
 
 
 def zeros(count: int, lanes: int, element: ir.Type) -> list[Scalar]:

@@ -1,0 +1,115 @@
+"""The kernel for dense convolutions of a few channels, such as a picture's.
+
+The sum over the depth is too short to pay for an address in each row of a tile. So a tile is a run
+of pixels in one output row, and reads the image where it lies, in any layout and with no padding.
+
+The filter is packed as for any contraction.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from iree.compiler import ir
+
+from dialects_td import extents
+from dialects_td.extents import Extent
+from lowering import scalar
+from lowering.cpu import tiles
+from lowering.kernels import nodes
+from lowering.kernels.kernel import Kernel
+from lowering.kernels.positions import Position, linearise
+from lowering.scalar import Scalar
+
+if TYPE_CHECKING:
+    from lowering.cpu.machine import Processor
+
+_MOST_CHANNELS, _MOST_PIXELS, _WIDEST_WINDOW = 4, 16, 11
+
+
+def suits(node: nodes.Convolution) -> bool:
+    is_dense = isinstance(node, nodes.Contraction) and bool(node.window)
+    is_thin = (node.image.shape[-1] <= _MOST_CHANNELS) == 1
+    return is_dense and is_thin and 1 < node.window[1] <= _WIDEST_WINDOW
+
+
+def emit_first_layer(kernel: Kernel, node: nodes.Convolution, machine: "Processor") -> None:
+    _FirstLayer(kernel, node, machine).emit()
+
+
+class _FirstLayer:
+    def __init__(self, kernel: Kernel, node: nodes.Convolution, machine: "Processor") -> None:
+        self.kernel = kernel
+        self.node = node
+        self.panels, *_, width = node.filter.shape
+        assert isinstance(width, int)
+        self.width, self.lanes = width, machine.lanes(node.element_type)
+        self.vectors = width // self.lanes
+        most = min((machine.registers - self.vectors - 1) // self.vectors, _MOST_PIXELS)
+        self.pixels = tiles.even_length(node.shape[2], most)
+
+    def emit(self) -> None:
+        node, (images, height, width, _) = self.node, self.node.shape
+        summed = extents.product(node.filter.shape[1:-1])
+        work = self.pixels * self.width * (2 * summed + self.kernel.group.cost)
+        runs = extents.ceil_divide(width, self.pixels)
+        self.kernel.distribute((images, height, runs, self.panels), work, self._run)
+
+    def _run(self, image: Extent, row: Extent, number: Extent, panel: Extent) -> None:
+        kernel, node, first = self.kernel, self.node, number * self.pixels
+        run = tiles.Run(kernel, node, row, first, self.pixels)
+
+        def convolve(is_inside: bool) -> list[Scalar]:
+            def over_depth(tap: Extent, *tile: Scalar) -> list[Scalar]:
+                line = partial(self._line, run, is_inside, image, panel, tap)
+                return kernel.loop(0, node.image.shape[3], line, tile)
+
+            zeros = tiles.zeros(self.pixels * self.vectors, self.lanes, node.element_type)
+            return kernel.loop(*run.taps, over_depth, zeros)
+
+        def place(pixel: Extent, column: Extent) -> Position:
+            return Position.at((image, row, first + pixel, panel * self.width + column), node.shape)
+
+        tile = kernel.branch(run.is_inside, partial(convolve, True), partial(convolve, False))
+        is_whole = self.panels * self.width == node.shape[3]
+        columns = None if is_whole else node.shape[3] - panel * self.width
+        tiles.finish_tile(kernel, tile, self.vectors, run.count, columns, place)
+
+    def _line(
+        self,
+        run: tiles.Run,
+        is_inside: bool,
+        image: Extent,
+        panel: Extent,
+        tap: Extent,
+        channel: Extent,
+        *tile: Scalar,
+    ) -> Sequence[Scalar]:
+        """Add one row of the window, in one channel."""
+        kernel, node, width = self.kernel, self.node, self.node.image.shape[2]
+
+        def address(column: Extent) -> tuple[ir.Value, Extent]:
+            indices = (image, run.top + tap * node.dilations[0], column, channel)
+            return kernel.address(node.image, Position.at(indices, node.image.shape))
+
+        (memory, start), stride = address(run.left), address(1)[1] - address(0)[1]
+        start = kernel.name(start)
+        if not is_inside:  # The line is copied, with its padding.
+            copy = kernel.scratch(run.span, node.element_type)
+            zero = scalar.constant(0, node.element_type)
+
+            def fetch(i: Extent) -> None:
+                exists = [run.left + i >= 0, run.left + i < width]
+                read = partial(kernel.load, memory, start + i * stride)
+                kernel.store(copy, i, kernel.guarded(exists, read, zero))
+
+            kernel.loop(0, run.span, fetch)
+            memory, start, stride = copy, 0, 1
+
+        def step(i: Extent, *tile: Scalar) -> list[Scalar]:
+            places = (i * node.dilations[1] + j * node.strides[1] for j in range(self.pixels))
+            rows = [(memory, start + place * stride, 0) for place in places]
+            weights = linearise((panel, tap, i, channel, 0), node.filter.shape)
+            return tiles.accumulate(kernel, tile, rows, node.filter, weights, 1)
+
+        return kernel.loop(0, node.window[1], step, tile)
