@@ -289,3 +289,8 @@ def initializer() -> Iterator[None]:
     with region(create("util.initializer", [], regions=1, function_type=type)):
         yield
         create("util.return", [])
+
+
+def intrinsic(name: str, results: Sequence[ir.Type], *arguments: ir.Value) -> ir.Operation:
+    options = {"intrin": ir.StringAttr.get(name), "op_bundle_sizes": ir.DenseI32ArrayAttr.get([])}
+    return create("llvm.call_intrinsic", results, arguments, [], **options)

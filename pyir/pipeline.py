@@ -58,9 +58,8 @@ def to_linalg(module: ir.Module, target: Target | None = None) -> None:
 def schedule_kernels(module: ir.Module, target: Target | None = None) -> None:
     """Fuse linalg ops, and generate a kernel for each group."""
     target = target or _default_target()
-    schedule(
-        module, Gpu() if target.is_gpu else Processor(target.vector_bytes, target.vector_registers)
-    )
+    processor = Processor(target.vector_bytes, target.vector_registers, target.precision == "bf16")
+    schedule(module, Gpu() if target.is_gpu else processor)
 
 
 def to_hal(module: ir.Module) -> None:

@@ -4,6 +4,7 @@ The sizes are odd, so that tiles have remainders, and large enough for several w
 """
 
 import iree.runtime
+import ml_dtypes
 import numpy as np
 import pytest
 from iree.compiler import tools
@@ -11,11 +12,20 @@ from support import assert_all_close, normal
 
 import pyir
 from pyir import pd
-from pyir.runtime.targets import PROCESSORS
+from pyir.runtime.targets import PROCESSORS, TARGETS
 
 
 def conv(**options):
     return lambda x, w, b: pd.hardswish(pd.conv2d(x, w, **options) + b[:, None, None])
+
+
+def normalised(x):
+    centred = x - x.mean(-1, keepdim=True)
+    return centred / pd.sqrt((centred * centred).mean(-1, keepdim=True))
+
+
+def attention(q, k, v):
+    return pd.softmax(pd.matmul(q, k, False, True)) @ v
 
 
 # Each has a function, and shapes in which a negative extent is dynamic.
@@ -66,6 +76,10 @@ KERNELS = {
     ),
     "reductions": (lambda x: (x.sum(0), x.max(1), x.mean([0, 2]), x.sum()), (-7, 300, -45)),
     "softmax": (lambda x: pd.softmax(x), (-90, 1001)),
+    "short rows": (lambda x, w: normalised(x + w) * w, (-3, -301, 77), (77,)),
+    "attention": (attention, (-2, 3, -67, 15), (-2, 3, -45, 15), (-2, 3, -45, 70)),
+    "static attention": (attention, (2, 1, 31, 8), (2, 1, 100, 8), (2, 1, 100, 8)),
+    "short attention": (attention, (5, 23, 8), (5, 3, 8), (5, 3, 20)),
     "movement": (lambda x: pd.concat([x.T[::2], pd.pad(x, 1.5, [0, 0, 1, 2]).T]), (-211, 345)),
 }
 
@@ -107,3 +121,35 @@ def test_other_processors_compile_and_are_refused_here(target, tmp_path):
 
 def test_a_long_sum_stays_accurate():
     assert pyir.jit(lambda x: x.sum())(np.full(20_000_000, 1, np.float32)) == 20_000_000
+
+
+def test_rows_that_are_read_across_are_not_chained():
+    x = normal(40, 40)
+    y = np.exp(x) / np.exp(x).sum(1, keepdims=True)
+    assert_all_close([pyir.jit(lambda x: pd.softmax(x) + pd.softmax(x).T)(x)], [y + y.T])
+
+
+@pytest.mark.parametrize(
+    ("fn", "shapes"),
+    [
+        (lambda x, w: x @ w, [(-131, 66), (66, 75)]),
+        (lambda x, w: pd.matmul(x, w, False, True), [(-3, -37, 32), (-41, 32)]),
+        (
+            lambda x, w: pd.conv2d(x, w, strides=[2, 2], paddings=[1, 1]),
+            [(-2, 34, -13, -17), (24, 34, 3, 3)],
+        ),
+    ],
+)
+def test_bf16_rounds_the_operands_and_sums_in_f32(fn, shapes, tmp_path):
+    program = traced(fn, shapes, "float32")
+    arguments = [normal(*map(abs, shape), dtype="float32") for shape in shapes]
+    pyir.compile_to_file(program, tmp_path / "m.vmfb", target="avx512", precision="bf16")
+    if not TARGETS["avx512-bf16"].is_present:
+        with pytest.raises(pyir.LoadError, match="which this processor lacks"):
+            pyir.load_compiled(tmp_path / "m.vmfb")
+        with pytest.raises(pyir.CompileError, match="AVX-512 BF16"):
+            pyir.compile(program, precision="bf16")
+        return
+    rounded = [x.astype(ml_dtypes.bfloat16).astype(np.float32) for x in arguments]
+    found = pyir.load_compiled(tmp_path / "m.vmfb")(*arguments)
+    assert_all_close(found, plain(pyir.trace(fn, *rounded), rounded))

@@ -8,6 +8,7 @@ The filter is packed as [*batch, panel, *window, depth, column in the panel].
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from iree.compiler import ir
@@ -17,7 +18,7 @@ from dialects_td.extents import Extent, Shape
 from lowering import scalar
 from lowering.cpu import tiles
 from lowering.kernels import nodes
-from lowering.kernels.kernel import Kernel
+from lowering.kernels.kernel import Kernel, Rows
 from lowering.kernels.positions import Position, delinearise, linearise
 from lowering.scalar import Scalar
 
@@ -32,7 +33,8 @@ _CACHED_FILTER_BYTES = 1024 * 1024
 
 
 def emit_contraction(kernel: Kernel, node: nodes.Contraction, machine: "Processor") -> None:
-    _Contraction(kernel, node, machine).emit()
+    contraction = _Contraction(kernel, node, machine)
+    contraction.emit() if kernel.rows is None else contraction.emit_block(kernel.rows)
 
 
 class _Contraction:
@@ -41,12 +43,15 @@ class _Contraction:
         self.node = node
         self.batch, self.pixels = node.shape[: node.batch_rank], node.shape[node.batch_rank : -1]
         self.row_count, self.columns = extents.product(self.pixels), node.shape[-1]
-        self.panels, *_, self.depth, width = node.filter.shape[node.batch_rank :]
-        assert isinstance(width, int)
+        self.panels, *_, self.steps, length = node.filter.shape[node.batch_rank :]
+        assert isinstance(length, int)
+        per_step = node.element_type.width // node.filter.element_type.width
+        self.depth, width = self.steps * per_step, length // per_step
         self.width, self.lanes = width, machine.lanes(node.element_type)
         self.vectors = width // self.lanes
-        self.rows = tiles.even_length(self.row_count, machine.tile_rows(self.vectors))
-        self.filter_bytes = node.filter.size * (node.element_type.width // 8)
+        self.most_rows = machine.tile_rows(self.vectors)
+        self.rows = tiles.even_length(self.row_count, self.most_rows)
+        self.filter_bytes = node.filter.size * (node.filter.element_type.width // 8)
         self.prefetches = (self.filter_bytes >= _BLOCK_BYTES) == 1
         self.number: Extent = 0  # Of the tile, in its block.
 
@@ -74,6 +79,18 @@ class _Contraction:
             self.rows * extents.minimum(self.columns, self.width) * (2 * summed + kernel.group.cost)
         )
         kernel.distribute((*self.batch, blocks, self.panels, per_block), work, tile)
+
+    def emit_block(self, block: Rows) -> None:
+        """Only the end of all rows may cut a tile short."""
+        if block.most != self.row_count:
+            self.rows = max(n for n in range(1, self.most_rows + 1) if block.most % n == 0)
+
+        def over_rows(panel: Extent) -> None:
+            tile = partial(self._tile, block.outer, panel=panel)
+            self.kernel.loop(block.first, block.end, tile, step=self.rows)
+
+        self.prefetches = False
+        self.kernel.loop(0, self.panels, over_rows)
 
     def _tile(self, batch: Shape, first: Extent, panel: Extent) -> None:
         kernel, node = self.kernel, self.node
@@ -178,4 +195,4 @@ class _Contraction:
                 extents.minimum(self.number, self.vectors - 1) * size + weights_start - first + size
             )
             ahead = kernel.name(first + share // self.vectors)
-        return tiles.accumulate(kernel, tile, starts, filter, weights_start, self.depth, ahead)
+        return tiles.accumulate(kernel, tile, starts, filter, weights_start, self.steps, ahead)

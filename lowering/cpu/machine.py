@@ -7,7 +7,7 @@ from iree.compiler import ir
 
 from dialects_td import extents
 from dialects_td.extents import Extent, Shape
-from lowering.cpu import first_layer, winograd
+from lowering.cpu import bfloat16, first_layer, winograd
 from lowering.cpu.contraction import emit_contraction
 from lowering.cpu.depthwise import emit_depthwise
 from lowering.kernels import nodes
@@ -26,9 +26,11 @@ _LEAST_WORK = 1 << 15
 class Processor(Machine):
     bytes: int
     registers: int
+    rounds_to_bfloat16: bool = False
 
     most_scalars = 20
     piece = 2048
+    runs_chains = True
 
     @property
     def has_cheap_masks(self) -> bool:
@@ -83,11 +85,15 @@ class Processor(Machine):
             node.padding, node.image = node.image, node.image.source
         if winograd.pays_for(node):
             return winograd.convolution(node, self, add, add_to_filter)
+        is_strided = False
         if isinstance(node, nodes.Contraction):
-            if node.padding and not is_first:
-                node.zeros = add(nodes.Fill(node.image.shape[3:], node.element_type, 0))
             node.filter = self._packed(node.filter, node.batch_rank, add_to_filter)
-        is_strided = isinstance(node, nodes.Contraction) and node.zeros is None
+            if is_rounded := self.rounds_to_bfloat16 and bfloat16.suits(node):
+                node.image = bfloat16.rounded(node.image, add)
+                node.filter = bfloat16.paired(node.filter, add_to_filter)
+            if node.padding and not is_first:
+                node.zeros = add(nodes.Fill(node.image.shape[3:], node.image.element_type, 0))
+            is_strided = node.zeros is None and not is_rounded
         node.orders = (nodes.Order.STRIDED if is_strided else nodes.Order.DENSE, nodes.Order.DENSE)
         return node
 

@@ -7,6 +7,7 @@ from iree.compiler import ir
 from dialects_td import extents
 from dialects_td.extents import Extent
 from lowering import scalar
+from lowering.cpu import bfloat16
 from lowering.kernels.kernel import Kernel
 from lowering.kernels.nodes import Convolution, Node
 from lowering.kernels.positions import Position
@@ -53,19 +54,25 @@ def accumulate(
 
     Each step also asks for one more vector of the filter, from `ahead` on, to be cached.
     """
-    (lanes,), type, memory = tile[0].type.shape, tile[0].type, kernel.memory(filter)
-    width = len(tile) // len(rows) * lanes
+    (lanes,), memory, stored = tile[0].type.shape, kernel.memory(filter), filter.element_type
+    is_paired = stored != tile[0].element
+    length = lanes * (1 + is_paired)
+    type, width = ir.VectorType.get([length], stored), len(tile) // len(rows) * length
+    multiply_add = bfloat16.multiply_add if is_paired else scalar.multiply_add
+
+    def element(k: Extent, source: ir.Value, first: Extent, stride: Extent) -> Scalar:
+        if not is_paired:
+            return kernel.load(source, first + k * stride)
+        pair = kernel.load_whole(source, first + 2 * k, ir.VectorType.get([2], stored))
+        return bfloat16.spread(pair, lanes)
 
     def step(k: Extent, *tile: Scalar) -> list[Scalar]:
         if ahead is not None:
-            kernel.prefetch(filter, ahead + k * lanes)
-        offsets = (start + k * width + i for i in range(0, width, lanes))
+            kernel.prefetch(filter, ahead + k * length)
+        offsets = (start + k * width + i for i in range(0, width, length))
         weights = [kernel.load_whole(memory, offset, type) for offset in offsets]
-        elements = (kernel.load(source, first + k * stride) for source, first, stride in rows)
-        totals = iter(tile)
-        return [
-            scalar.multiply_add(x, weight, next(totals)) for x in elements for weight in weights
-        ]
+        elements, totals = (element(k, *row) for row in rows), iter(tile)
+        return [multiply_add(x, weight, next(totals)) for x in elements for weight in weights]
 
     return kernel.loop(0, depth, step, tile)
 

@@ -194,7 +194,7 @@ class _Block:
             *part, chunk = (kernel.name(i) for i in delinearise(number, plan.steps))
             channel = chunk * plan.chunk
             depth = kernel.name(extents.minimum(plan.inputs - channel, plan.chunk))
-            kernel.loop(0, self.count, partial(self._read_tile, part, channel, depth))
+            kernel.loop(0, self.count, partial(self._read_tile, tuple(part), channel, depth))
             kernel.loop(0, plan.places, partial(self._multiply, number, depth))
 
         kernel.loop(0, math.prod(plan.steps), step)

@@ -13,7 +13,7 @@ from lowering.kernels.nodes import Node, Order
 from lowering.structured import constant_of
 
 # A dispatch has room for 32 buffers.
-_MOST_TENSORS = 16
+MOST_TENSORS = 16
 _MOST_NODES = 64
 
 
@@ -117,7 +117,7 @@ class _Planner:
         if not demands or not all(self._allows(node, demand) for demand in demands):
             return False
         is_free = isinstance(node, nodes.Pointwise) and (node.cost == 0 or self._is_number(node))
-        if is_free and len(demands) <= _MOST_TENSORS:
+        if is_free and len(demands) <= MOST_TENSORS:
             return True
         demand, *others = demands
         is_beside = self.graph.computed[node].block == self.graph.computed[demand.root].block
@@ -133,7 +133,7 @@ class _Planner:
         group = self.by_root[demand.root]
         if demand.order == Order.DENSE or (node in self.weights and not group.is_prepared):
             return False
-        if self._is_overwritten_meanwhile(node, demand.root):
+        if any(self.graph.is_overwritten(x, node, demand.root) for x, _ in node.reads()):
             return False
         if any(source is group.overwritten for source, _ in node.reads()):
             return demand.order == Order.LINEAR and _is_written_window(node, group.root)
@@ -143,7 +143,7 @@ class _Planner:
             return False
         if (
             len(group.members) >= _MOST_NODES
-            or len(group.inputs) + len(node.reads()) > _MOST_TENSORS
+            or len(group.inputs) + len(node.reads()) > MOST_TENSORS
         ):
             return False
         if isinstance(node, nodes.Anchor):
@@ -153,12 +153,6 @@ class _Planner:
                 and self._is_epilogue(group, node)
             )
         return isinstance(node, nodes.Pointwise)
-
-    def _is_overwritten_meanwhile(self, node: Node, root: Node) -> bool:
-        """Delaying such a read would force a copy of the whole tensor."""
-        start, end = self.graph.times[node], self.graph.times[root]
-        overwrites = (self.graph.overwrites.get(source.storage, ()) for source, _ in node.reads())
-        return any(start < time < end for times in overwrites for time in times)
 
     def _is_epilogue(self, group: Group, anchor: Node) -> bool:
         """The anchor's vectors run along its last axis, and must do so in the root too."""

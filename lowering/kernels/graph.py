@@ -66,6 +66,7 @@ class Graph:
         self.needed_in_memory: set[Node] = set()
         # When each node is computed, and when its memory may be overwritten, in program order.
         self.times: dict[Node, int] = {}
+        self.order: dict[Node, int] = {}  # It tells apart the nodes of one op.
         self.overwrites: dict[Node, list[int]] = defaultdict(list)
         self._integers: dict[ir.Value, Extent] = {}
         for self._time, operation in enumerate(structured.host_operations(body)):
@@ -81,7 +82,13 @@ class Graph:
                     self.nodes[x] for x in operation.operands if x in self.nodes
                 )
 
+    def is_overwritten(self, source: Node, after: Node, before: Node) -> bool:
+        """Delaying a read of `source` past that would force a copy of the whole tensor."""
+        times = self.overwrites.get(source.storage, ())
+        return any(self.times[after] < time < self.times[before] for time in times)
+
     def _add(self, node: Any) -> Any:
+        self.order[node] = len(self.order)
         self.computed[node], self.times[node] = self._operation, self._time
         if isinstance(node, nodes.InPlace):
             self.overwrites[node.target.storage].append(self._time)

@@ -3,7 +3,8 @@
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from iree.compiler import ir
 from iree.compiler.dialects import memref, scf, vector
@@ -39,6 +40,15 @@ def is_varying(extent: Extent) -> bool:
     return any(isinstance(x, Scalar) and isinstance(x.type, ir.VectorType) for x in sources)
 
 
+class Rows(NamedTuple):
+    """A thread's block in a chain: a place in the outer axes, and a range of the next one."""
+
+    outer: Shape
+    first: Extent
+    end: Extent
+    most: int
+
+
 class Kernel(IndexEvaluator):
     """Calling it evaluates an extent. A leaf's source is a `Scalar` here, or a host value."""
 
@@ -54,6 +64,9 @@ class Kernel(IndexEvaluator):
         self.lane: Extent = 0
         self.width = 1
         self.mask: Scalar | None = None
+        # In a chain: the rows at hand, and the memory and shift of what earlier stages gave.
+        self.rows: Rows | None = None
+        self.held: dict[Node, tuple[ir.Value, Extent]] = {}
         self._known: ChainMap[Any, Any] = ChainMap()
         self._memories: dict[Node, ir.Value] = {}
 
@@ -162,8 +175,18 @@ class Kernel(IndexEvaluator):
 
     def distribute(self, shape: Shape, work: Extent, body: Callable[..., None]) -> None:
         """Call `body(*indices)` over `shape`, on all threads. One call does `work` operations."""
-        self.work = extents.product(shape) * work
-        self.machine.distribute(self, shape, body)
+        if (rows := self.rows) is None:
+            self.work = extents.product(shape) * work
+            self.machine.distribute(self, shape, body)
+            return
+
+        def nest(*indices: Extent) -> None:
+            if len(indices) == len(shape):
+                body(*indices)
+            else:
+                self.loop(0, shape[len(indices)], partial(nest, *indices))
+
+        self.loop(rows.first, rows.end, partial(nest, *rows.outer))
 
     @staticmethod
     def workgroup(what: str, axis: int = 0) -> Scalar:
@@ -326,15 +349,18 @@ class Kernel(IndexEvaluator):
             self._known[node, position] = found
         return self._known[node, position]
 
+    def _place(self, node: Node, offset: Extent) -> tuple[ir.Value, Extent]:
+        memory, shift = self.held.get(node) or (self.memory(node), 0)
+        return memory, offset + shift
+
     def read(self, node: Node, offset: Extent) -> Scalar:
-        stored = self.load(self.memory(node), offset)
+        stored = self.load(*self._place(node, offset))
         return stored.differs(0) if node.element_type.width == 1 else stored
 
     def write(self, node: Node, offset: Extent, element: Element) -> None:
         value, stored = self.scalar(element, node.element_type), _memory_type(node.element_type)
         self.store(
-            self.memory(node),
-            offset,
+            *self._place(node, offset),
             value if value.element == stored else value.convert("extui", stored),
         )
 
@@ -342,7 +368,7 @@ class Kernel(IndexEvaluator):
         """Where an element lies, through the views that are fused."""
         while isinstance(node, nodes.View) and node in self.group.members:
             position, node = node.locate(position), node.source
-        return self.memory(node), position.offset
+        return self._place(node, position.offset)
 
     def interpret(self, body: nodes.Body, position: Position, wanted: ir.Value = None) -> Element:
         return interpret(self, body, position, wanted)

@@ -51,6 +51,9 @@ def _vectorised(
     """
     piece = max(kernel.machine.piece // share, 1)
     axis = _last_long_axis(shape)
+    if kernel.rows is not None and axis <= len(kernel.rows.outer):
+        kernel.distribute(shape, work, lambda *indices: body(indices))
+        return
     if axis < 0:
         kernel.distribute((), work, lambda: body((0,) * len(shape)))
         return
@@ -84,7 +87,7 @@ def _is_flat(kernel: Kernel) -> bool:
 
 def emit_pointwise(kernel: Kernel) -> None:
     shape, cost = kernel.written.shape, kernel.group.cost
-    if _is_flat(kernel):
+    if kernel.rows is None and _is_flat(kernel):
         size = (kernel.written.size,)
         _vectorised(
             kernel, size, cost, lambda i: kernel.finish(Position(delinearise(i[0], shape), i[0]))

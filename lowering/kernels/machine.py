@@ -24,6 +24,8 @@ class Machine(ABC):
     piece: int
     # The memory space of bindings, if they need one.
     memory_space = ""
+    # Whether a thread has the cache in which to take rows through several kernels.
+    runs_chains = False
 
     @property
     def has_cheap_masks(self) -> bool:

@@ -14,7 +14,8 @@ from dialects_td.extents import Leaf
 from dialects_td.ops.builtin import ParameterOp
 from lowering import parameters, scalar, structured
 from lowering.indices import IndexEvaluator, to_index
-from lowering.kernels import fusion, loops, nodes
+from lowering.kernels import chains, fusion, loops, nodes
+from lowering.kernels.chains import Chain
 from lowering.kernels.fusion import Group
 from lowering.kernels.graph import Graph
 from lowering.kernels.kernel import Kernel
@@ -43,10 +44,13 @@ def schedule(module: ir.Module, machine: Machine) -> None:
     graph = Graph(body, machine)
     library = _Library(module)
     replacements = []
-    for group in fusion.plan(graph, weights):
+    groups = fusion.plan(graph, weights)
+    linked = chains.link(groups, graph) if machine.runs_chains else {}
+    inner = {stage.root for chain in linked.values() for stage in chain.stages[:-1]}
+    for group in (group for group in groups if group.root not in inner):
         root, operation = group.root, graph.computed[group.root]
         with ir.InsertionPoint(operation), operation.location:
-            result = _compute(group, graph, library)
+            result = _compute(group, linked.get(root), graph, library)
         if root.value is not None:
             replacements.append((root.value, result))
         root.value = result
@@ -61,7 +65,7 @@ class _HostEvaluator(IndexEvaluator):
         return to_index(Scalar(leaf.source))
 
 
-def _compute(group: Group, graph: Graph, library: "_Library") -> ir.Value:
+def _compute(group: Group, chain: Chain | None, graph: Graph, library: "_Library") -> ir.Value:
     root, host = group.root, _HostEvaluator()
     sizes = [n if isinstance(n, int) else host(n).value for n in root.shape]
     if isinstance(root, nodes.Blank):
@@ -78,7 +82,9 @@ def _compute(group: Group, graph: Graph, library: "_Library") -> ir.Value:
         source = root.source.value
         return create("flow.tensor.reshape", [type], [source], _dims(source), dims).result
 
-    name, kernel = library.add(group, graph)
+    if chain and chain.workspace:
+        chain.workspace.value = _compute(Group(chain.workspace), None, graph, library)
+    name, kernel = library.add(group, chain, graph)
     operands = [key.value if isinstance(key, nodes.Node) else key for key in kernel.arguments][1:]
     if (target := group.overwritten) is not None:
         operands.append(target.value)
@@ -129,7 +135,7 @@ class _Library:
         self.main = function.main_of(module)
         self.names: dict[str, str] = {}
 
-    def add(self, group: Group, graph: Graph) -> tuple[str, Kernel]:
+    def add(self, group: Group, chain: Chain | None, graph: Graph) -> tuple[str, Kernel]:
         with ir.InsertionPoint(self.main):
             executable = create(
                 "stream.executable", [], regions=1, sym_visibility=ir.StringAttr.get("private")
@@ -140,7 +146,7 @@ class _Library:
             create("stream.executable.end", [])
         with ir.InsertionPoint(inner.regions[0].blocks.append()):
             entry = func.FuncOp("kernel", ([], []))
-        kind, kernel = _generate(group, graph, entry)
+        kind, kernel = _generate(group, chain, graph, entry)
 
         code = entry.operation.get_asm(
             print_generic_op_form=True, use_local_scope=True, assume_verified=True
@@ -164,15 +170,25 @@ class _Library:
         return name, kernel
 
 
-def _generate(group: Group, graph: Graph, entry: func.FuncOp) -> tuple[str, Kernel]:
+def _emit(kernel: Kernel) -> str:
+    """Generate the code of the kernel's group, and return its kind."""
+    main = kernel.group.anchor or kernel.group.root
+    kind, emit = _GENERATORS.get(type(main), ("pointwise", lambda k, _: loops.emit_pointwise(k)))
+    emit(kernel, main)
+    return kind
+
+
+def _generate(
+    group: Group, chain: Chain | None, graph: Graph, entry: func.FuncOp
+) -> tuple[str, Kernel]:
     block = entry.add_entry_block()
-    kernel, main = Kernel(group, graph, block), group.anchor or group.root
+    kernel, kind = Kernel(group, graph, block), "chain"
     with ir.InsertionPoint(block):
         kernel.memory(group.root)
-        kind, generate = _GENERATORS.get(
-            type(main), ("pointwise", lambda k, _: loops.emit_pointwise(k))
-        )
-        generate(kernel, main)
+        if chain:
+            chain.emit(kernel, _emit)
+        else:
+            kind = _emit(kernel)
         func.return_([])
     result = block.arguments[0]  # IREE passes it after the operands.
     result.replace_all_uses_with(block.add_argument(result.type, ir.Location.unknown()))

@@ -9,7 +9,7 @@ from iree.compiler.dialects import cf, func
 
 from lowering import scalar, structured
 from lowering.native.layout import Layout, Word
-from lowering.native.pointers import Address, call, choose, declare, intrinsic, pointer_type
+from lowering.native.pointers import Address, call, choose, declare, pointer_type
 from lowering.scalar import Operand, Scalar
 from lowering.storage.dispatches import item_size
 
@@ -64,7 +64,9 @@ def copy(target: Address, source: Address, size: Size) -> None:
             scalar.constant(n, ir.IntegerType.get_signless(w)).value
             for n, w in ((size, 64), (0, 1))
         )
-        intrinsic("llvm.memcpy.inline", [], target.value, source.value, count, is_volatile)
+        structured.intrinsic(
+            "llvm.memcpy.inline", [], target.value, source.value, count, is_volatile
+        )
     else:
         call("copy_bytes", target, source, size)
 

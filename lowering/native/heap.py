@@ -22,9 +22,8 @@ STACK_WORDS = FIRST_SEGMENT + HEADER // WORD
 
 
 def define_functions() -> None:
-    for function in (allocate, grow, provide, centre, grow_table):
-        define(function)
-    for function in (next_segment, has_tuples, copy_bytes):
+    of_slots = (allocate, grow, provide, centre, grow_table)
+    for function in (*of_slots, next_segment, has_tuples, copy_bytes):
         define(function)
 
 

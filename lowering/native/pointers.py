@@ -112,11 +112,6 @@ def call_address(function: Scalar, *arguments: Operand) -> Scalar:
     return to_index(Scalar(result.result))
 
 
-def intrinsic(name: str, results: Sequence[ir.Type], *arguments: ir.Value) -> ir.Operation:
-    options = {"intrin": ir.StringAttr.get(name), "op_bundle_sizes": ir.DenseI32ArrayAttr.get([])}
-    return create("llvm.call_intrinsic", results, arguments, [], **options)
-
-
 def declare(name: str, inputs: Sequence[ir.Type], results: Sequence[ir.Type]) -> ir.Block:
     """Add a function that LLVM keeps apart from its callers, and return its body."""
     function = func.FuncOp(name, (list(inputs), list(results)), visibility="private")

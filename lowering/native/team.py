@@ -11,9 +11,9 @@ from iree.compiler import ir
 from lowering import scalar
 from lowering.native.heap import ask
 from lowering.native.layout import LINE, Request, Word
-from lowering.native.pointers import Address, call, choose, define, intrinsic
+from lowering.native.pointers import Address, call, choose, define
 from lowering.scalar import Scalar
-from lowering.structured import each, repeat, when
+from lowering.structured import each, intrinsic, repeat, when
 
 _SHARES_FOR_A_THREAD = 8
 # Beyond the first share of each thread. One that changes hands takes its data to another cache.

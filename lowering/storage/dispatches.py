@@ -13,7 +13,7 @@ _TOO_LARGE = 1 << 60
 
 CLONE = "flow.tensor.clone"
 DISPATCH = "flow.dispatch"
-_MAKERS = (CLONE, DISPATCH, "tensor.empty", "tensor.from_elements")
+_MAKERS = (CLONE, DISPATCH, "tensor.empty", "flow.tensor.empty", "tensor.from_elements")
 VIEWS = ("flow.tensor.reshape", "tensor.cast")
 
 

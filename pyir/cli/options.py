@@ -28,7 +28,14 @@ def add_compilation(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--device", help="cpu (the default), cuda, cuda:1 or vulkan")
     parser.add_argument(
-        "--target", choices=TARGETS, help="the instruction set (default: the device's best)"
+        "--target",
+        choices=[name for name, target in TARGETS.items() if target.precision == "f32"],
+        help="the instruction set (default: the device's best)",
+    )
+    parser.add_argument(
+        "--precision",
+        choices=["f32", "bf16"],
+        help="bf16 lets the operands of f32 products be rounded, for speed (default: f32)",
     )
     parser.add_argument(
         "--no-resident", action="store_true", help="on the CPU, dispatch each kernel by itself"
@@ -135,6 +142,7 @@ def is_compiled(options: argparse.Namespace) -> bool:
         return False
     flags = {"grad": "grad", "target": "target", "pinned": "shape", "outputs": "outputs"}
     flags |= {"no_resident": "no-resident", "check_nan": "check-nan", "profile": "profile"}
+    flags |= {"precision": "precision"}
     if given := [flag for key, flag in flags.items() if getattr(options, key, None)]:
         raise ArgumentError(f"{options.model}: --{given[0]} belongs to `pyir compile`")
     return True
@@ -144,6 +152,7 @@ def code_options(options: argparse.Namespace) -> dict[str, Any]:
     return {
         "device": options.device or "cpu",
         "target": options.target,
+        "precision": options.precision or "f32",
         "resident": not options.no_resident,
         "check_nan": options.check_nan,
     }

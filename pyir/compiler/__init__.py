@@ -27,6 +27,7 @@ def compile(
     weights: PathLike | None = None,
     threads: int | None = None,
     target: str | None = None,
+    precision: str = "f32",
     seed: int | None = None,
     resident: bool = True,
     check_nan: bool = False,
@@ -38,14 +39,15 @@ def compile(
     `threads` defaults to the cores that the process may use, and `target` to the best that the
     device can run. With a `seed`, random ops give the same sequence in every run. On the CPU a
     program is one dispatch, unless `resident` is false. `check_nan` makes the first op that gives
-    a NaN an error, and `profile` times each kernel for `Executable.profile`.
+    a NaN an error, and `profile` times each kernel for `Executable.profile`. With the `precision`
+    "bf16", the operands of f32 products may be rounded to bfloat16.
     """
     devices.thread_count(threads)
-    options = Options(target_for(device, target), resident, check_nan, profile)
+    options = Options(target_for(device, target, precision), resident, check_nan, profile)
     if options.target.is_gpu:
         devices.gpu(device)
     elif not options.target.is_present:
-        raise CompileError(f"this processor cannot run {target}; use compile_to_file")
+        raise CompileError(f"this processor cannot run {options.target.name}; use compile_to_file")
     name = file = None
     if isinstance(program, str | os.PathLike):
         name = _file_key(file := model_files.locate(Path(program)), options)
@@ -65,9 +67,11 @@ def compile(
     return Executable(code, arrays, threads, seed, device)
 
 
-def is_cached(path: Path, device: str, target: str | None, resident: bool, check_nan: bool) -> bool:
+def is_cached(
+    path: Path, device: str, target: str | None, precision: str, resident: bool, check_nan: bool
+) -> bool:
     """Whether `compile` would give the model at `path` at once."""
-    options = Options(target_for(device, target), resident, check_nan)
+    options = Options(target_for(device, target, precision), resident, check_nan)
     name = _file_key(model_files.locate(path), options)
     return name is not None and cache.read(name) is not None
 
@@ -85,6 +89,7 @@ def compile_to_file(
     device: str = "cpu",
     *,
     target: str | None = None,
+    precision: str = "f32",
     resident: bool = True,
     check_nan: bool = False,
 ) -> None:
@@ -94,5 +99,5 @@ def compile_to_file(
     """
     from pyir.compiler.generation import generate
 
-    options = Options(target_for(device, target), resident, check_nan)
+    options = Options(target_for(device, target, precision), resident, check_nan)
     files.save(Path(path), container.seal(generate(program, options, program.weights())))

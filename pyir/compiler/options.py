@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pyir.errors import CompileError
+from pyir.errors import ArgumentError, CompileError
 from pyir.runtime import devices
 from pyir.runtime.targets import TARGETS, Target, host_processor
 
@@ -15,9 +15,21 @@ class Options:
     is_profiled: bool = False
 
 
-def target_for(device: str, name: str | None) -> Target:
+def target_for(device: str, name: str | None, precision: str = "f32") -> Target:
+    target = _at_full_precision(device, name)
+    if precision == "f32":
+        return target
+    if precision != "bf16":
+        raise ArgumentError(f"precision must be 'f32' or 'bf16', not {precision!r}")
+    narrow = TARGETS.get(f"{target.name}-bf16")
+    if narrow is None or (name is None and not narrow.is_present):
+        raise CompileError("the precision bf16 needs a processor with AVX-512 BF16")
+    return narrow
+
+
+def _at_full_precision(device: str, name: str | None) -> Target:
     kind, _ = devices.parse(device)
-    known = {target.name: target for target in TARGETS.values() if target.device == kind}
+    known = {x.name: x for x in TARGETS.values() if x.device == kind and x.precision == "f32"}
     if name is not None:
         found = known.get(name)
     elif kind == "cpu":

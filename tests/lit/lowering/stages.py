@@ -49,6 +49,18 @@ def dense(x: f32[None, 40]):
     return pd.relu(x @ W + B)
 
 
+# Attention is one kernel after its operands are packed, and never holds all of its scores.
+# CHECK-LABEL: // attention
+# CHECK:       func.func @main
+# CHECK-NOT:     tensor<4x300x300xf32>
+# CHECK:         flow.dispatch @chain
+# CHECK-NOT:     flow.dispatch
+# CHECK:         return
+@print_ir("schedule")
+def attention(q: f32[4, 300, 16], k: f32[4, 16, 300], v: f32[4, 300, 16]):
+    return pd.softmax(q @ k) @ v
+
+
 # The argument is copied once, and then each trip writes in place.
 # CHECK-LABEL: // rows
 # CHECK:       func.func @call
