@@ -114,7 +114,9 @@ def insert_slice(part: ir.Value, target: ir.Value, *window: Sequence[Size]) -> i
 
 
 def indexing_maps(loops: int, accesses: Sequence[Access]) -> ir.Attribute:
-    def expression(entry: int | dict[int, int] | None) -> ir.AffineExpr:
+    def expression(entry: "int | dict[int, int] | ir.AffineExpr | None") -> ir.AffineExpr:
+        if isinstance(entry, ir.AffineExpr):
+            return entry
         weights = {entry: 1} if isinstance(entry, int) else entry or {}
         terms = (ir.AffineDimExpr.get(loop) * weight for loop, weight in weights.items())
         return sum(terms, ir.AffineConstantExpr.get(0))

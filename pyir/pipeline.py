@@ -8,6 +8,7 @@ from dialects_td import structure, verifier
 from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder
 from dialects_td.errors import Unsupported
+from dialects_td.ops.convolution import NarrowGroupsConvOp
 from dialects_td.registry import DECLARATIONS
 from lowering.cpu.machine import Processor
 from lowering.gpu.machine import Gpu
@@ -46,7 +47,8 @@ def infer_shapes(module: ir.Module) -> None:
 
 def to_linalg(module: ir.Module, target: Target | None = None) -> None:
     """Decompose, optimise and lower to linalg and scf, with abstract stacks and weights."""
-    for step in (decompose, canonicalize, sink_transposes, fold_affine):
+    decompose(module, () if target and target.is_gpu else (NarrowGroupsConvOp,))
+    for step in (canonicalize, sink_transposes, fold_affine):
         step(module)
     for step in (sum_narrow_products, hoist_invariants, batch_outer_products):
         step(module)

@@ -74,6 +74,8 @@ KERNELS = {
         (48, 1, 3, 3),
         (48,),
     ),
+    "groups of 4": (conv(paddings=[1, 1], groups=9), (-2, 36, -19, -33), (36, 4, 3, 3), (36,)),
+    "groups of 8": (conv(strides=[2, 2], groups=5), (1, 40, 19, 33), (40, 8, 3, 2), (40,)),
     "reductions": (lambda x: (x.sum(0), x.max(1), x.mean([0, 2]), x.sum()), (-7, 300, -45)),
     "softmax": (lambda x: pd.softmax(x), (-90, 1001)),
     "short rows": (lambda x, w: normalised(x + w) * w, (-3, -301, 77), (77,)),

@@ -1,12 +1,17 @@
 """The primitives of convolution, which work on NHWC images."""
 
-from dialects_td.builder import same
+from typing import ClassVar
+
+from dialects_td import extents
+from dialects_td.builder import require, same
 from dialects_td.declaration import Cotangents, PrimOp
+from dialects_td.errors import IRError
 from dialects_td.extents import Shape
 from dialects_td.fields import Result
 from dialects_td.ops.linear import as_rows, swap_last
 from dialects_td.ops.windows import (
     Geometry,
+    grouped,
     pad_image,
     window_sizes,
 )
@@ -16,8 +21,9 @@ from dialects_td.tensors import (
     reduce,
     require_rank,
     reshape,
+    transpose,
 )
-from dialects_td.values import Tensor
+from dialects_td.values import Tensor, static
 
 
 class Convolution(PrimOp):
@@ -37,7 +43,8 @@ class Convolution(PrimOp):
         x, filter = self.x, self.filter
         require_rank(x, "x", 4)
         require_rank(filter, "filter", 3 if isinstance(self, DepthwiseConvOp) else 4)
-        same(x.shape[3], filter.shape[2], f"the filter takes {filter.shape[2]} channels")
+        channels = filter.shape[3 if isinstance(self, NarrowGroupsConvOp) else 2]
+        same(x.shape[3], channels, f"the filter takes {channels} channels")
         counts = self.geometry.counts(x.shape[1:3])
         return Tensor(common_dtype(x, filter), (x.shape[0], *counts, filter.shape[-1]))
 
@@ -79,6 +86,36 @@ class DepthwiseConvOp(Convolution, name="depthwise_conv"):
             return reduce(self.geometry.unfold(self.x) * per_window, "sum", (0, 1, 2), keep=False)
 
         return {"x": of_x, "filter": of_filter}
+
+
+class NarrowGroupsConvOp(Convolution, name="narrow_groups_conv"):
+    """Mixes groups of 2, 4 or 8 channels, with a filter of [height, width, group, channels]."""
+
+    widths: ClassVar[tuple[int, ...]] = (2, 4, 8)
+
+    def infer(self) -> Tensor:
+        out = super().infer()
+        if (width := self.filter.shape[2]) not in self.widths:
+            raise IRError(f"a group must have 2, 4 or 8 channels, not {width}")
+        require(extents.equal(out.shape[3] % width, 0), f"the channels make no groups of {width}")
+        return out
+
+    def decompose(self) -> Tensor:
+        groups = static(self.infer().shape[3] // self.filter.shape[2], "the number of groups")
+        return convolve_as_products(self.x, self.filter, self.geometry, groups)
+
+
+def _groups_first(x: Tensor, groups: int) -> Tensor:
+    split = reshape(x, (*x.shape[:-1], *grouped(x.shape[-1], groups)))
+    return transpose(split, (x.rank - 1, *range(x.rank - 1), x.rank))
+
+
+def convolve_as_products(x: Tensor, filter: Tensor, geometry: Geometry, groups: int) -> Tensor:
+    """A grouped convolution, as one batched product of the windows."""
+    windows = _groups_first(geometry.unfold(x), groups)
+    pixels, matrices = windows.shape[1:4], _groups_first(as_rows(filter), groups)
+    rows = reshape(windows, (groups, extents.product(pixels), matrices.shape[1]))
+    return reshape(transpose(prim.dot(rows, matrices), (1, 0, 2)), (*pixels, filter.shape[3]))
 
 
 def spread(x: Tensor, filter: Tensor, geometry: Geometry, image: Shape) -> Tensor:

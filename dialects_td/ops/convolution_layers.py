@@ -9,8 +9,7 @@ from dialects_td.builder import require, same
 from dialects_td.declaration import PdOp
 from dialects_td.extents import Extent, Shape
 from dialects_td.fields import Ints, Result
-from dialects_td.ops.convolution import spread
-from dialects_td.ops.linear import as_rows
+from dialects_td.ops.convolution import NarrowGroupsConvOp, convolve_as_products, spread
 from dialects_td.ops.windows import (
     Geometry,
     Layout,
@@ -51,11 +50,6 @@ def _groups_of(x: Tensor, groups: int) -> list[Tensor]:
     return [narrow(x, 3, i * share, share) for i in range(groups)]
 
 
-def _groups_first(x: Tensor, groups: int) -> Tensor:
-    split = reshape(x, (*x.shape[:-1], *grouped(x.shape[-1], groups)))
-    return transpose(split, (x.rank - 1, *range(x.rank - 1), x.rank))
-
-
 def _convolve(
     x: Tensor, filter: Tensor, geometry: Geometry, padding: Padding, groups: int
 ) -> Tensor:
@@ -69,10 +63,9 @@ def _convolve(
     if groups <= _MOST_SEPARATE_GROUPS:
         pairs = zip(_groups_of(x, groups), _groups_of(filter, groups), strict=True)
         return pd.concat([prim.conv(pad_image(a, *padding), b, *steps) for a, b in pairs], 3)
-    windows = _groups_first(geometry.unfold(pad_image(x, *padding)), groups)
-    pixels, matrices = windows.shape[1:4], _groups_first(as_rows(filter), groups)
-    rows = reshape(windows, (groups, extents.product(pixels), matrices.shape[1]))
-    return reshape(transpose(prim.dot(rows, matrices), (1, 0, 2)), (*pixels, outputs))
+    if outputs == inputs * groups and inputs in NarrowGroupsConvOp.widths:
+        return prim.narrow_groups_conv(pad_image(x, *padding), filter, *steps)
+    return convolve_as_products(pad_image(x, *padding), filter, geometry, groups)
 
 
 def _spread(x: Tensor, filter: Tensor, geometry: Geometry, image: Shape, groups: int) -> Tensor:

@@ -2,14 +2,18 @@
 
 Lanes are channels. A tile is a run of pixels in one output row, so that each input vector is loaded
 once for all the windows that hold it. Rows of padding are skipped, and columns of it are masked.
+A group that fits in a vector is mixed by shuffles.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from iree.compiler.dialects import vector
+
 from dialects_td import extents
 from dialects_td.extents import Extent
+from dialects_td.values import static
 from lowering import scalar
 from lowering.cpu import tiles
 from lowering.kernels import nodes
@@ -31,7 +35,8 @@ class _Depthwise:
     def __init__(self, kernel: Kernel, node: nodes.Convolution, machine: "Processor") -> None:
         self.kernel = kernel
         self.node = node
-        self.lanes = machine.lanes(node.element_type)
+        self.group = static(node.filter.shape[2], "a group") if node.filter.shape[3:] else 1
+        self.lanes = max(machine.lanes(node.element_type), self.group)
         most = max(min(machine.registers - node.window[1] - 2, _MOST_PIXELS), 4)
         self.pixels = tiles.even_length(node.shape[2], most)
         # For each input column of a tile: the pixels that read it, with their column of the filter.
@@ -42,7 +47,8 @@ class _Depthwise:
 
     def emit(self) -> None:
         images, height, width, channels = self.node.shape
-        work = self.pixels * channels * (extents.product(self.node.window) + self.kernel.group.cost)
+        summed = extents.product(self.node.window) * self.group
+        work = self.pixels * channels * (2 * summed + self.kernel.group.cost)
         self.kernel.distribute(
             (images, height, extents.ceil_divide(width, self.pixels)), work, self._run
         )
@@ -86,17 +92,28 @@ class _Depthwise:
         """Add one row of the window. With `left`, columns outside the image read as zero."""
         kernel, node, totals = self.kernel, self.node, list(tile)
         _, _, width, channels = node.image.shape
+
+        def read(column: int, lane: Extent) -> Scalar:
+            inside = () if left is None else (left + column >= 0, left + column < width)
+            with kernel.masked(extents.all_of(*inside)):
+                return kernel.read(node.image, start + column * channels + lane)
+
         with kernel.lanes(self.lanes, active) as lane:
-            places = ((tap, i, channel + lane) for i in range(node.window[1]))
-            weights = [
-                kernel.read(node.filter, linearise(place, node.filter.shape)) for place in places
-            ]
-            for column, readers in sorted(self.readers.items()):
-                exists = (
-                    1 if left is None else extents.all_of(left + column >= 0, left + column < width)
-                )
-                with kernel.masked(exists):
-                    x = kernel.read(node.image, start + column * channels + lane)
-                for pixel, i in readers:
-                    totals[pixel] = scalar.multiply_add(x, weights[i], totals[pixel])
+            for member in range(self.group):
+                rows = ((tap * node.window[1] + i) * self.group for i in range(node.window[1]))
+                weights = [
+                    kernel.read(node.filter, (row + member) * channels + channel + lane)
+                    for row in rows
+                ]
+                for column, readers in sorted(self.readers.items()):
+                    x = self._spread(read(column, lane), member)
+                    for pixel, i in readers:
+                        totals[pixel] = scalar.multiply_add(x, weights[i], totals[pixel])
         return totals
+
+    def _spread(self, x: Scalar, member: int) -> Scalar:
+        """Give each lane one member of its group."""
+        if self.group == 1:
+            return x
+        sources = [lane - lane % self.group + member for lane in range(self.lanes)]
+        return Scalar(vector.shuffle(x.value, x.value, sources))

@@ -156,6 +156,8 @@ class Graph:
                 return nodes.Update(target.shape, element, target, part, starts, steps)
             case "tensor.pad":
                 return self._pad(view, element)
+            case "linalg.generic" if "strides" in operation.attributes:
+                return self._convolution(operation, element)
             case "linalg.generic":
                 return self._generic(view, element)
             case "tensor.from_elements" if len(operands) == 1:
@@ -257,7 +259,7 @@ class Graph:
                 init.shape, element, image, filter, batch_rank=rank
             )
         else:
-            kind = nodes.Depthwise if "depthwise" in operation.name else nodes.Contraction
+            kind = nodes.Contraction if operation.name == _CONVOLUTIONS[0] else nodes.Depthwise
             strides, dilations = (operation.attributes[name] for name in ("strides", "dilations"))
             window = tuple(static(extent, "a window") for extent in filter.shape[:2])
             steps = [strides[0], strides[1]], [dilations[0], dilations[1]]

@@ -268,7 +268,7 @@ class Contraction(Convolution):
 
 @dataclass(eq=False)
 class Depthwise(Convolution):
-    """A convolution of each channel alone."""
+    """A convolution of each channel alone or, with a filter of rank 4, of narrow groups."""
 
 
 @dataclass(eq=False)

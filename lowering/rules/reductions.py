@@ -8,7 +8,7 @@ from iree.compiler import ir
 
 from dialects_td import dtypes, extents
 from dialects_td.dtypes import DType
-from dialects_td.ops.convolution import Convolution, DepthwiseConvOp
+from dialects_td.ops.convolution import Convolution, DepthwiseConvOp, NarrowGroupsConvOp
 from dialects_td.ops.linear import DotOp
 from dialects_td.ops.reductions import ReduceOp, identity_of
 from dialects_td.ops.windows import FoldOp, UnfoldOp
@@ -59,13 +59,28 @@ def lower_dot(op: DotOp, b: LinalgBuilder) -> ir.Value:
 @lowering(Convolution)
 def lower_convolution(op: Convolution, b: LinalgBuilder) -> ir.Value:
     name = "depthwise_conv_2d_nhwc_hwc" if isinstance(op, DepthwiseConvOp) else "conv_2d_nhwc_hwcf"
-    strides, dilations = (
-        ir.DenseElementsAttr.get(np.array(x, np.int64)) for x in (op.strides, op.dilations)
-    )
-    init = b.filled(op.out, 0)
-    return structured.named(
-        name, [op.x.ir, op.filter.ir], init, strides=strides, dilations=dilations
-    )
+    return structured.named(name, [op.x.ir, op.filter.ir], b.filled(op.out, 0), **_steps(op))
+
+
+def _steps(op: Convolution) -> dict[str, ir.Attribute]:
+    arrays = {name: np.array(getattr(op, name), np.int64) for name in ("strides", "dilations")}
+    return {name: ir.DenseElementsAttr.get(array) for name, array in arrays.items()}
+
+
+@lowering(NarrowGroupsConvOp)
+def lower_narrow_groups(op: NarrowGroupsConvOp, b: LinalgBuilder) -> ir.Value:
+    """Linalg names no such op, so the scheduler knows it by its strides."""
+    channel, member, width = ir.AffineDimExpr.get(3), ir.AffineDimExpr.get(6), op.filter.shape[2]
+    down, across = ({1 + i: op.strides[i], 4 + i: op.dilations[i]} for i in range(2))
+    image = [0, down, across, ir.AffineExpr.get_floor_div(channel, width) * width + member]
+    inputs: list[tuple[ir.Value, structured.Access]] = [
+        (op.x.ir, image),
+        (op.filter.ir, [4, 5, 6, 3]),
+    ]
+    out = structured.generic(inputs, b.filled(op.out, 0), scalar.multiply_add, 7, range(4))
+    for name, attribute in _steps(op).items():
+        out.owner.attributes[name] = attribute
+    return out
 
 
 @lowering(UnfoldOp)

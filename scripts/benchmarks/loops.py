@@ -3,6 +3,7 @@
 pyir runs the program that Paddle saved, and takes the number of trips as an input. JAX's `scan` is
 told that number when it compiles. All take and give NumPy arrays, each in a process of its own.
 Memory is what the first call adds to the resident size, and for JAX the buffers that XLA plans.
+The saved part is what grows with the trips, found from a longer run.
 """
 
 import argparse
@@ -11,16 +12,26 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from measuring import agrees, in_new_process, median_seconds, peak_megabytes, print_row, reset_peak
+from measuring import (
+    agrees,
+    in_new_process,
+    median_seconds,
+    peak_megabytes,
+    plot,
+    print_row,
+    reset_peak,
+)
 from workloads import NOT_TUNED_ON, TUNED_ON, Workload
 
 WORKLOADS = TUNED_ON | NOT_TUNED_ON
+MORE_TRIPS = 8  # Times the usual number.
 
 
 def sample(workload: Workload) -> list[Any]:
@@ -138,9 +149,12 @@ def on_pyir(workload: Workload, folder: Path) -> Callable[..., Any]:
     return lambda arrays: function(*arrays, trips, one)
 
 
-def measure(engine: Any, name: str, folder: Path, seconds: float) -> SimpleNamespace:
-    arrays, start = sample(WORKLOADS[name]), time.perf_counter()
-    function = engine(WORKLOADS[name], folder)
+def measure(
+    engine: Any, name: str, folder: Path, seconds: float, times: int = 1
+) -> SimpleNamespace:
+    workload = replace(WORKLOADS[name], trips=WORKLOADS[name].trips * times)
+    arrays, start = sample(workload), time.perf_counter()
+    function = engine(workload, folder)
     compiled, before = time.perf_counter() - start, reset_peak()
     results = function(arrays)
     megabytes = getattr(function, "megabytes", peak_megabytes() - before)
@@ -148,56 +162,48 @@ def measure(engine: Any, name: str, folder: Path, seconds: float) -> SimpleNames
     return SimpleNamespace(call=call, compiled=compiled, megabytes=megabytes, results=results)
 
 
+def compare(name: str, folder: Path, seconds: float) -> float:
+    """Print a workload's row, and return how many times faster than JAX pyir is."""
+    eager, found = in_new_process(measure, on_eager_paddle, name, folder, 0), []
+    for engine in (on_pyir, on_jax):
+        found.append(run := in_new_process(measure, engine, name, folder, seconds))
+        longer = in_new_process(measure, engine, name, folder, 0, 1 + MORE_TRIPS)
+        run.saved = (longer.megabytes - run.megabytes) / MORE_TRIPS
+    times = (
+        f"{x.call * 1000:.2f}" + " (wrong)" * (not agrees(x.results, eager.results))
+        for x in (*found, eager)
+    )
+    ratio = found[1].call / found[0].call
+    costs = (
+        ", ".join(f"{getattr(x, cost):.{digits}f}" for x in found)
+        for cost, digits in (("saved", 2), ("megabytes", 1), ("compiled", 1))
+    )
+    print_row([name, WORKLOADS[name].trips, *times, f"{ratio:.2f}", *costs])
+    return ratio
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="*", help="run only the workloads whose names hold these")
     parser.add_argument("--seconds", type=float, default=1, help="of calls for each")
     parser.add_argument("--keep", type=Path, help="a folder for the saved programs")
-    options = parser.parse_args()
-    columns = [
-        "pyir ms",
-        "JAX ms",
-        "Paddle ms",
-        "JAX / pyir",
-        "MB: pyir, JAX",
-        "compile s: pyir, JAX",
-    ]
-    print_row(["workload", "trips", *columns], is_header=True)
+    parser.add_argument("--plot", type=Path, help="an SVG file for the ratios")
+    options, ratios = parser.parse_args(), {}
+    costs = (f"{cost}: pyir, JAX" for cost in ("saved MB", "all MB", "compile s"))
+    header = ["workload", "trips", "pyir ms", "JAX ms", "Paddle ms", "JAX / pyir", *costs]
+    print_row(header, is_header=True)
+    for name in (x for x in WORKLOADS if any(part in x for part in options.names or [""])):
+        with tempfile.TemporaryDirectory() as scratch:
+            (folder := (options.keep or Path(scratch)) / name).mkdir(parents=True, exist_ok=True)
+            ratios[name] = compare(name, folder, options.seconds)
+    print()
     for title, group in (("tuned on", TUNED_ON), ("not tuned on", NOT_TUNED_ON)):
-        ratios = []
-        for name in (x for x in group if any(part in x for part in options.names or [""])):
-            with tempfile.TemporaryDirectory() as scratch:
-                (folder := (options.keep or Path(scratch)) / name).mkdir(
-                    parents=True, exist_ok=True
-                )
-                eager = in_new_process(measure, on_eager_paddle, name, folder, 0)
-                jax, ours = (
-                    in_new_process(measure, x, name, folder, options.seconds)
-                    for x in (on_jax, on_pyir)
-                )
-            ratios.append(jax.call / ours.call)
-            times = (
-                f"{x.call * 1000:.2f}" + " (wrong)" * (not agrees(x.results, eager.results))
-                for x in (ours, jax, eager)
+        if chosen := [ratios[name] for name in group if name in ratios]:
+            print(
+                f"The geometric mean of those {title} is {statistics.geometric_mean(chosen):.2f}."
             )
-            costs = (
-                f"{ours.megabytes:.1f}, {jax.megabytes:.1f}",
-                f"{ours.compiled:.1f}, {jax.compiled:.1f}",
-            )
-            print_row([name, group[name].trips, *times, f"{ratios[-1]:.2f}", *costs])
-        if ratios:
-            print_row(
-                [
-                    f"geometric mean, {title}",
-                    "",
-                    "",
-                    "",
-                    "",
-                    f"{statistics.geometric_mean(ratios):.2f}",
-                    "",
-                    "",
-                ]
-            )
+    if options.plot:
+        plot(ratios, "time of JAX / time of pyir", options.plot)
 
 
 if __name__ == "__main__":

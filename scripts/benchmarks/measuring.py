@@ -1,10 +1,11 @@
 """What the benchmarks share: timing a call, measuring memory, and running in a fresh process."""
 
+import ctypes
 import multiprocessing
 import re
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
@@ -35,6 +36,7 @@ def peak_megabytes() -> float:
 
 def reset_peak() -> float:
     """Lower the peak to the present resident size, and return that."""
+    ctypes.CDLL(None).malloc_trim(0)  # Or a call could hide in what a compile has freed.
     Path("/proc/self/clear_refs").write_text("5")
     return peak_megabytes()
 
@@ -57,3 +59,21 @@ def print_row(cells: Sequence[object], is_header: bool = False) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
     if is_header:
         print("|---" * len(cells) + "|")
+
+
+def plot(ratios: Mapping[str, float], label: str, path: Path) -> None:
+    """Draw a bar for each ratio, from 1 on a logarithmic scale."""
+    from matplotlib import figure, rc_context
+
+    picture = figure.Figure((7, 0.8 + 0.25 * len(ratios)), layout="constrained")
+    axes = picture.subplots()
+    bars = axes.barh(list(ratios), [x - 1 for x in ratios.values()], left=1, color="#3b6ea5")
+    axes.bar_label(bars, [f"{x:.2f}" for x in ratios.values()], padding=3)
+    axes.set(xscale="log", xlabel=label, xlim=(0.8, 1.4 * max(ratios.values())))
+    ticks = [x for x in (1, 2, 4, 8, 16) if x < axes.get_xlim()[1]]
+    axes.set_xticks(ticks, map(str, ticks))
+    axes.minorticks_off()
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+    with rc_context({"svg.fonttype": "none"}):
+        picture.savefig(path, metadata={"Date": None, "Creator": None})

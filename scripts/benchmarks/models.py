@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 from engines import ENGINES
-from measuring import agrees, in_new_process, median_seconds, peak_megabytes, print_row
+from measuring import agrees, in_new_process, median_seconds, peak_megabytes, plot, print_row
 
 STREAM, SIZE_STEP = 12, 32
 
@@ -113,7 +113,7 @@ def compare(entry: str, options: argparse.Namespace, scratch: Path) -> dict[str,
 def cell(found: dict[str, Any] | None) -> str:
     if found is None or not found["agrees"]:
         return "fails" if found is None else "wrong"
-    return f"{found['ms']:.3g} ms, {found['megabytes']:.0f} MB, {found['warm']:.1f} s"
+    return f"{found['ms']:.{2 if found['ms'] < 10 else 1}f} ms, {found['megabytes']:.0f} MB, {found['warm']:.1f} s"
 
 
 def main() -> None:
@@ -124,7 +124,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1, help="of calls in each round")
     parser.add_argument("--rounds", type=int, default=2, help="processes; the fastest counts")
     parser.add_argument("--json", type=Path, help="a file to which each row is appended")
-    options, ratios = parser.parse_args(), []
+    parser.add_argument("--plot", type=Path, help="an SVG file for the ratios")
+    options, ratios = parser.parse_args(), {}
     print(
         "Each cell has the time of a call, the peak memory, and the time from start to a result.\n"
     )
@@ -135,15 +136,17 @@ def main() -> None:
         right = {name: x["ms"] for name, x in row["engines"].items() if x["agrees"]}
         peers, ends = [ms for name, ms in right.items() if not name.startswith("pyir")], ["", ""]
         if peers and "pyir" in right:
-            ratios.append(row.setdefault("ratio", min(peers) / right["pyir"]))
-            ends = [f"{row['engines']['pyir']['cold']:.0f} s", f"{ratios[-1]:.2f}"]
+            row["ratio"] = ratios[f"{row['model']} {row['input']}"] = min(peers) / right["pyir"]
+            ends = [f"{row['engines']['pyir']['cold']:.0f} s", f"{row['ratio']:.2f}"]
         cells = (cell(row["engines"].get(engine)) for engine in options.engines)
         print_row([row["model"], row["input"], *cells, *ends])
         if options.json:
             with options.json.open("a") as stream:
                 print(json.dumps(row), file=stream)
     if ratios:
-        print(f"\nThe geometric mean is {statistics.geometric_mean(ratios):.2f}.")
+        print(f"\nThe geometric mean is {statistics.geometric_mean(ratios.values()):.2f}.")
+    if options.plot:
+        plot(ratios, "time of the fastest peer / time of pyir", options.plot)
 
 
 if __name__ == "__main__":

@@ -39,6 +39,7 @@ ROWS = [
     conv(F.conv2d, 3, (4, 3, 3, 2), stride=(2, 1), padding=[1, 0, 2, 1], dilation=(1, 2)),
     conv(F.conv2d, 4, (6, 2, 2, 3), np.float32, stride=3, padding="SAME", dilation=2, groups=2),
     conv(F.conv2d, 10, (15, 2, 3, 3), padding="VALID", groups=5, data_format="NHWC"),
+    conv(F.conv2d, 20, (20, 4, 3, 2), stride=2, padding=1, groups=5),
     conv(F.conv2d, 3, (6, 1, 3, 3), padding=2, dilation=2, groups=3),
     row(
         "conv2d and pool2d in float16",
