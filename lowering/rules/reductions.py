@@ -72,11 +72,9 @@ def lower_narrow_groups(op: NarrowGroupsConvOp, b: LinalgBuilder) -> ir.Value:
     """Linalg names no such op, so the scheduler knows it by its strides."""
     channel, member, width = ir.AffineDimExpr.get(3), ir.AffineDimExpr.get(6), op.filter.shape[2]
     down, across = ({1 + i: op.strides[i], 4 + i: op.dilations[i]} for i in range(2))
-    image = [0, down, across, ir.AffineExpr.get_floor_div(channel, width) * width + member]
-    inputs: list[tuple[ir.Value, structured.Access]] = [
-        (op.x.ir, image),
-        (op.filter.ir, [4, 5, 6, 3]),
-    ]
+    source = ir.AffineExpr.get_floor_div(channel, width) * width + member
+    image: structured.Access = [0, down, across, source]
+    inputs = [(op.x.ir, image), (op.filter.ir, [4, 5, 6, 3])]
     out = structured.generic(inputs, b.filled(op.out, 0), scalar.multiply_add, 7, range(4))
     for name, attribute in _steps(op).items():
         out.owner.attributes[name] = attribute

@@ -199,9 +199,7 @@ def main() -> None:
     print()
     for title, group in (("tuned on", TUNED_ON), ("not tuned on", NOT_TUNED_ON)):
         if chosen := [ratios[name] for name in group if name in ratios]:
-            print(
-                f"The geometric mean of those {title} is {statistics.geometric_mean(chosen):.2f}."
-            )
+            print(f"Geometric mean, {title}: {statistics.geometric_mean(chosen):.2f}.")
     if options.plot:
         plot(ratios, "time of JAX / time of pyir", options.plot)
 

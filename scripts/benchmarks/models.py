@@ -113,7 +113,8 @@ def compare(entry: str, options: argparse.Namespace, scratch: Path) -> dict[str,
 def cell(found: dict[str, Any] | None) -> str:
     if found is None or not found["agrees"]:
         return "fails" if found is None else "wrong"
-    return f"{found['ms']:.{2 if found['ms'] < 10 else 1}f} ms, {found['megabytes']:.0f} MB, {found['warm']:.1f} s"
+    ms = round(found["ms"], 2 if found["ms"] < 10 else 1)
+    return f"{ms} ms, {found['megabytes']:.0f} MB, {found['warm']:.1f} s"
 
 
 def main() -> None:
