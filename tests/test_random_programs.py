@@ -36,7 +36,8 @@ def gradients(outputs, seeds, inputs, is_last):
 def test_against_eager_mode(seed, tmp_path, record_property):
     program, is_second_order = Writer(seed).program(), seed % 4 == 0
     backward = pyir.vjp(pyir.load(saved(program, tmp_path / "model.json")))
-    function = pyir.compile(pyir.vjp(backward, ["x", "matrix"]) if is_second_order else backward)
+    backward = pyir.vjp(backward, ["x", "matrix"]) if is_second_order else backward
+    forms = [pyir.compile(backward, resident=resident) for resident in (True, False)]
 
     random, covered = np.random.default_rng(seed), {"second_order"} if is_second_order else set()
     for least_trips in (0, 1, 2):
@@ -52,7 +53,8 @@ def test_against_eager_mode(seed, tmp_path, record_property):
             more = [random.standard_normal(y.shape) for y in floats + found]
             expected += gradients(floats + found, more, inputs, is_last=True)
             seeds += more
-        assert_all_close(function(*arrays, limits, *seeds), [y.numpy() for y in expected])
+        for function in forms:
+            assert_all_close(function(*arrays, limits, *seeds), [y.numpy() for y in expected])
         covered |= {name for name, holds in vars(machine.coverage).items() if holds}
         covered |= {"nonzero_gradient"} if found[0].numpy().any() else set()
     record_property("covered", " ".join(sorted(covered)))
