@@ -17,6 +17,11 @@ def cache_folder(tmp_path_factory):
         yield folder
 
 
+def pytest_collection_modifyitems(items):
+    """Once lavapipe is open, IREE's threads spin, and would slow every later test."""
+    items.sort(key=lambda item: item.path.name == "test_gpus.py")
+
+
 def pytest_collect_file(file_path, parent):
     is_test = file_path.suffix in (".mlir", ".py") and file_path.name != "lit.cfg.py"
     if is_test and file_path.is_relative_to(LIT):

@@ -1,5 +1,8 @@
 """Vulkan code runs here, on lavapipe if there is no GPU. CUDA code is compiled."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from support import assert_all_close, backward, compiled, normal
@@ -33,6 +36,12 @@ def test_vulkan_agrees_with_paddle(vulkan, name):
         case.check_backward(pyir.compile(case.backward(), "vulkan"))
     else:
         case.check_forward(pyir.compile(case.program, "vulkan"))
+
+
+def test_a_result_outlives_the_last_executable_of_a_process(vulkan):
+    code = "import numpy, pyir; y = pyir.jit(lambda x: x * 2, device='vulkan')(numpy.float32(2))"
+    code += "; import gc; gc.collect(); assert numpy.asarray(y) == 4; del y"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_results_stay_on_the_device(vulkan):

@@ -4,9 +4,8 @@ import os
 import re
 import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
-from weakref import WeakValueDictionary
 
 import iree.runtime as rt
 from iree.runtime._binding import create_hal_driver
@@ -29,8 +28,6 @@ _VULKAN_FEATURES = {
     "f16": ("shaderFloat16", "storageBuffer16BitAccess"),
 }
 
-# A GPU is closed when nothing uses it. While one is open on lavapipe, IREE's threads spin.
-_open_gpus: "WeakValueDictionary[tuple[str, int], Device]" = WeakValueDictionary()
 _lock = threading.Lock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
@@ -146,12 +143,12 @@ def gpu(name: str) -> Device:
         raise DeviceError(
             f"there is no {name}; " + (f"there is {names}" if found else _CURES[kind])
         )
-    with _lock:
-        return _open_gpus.setdefault((found[number].name, os.getpid()), replace(found[number]))
+    return found[number]
 
 
 @cache
 def _gpus(kind: str, process: int) -> list[Device]:
+    """They are never closed: IREE's buffers do not keep their device alive."""
     instance()
     try:
         driver = create_hal_driver(kind)
