@@ -67,6 +67,13 @@ def _bits(x: Scalar) -> Scalar:
     return x.convert("bitcast", ir.IntegerType.get_signless(x.element.width))
 
 
+def copysign(x: Scalar, y: Scalar) -> Scalar:
+    """Lavapipe can mix up the 64-bit masks that MLIR writes for this, so a select stands in."""
+    if x.element.width < 64:
+        return apply("math.copysign", x, y)
+    return select(_bits(y) < 0, -_abs(x), _abs(x))
+
+
 def _to_int32(whole: Scalar) -> Scalar:
     return select(whole.equals(whole), whole, 0).convert("fptosi", ir.IntegerType.get_signless(32))
 
@@ -109,7 +116,7 @@ def expm1(x: Scalar) -> Scalar:
 
 def tanh(x: Scalar) -> Scalar:
     t = expm1(_clamp(2 * _abs(x), 44))
-    return apply("math.copysign", t / (t + 2), x)
+    return copysign(t / (t + 2), x)
 
 
 def _log_parts(x: Scalar) -> tuple[Scalar, Scalar]:
@@ -169,7 +176,7 @@ def power(x: Scalar, y: Scalar) -> Scalar:
     magnitude = select(is_regular, _scale(p + 1, m + whole), limit)
     is_whole = apply("math.floor", y).equals(y)
     is_odd = is_whole & apply("math.floor", y * 0.5).differs(y * 0.5)
-    signed = select(is_odd, apply("math.copysign", magnitude, x), magnitude)
+    signed = select(is_odd, copysign(magnitude, x), magnitude)
     is_nan = x.differs(x) | y.differs(y) | ((x < 0) & (x > -math.inf) & ~is_whole)
     return select(y.equals(0) | x.equals(1), 1, select(is_nan, math.nan, signed))
 
@@ -220,7 +227,7 @@ def _sine(x: Scalar, quarter_turns: int) -> Scalar:
 
 
 def sin(x: Scalar) -> Scalar:
-    return _sine(x, 0) * apply("math.copysign", 1, x)
+    return _sine(x, 0) * copysign(scalar.constant(1, x.type), x)
 
 
 def cos(x: Scalar) -> Scalar:
@@ -241,7 +248,7 @@ def atan2(y: Scalar, x: Scalar) -> Scalar:
     t = select(low.equals(high), select(low.equals(0), low, 1), low / high)
     angle = fma(t * t * t, fitted(fma(t, t, -0.5), _atan_tail, 0.5, 0.5, 22), t)
     angle = select(is_steep, math.pi / 2 - angle, angle)
-    return apply("math.copysign", select(_bits(x) < 0, math.pi - angle, angle), y)
+    return copysign(select(_bits(x) < 0, math.pi - angle, angle), y)
 
 
 def _scaled_erfc(t: Decimal) -> tuple[Decimal, Decimal]:
@@ -255,7 +262,7 @@ def erf(x: Scalar) -> Scalar:
         2 / math.sqrt(math.pi) * (-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in range(23)
     ]
     tail = fitted(1 / size - 0.44, _scaled_erfc, 0.44, 0.275, 24)
-    far = apply("math.copysign", 1 - tail * exp(-(size * size)), x)
+    far = copysign(1 - tail * exp(-(size * size)), x)
     return select(size < 1.4, x * polynomial(x * x, taylor), far)
 
 
@@ -288,7 +295,24 @@ def remainder(x: Scalar, y: Scalar) -> Scalar:
     usual = select(quotient.equals(0), a, select(near < 0, near + b, near))
     is_huge = (quotient >= 2.0**52) & (a < math.inf) & (b > 0)
     (size,) = structured.if_else(is_huge, lambda: [_huge_remainder(a, b)], lambda: [usual])
-    return apply("math.copysign", size, x)
+    return copysign(size, x)
+
+
+def bfloat16_bits(x: Scalar) -> Scalar:
+    """Those of the bfloat16 that is nearest to a float32."""
+    nearest = (_bits(x) + 0x7FFF + (_bits(x) >> 16 & 1)) >> 16
+    return select(x.equals(x), nearest, 0x7FC0).convert("trunci", ir.IntegerType.get_signless(16))
+
+
+def _narrow(operation: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
+    """On Vulkan IREE cannot convert integers to bfloat16, and MLIR folds two steps into that."""
+    x, element = Scalar(operation.operands[0]), Scalar(operation.result).element
+    if not isinstance(element, ir.BF16Type):
+        return False
+    if not isinstance(x.element, ir.F32Type):
+        x = x.convert(operation.name.removeprefix("arith."), ir.F32Type.get())
+    rewriter.replace_op(operation, [bfloat16_bits(x).convert("bitcast", element).value])
+    return True
 
 
 _ANY_WIDTH: dict[str, Callable[..., Scalar]] = {
@@ -302,7 +326,13 @@ _ANY_WIDTH: dict[str, Callable[..., Scalar]] = {
     "math.powf": power,
     "arith.remf": remainder,
 }
-_FLOAT64_ONLY = {"math.exp": exp, "math.expm1": expm1, "math.tanh": tanh, "math.erf": erf}
+_FLOAT64_ONLY: dict[str, Callable[..., Scalar]] = {
+    "math.exp": exp,
+    "math.expm1": expm1,
+    "math.tanh": tanh,
+    "math.erf": erf,
+    "math.copysign": copysign,
+}
 
 
 def expand_math(module: ir.Module) -> None:
@@ -316,4 +346,5 @@ def expand_math(module: ir.Module) -> None:
         rewriter.replace_op(operation, [expansions[name](*operands).value])
         return True
 
-    apply_patterns(module.operation, dict.fromkeys(expansions, pattern))
+    conversions = dict.fromkeys(["arith.truncf", "arith.sitofp", "arith.uitofp"], _narrow)
+    apply_patterns(module.operation, dict.fromkeys(expansions, pattern) | conversions)

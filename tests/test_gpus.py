@@ -38,6 +38,24 @@ def test_vulkan_agrees_with_paddle(vulkan, name):
         case.check_forward(pyir.compile(case.program, "vulkan"))
 
 
+def test_odd_powers_keep_their_sign(vulkan):
+    x, y = np.array([[2.5], [-3]]), np.array([-3.0, -1, 1, 2])
+    assert_all_close([pyir.jit(pd.elementwise_pow, device="vulkan")(x, y)], [x**y])
+
+
+def test_integers_become_bfloat16(vulkan):
+    narrowed = pyir.jit(lambda x: x.astype("bfloat16"), device="vulkan")(np.int32([-3, 257, 259]))
+    assert np.asarray(narrowed).tolist() == [-3, 256, 260]
+
+
+def test_a_carry_may_start_empty(vulkan):
+    def grown(x, n):
+        return pd.fori_loop(0, n, lambda i, y: pd.concat([y, y.sum()[None] + 1]), x)
+
+    function = compiled(grown, f32[None], i64, device="vulkan")
+    assert_all_close(function(np.zeros(0, "f"), 3), np.float32([[1, 2, 4]]))
+
+
 def test_a_result_outlives_the_last_executable_of_a_process(vulkan):
     code = "import numpy, pyir; y = pyir.jit(lambda x: x * 2, device='vulkan')(numpy.float32(2))"
     code += "; import gc; gc.collect(); assert numpy.asarray(y) == 4; del y"

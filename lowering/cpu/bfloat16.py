@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from iree.compiler import ir
 from iree.compiler.dialects import vector
 
-from lowering import scalar
 from lowering.kernels import nodes
 from lowering.kernels.kernel import Kernel
 from lowering.kernels.machine import Add
 from lowering.kernels.positions import Position
+from lowering.math_functions import bfloat16_bits
 from lowering.scalar import Scalar
 from lowering.structured import intrinsic
 
@@ -34,10 +34,8 @@ class _Rounded(nodes.Pointwise):
         return [(self.source, nodes.Order.LINEAR)]
 
     def compute(self, kernel: Kernel, position: Position) -> Scalar:
-        x = kernel.scalar(kernel.element(self.source, position), self.source.element_type)
-        bits = x.convert("bitcast", ir.IntegerType.get_signless(32))
-        nearest = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
-        return scalar.select(x.equals(x), nearest, 0x7FC0).convert("trunci", self.element_type)
+        x = kernel.element(self.source, position)
+        return bfloat16_bits(kernel.scalar(x, self.source.element_type))
 
 
 def suits(node: nodes.Contraction) -> bool:

@@ -100,7 +100,7 @@ def view_of(
     operands = [
         buffer,
         scalar.index(0).value,
-        length,
+        scalar.maximum(scalar.Scalar(length), 1).value,  # Vulkan binds no empty buffer.
         *layout_of(type),
         *map(structured.index_value, sizes),
     ]
