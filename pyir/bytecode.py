@@ -7,7 +7,7 @@ from iree.compiler.tools.binaries import find_tool
 from pyir.errors import LoadError
 
 MAGIC = b"ML\xefR"
-_MOST_SECONDS = 20
+_SECONDS_TO_START, _BYTES_IN_A_SECOND = 5, 2**20
 
 
 def to_text(content: bytes, name: str) -> bytes:
@@ -15,8 +15,9 @@ def to_text(content: bytes, name: str) -> bytes:
     command = [find_tool("iree-opt"), "--allow-unregistered-dialect", "-"]
     # The verifier's messages would quote the files that locations name. The text is verified later.
     command += ["--mlir-very-unsafe-disable-verifier-on-parsing", "--verify-each=false"]
+    seconds = _SECONDS_TO_START + len(content) / _BYTES_IN_A_SECOND
     try:
-        done = subprocess.run(command, input=content, capture_output=True, timeout=_MOST_SECONDS)
+        done = subprocess.run(command, input=content, capture_output=True, timeout=seconds)
     except subprocess.TimeoutExpired:
         raise LoadError(f"{name}: not valid MLIR bytecode: the reader does not finish") from None
     if done.returncode:

@@ -14,11 +14,13 @@ from pyir import limits
 
 _MOST_BRACKETS = 200
 _MOST_ALIAS_USES = 1000
+_MOST_RESULTS = 2**22  # The parser makes room up to each result's number before it checks that.
 _OPENERS = {")": "(", "]": "[", "}": "{", ">": "<"}
 _TOKEN = re.compile(
     r"""(?P<code>\bmodule\b|\bfunc\.func\b|"builtin\.module"|"func\.func")
     | (?P<string>"(?:[^"\\\n]|\\.)*+"?) | (?P<comment>//[^\n\r]*) | ->
     | (?P<foreign>[^\0-\x7f] | \b(?:affine_map|affine_set|affine\.\w+))
+    | (?P<value>%[a-zA-Z0-9_$.-]++)(?:[\s\0]|//[^\n\r]*)*+\#0*(?P<result>\d{1,20})
     | (?P<alias>[#!][\w$.-]++)(?P<defines>(?:\s|//[^\n\r]*)*+=)?
     | (?P<opener>[(\[{<]) | (?P<closer>[)\]}>])""",
     re.VERBOSE,
@@ -41,7 +43,8 @@ def read(text: str, file: str) -> ir.Module:
 def _measure(text: str) -> None:
     opened: list[str] = []
     uses: dict[str, int] = {}  # How many aliases each alias stands for, once it is spelled out.
-    alias, ops = None, 0
+    results: dict[str, int] = {}
+    alias, ops, room = None, 0, 0
     for token in _TOKEN.finditer(text):
         problem = ""
         if token["opener"]:
@@ -54,10 +57,16 @@ def _measure(text: str) -> None:
             problem = "a string's escapes do not spell UTF-8"
         elif token["string"] and text.startswith("(", token.end()):
             limits.check_op_count(ops := ops + 1)
-        elif token["comment"] and "<" in opened:  # There, MLIR may read it as code.
+        elif (token["comment"] or token["value"]) and "//" in token[0] and "<" in opened:
+            # There, MLIR may read it as code.
             problem = "a comment has no place between < and >"
         elif token["foreign"]:
             problem = f"{token[0]} has no place in a program"
+        elif token["value"]:
+            more = max(int(token["result"]) - results.setdefault(token["value"], 0), 0)
+            results[token["value"]] += more
+            if (room := room + more) > _MOST_RESULTS:
+                problem = f"the numbers of results add up to more than {_MOST_RESULTS:,}"
         elif token["code"] and not opened:
             alias = None
         elif token["defines"] and not opened:

@@ -198,3 +198,9 @@ def test_python_numbers_take_the_dtype_only_if_they_fit():
     for spec, given in [(pyir.u8, 256), (pyir.u8, -1), (i64, 0.5), (pyir.boolean, 2), (f32, ["a"])]:
         with pytest.raises(pyir.ArgumentError):
             spec.accept(given)
+
+
+def test_a_huge_result_number_is_refused_before_the_parser_makes_room_for_it():
+    text = "func.func @main(%x: tensor<f32>) { return %x #2147483648 : tensor<f32> }"
+    with pytest.raises(pyir.Error, match="numbers of results"):
+        pyir.parse(text)
