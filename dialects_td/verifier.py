@@ -36,8 +36,17 @@ def verify(module: ir.Module) -> None:
 
 
 def verify_structure(module: ir.Module) -> None:
+    _verify_block(body := function.body_of(module), set(), depth=0)
+    verify_boundary(module)
+    names = Counter(function.input_names(module))
+    if repeated := [name for name, count in names.items() if count > 1]:
+        raise IRError(f"two inputs are named {repeated[0]!r}")
+    used = (operation.name for operation in structure.walk(body))
+    refuse_unknown_ops(Counter(n for n in used if n not in DECLARATIONS and n != "func.return"))
+
+
+def verify_boundary(module: ir.Module) -> None:
     body = function.body_of(module)
-    _verify_block(body, set(), depth=0)
     for value in [*body.arguments, *structure.yielded(body)]:
         if not isinstance(values.of_type(value.type), values.Tensor):
             raise IRError(f"inputs and outputs must be tensors, not {value.type}")
@@ -46,11 +55,6 @@ def verify_structure(module: ir.Module) -> None:
                 f"inputs and outputs cannot be complex, as {value.type} is;"
                 " use as_complex and as_real"
             )
-    names = Counter(function.input_names(module))
-    if repeated := [name for name, count in names.items() if count > 1]:
-        raise IRError(f"two inputs are named {repeated[0]!r}")
-    used = (operation.name for operation in structure.walk(body))
-    refuse_unknown_ops(Counter(n for n in used if n not in DECLARATIONS and n != "func.return"))
 
 
 def _verify_block(block: ir.Block, visible: set[ir.Value], depth: int) -> None:

@@ -46,6 +46,7 @@ def complete(program: Program, file: Path) -> None:
         if file.suffix not in MLIR_SUFFIXES:
             _drop_unread_writes(program.module)
             placeholders.infer_types(program.module)
+            verifier.verify_boundary(program.module)
             _check_shapes(program.module)
 
 

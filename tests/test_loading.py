@@ -107,3 +107,13 @@ def test_a_write_to_a_parameter_that_is_never_read(folder):
 
     edit_ops(folder, add_write)
     assert_is_the_mlp(pyir.load(folder))
+
+
+def test_an_output_that_is_declared_a_tensor_but_is_an_array(folder):
+    def change(ops):
+        dtype = {"N": "dtype", "AT": {"#": "1.a_dtype", "D": "float32"}}
+        ops[-2].update({"#": "1.create_array", "I": [], "A": [dtype]})
+
+    edit_ops(folder, change)
+    with pytest.raises(pyir.LoadError, match="outputs must be tensors"):
+        pyir.load(folder)
