@@ -109,11 +109,11 @@ def test_a_write_to_a_parameter_that_is_never_read(folder):
     assert_is_the_mlp(pyir.load(folder))
 
 
-def test_an_output_that_is_declared_a_tensor_but_is_an_array(folder):
+def test_an_output_that_is_declared_a_tensor_but_is_an_array(tmp_path):
     def change(ops):
-        dtype = {"N": "dtype", "AT": {"#": "1.a_dtype", "D": "float32"}}
-        ops[-2].update({"#": "1.create_array", "I": [], "A": [dtype]})
+        (array,) = next(op["O"] for op in ops if op["#"] == "1.slice_array")
+        array["TT"], ops[-1]["I"] = ops[-1]["O"][0]["TT"], [{"%": array["%"]}]
 
-    edit_ops(folder, change)
+    edit_ops(folder := shutil.copytree(CASES / "array_slice", tmp_path / "model"), change)
     with pytest.raises(pyir.LoadError, match="outputs must be tensors"):
         pyir.load(folder)
