@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -147,3 +148,17 @@ def test_iree_runs_a_compiled_file_without_pyir(tmp_path):
     command = [Path(sys.executable).with_name("iree-run-module"), f"--module={tmp_path / 'm.vmfb'}"]
     command += ["--function=main", "--input=f32=2", "--input=i64=3"]
     assert "f32=12098" in subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def test_helpers_that_come_and_go_keep_to_their_own_workspaces():
+    def attention(q):
+        return pd.softmax(pd.matmul(q, q, False, True)) @ q
+
+    random = np.random.default_rng(0)
+    q = random.standard_normal((4, 300, 16)).astype(np.float32)
+    scores = np.exp(q @ q.swapaxes(1, 2))
+    expected = scores / scores.sum(2, keepdims=True) @ q
+    function = compiled(attention, f32[None, None, 16], threads=6)
+    for pause in random.random(1500) / 1000:
+        assert np.abs(function(q)[0] - expected).max() < 1e-3
+        time.sleep(pause)

@@ -22,12 +22,12 @@ class Word(enum.IntEnum):
     DETAIL = 9  # The argument of a request.
     FOLLOWERS = 10  # How many more small kernels are to be shared.
     AWAKE = LINE  # Helpers that are running, or about to.
-    TICKET = LINE + 1
     DONE = 2 * LINE  # Shares of the task that are finished.
     KERNEL = 3 * LINE  # The task: a kernel, its count of shares and its arguments.
     SHARES = 3 * LINE + 1
     ARGUMENTS = 3 * LINE + 2
-    QUEUES = 11 * LINE  # For each thread: the end of its shares, and in the low half the next.
+    # For each seat: the end of its shares with the next in the low half, and whether it is taken.
+    QUEUES = 11 * LINE
     END = (11 + MOST_SEATS) * LINE
 
 

@@ -34,6 +34,10 @@ def _queue(state: Address, thread: Scalar) -> Address:
     return state.word(thread * LINE + int(Word.QUEUES))
 
 
+def _occupancy(state: Address, seat: Scalar) -> Address:
+    return _queue(state, seat).word(1)
+
+
 def _has_share(queue: Scalar) -> Scalar:
     return (queue & _LOW_HALF) < queue >> 32
 
@@ -51,7 +55,8 @@ def take_shares(state: Address, seat: Scalar, threads: Scalar) -> Scalar:
         thread = scalar.select(seat + step < threads, seat + step, seat + step - threads)
         (count,) = repeat(lambda count: drain(_queue(state, thread), count), count)
         # A look at another queue is slow. If each has one share, the leader alone makes sure of it.
-        may_look = seat.equals(0) | (state[Word.SHARES] > threads)
+        # A share that has not been counted yet keeps the task from changing under a helper.
+        may_look = seat.equals(0) | ((count > 0) & (state[Word.SHARES] > threads))
         return [may_look & (step + 1 < threads), step + 1, count]
 
     _, count = repeat(visit, scalar.index(0), scalar.index(0))
@@ -103,7 +108,13 @@ def launch(state: Address, workgroups: Scalar, work: Scalar) -> None:
 
 def help_out(state: Address) -> None:
     threads = state[Word.THREADS]
-    seat = state.word(Word.TICKET).add_atomically(1) % (threads - 1) + 1
+
+    def try_next(seat: Scalar) -> list[Scalar]:
+        seat = scalar.select(seat + 1 < threads, seat + 1, 1)
+        return [_occupancy(state, seat).add_atomically(1).differs(0), seat]
+
+    # Kernels keep a workspace for each seat, so no two helpers may have the same. One is free.
+    (seat,) = repeat(try_next, scalar.index(0))
 
     def spin(idle: Scalar) -> list[Scalar]:
         call("pause")
@@ -113,6 +124,7 @@ def help_out(state: Address) -> None:
         return [idle < _IDLE_SPINS, idle]
 
     repeat(spin, scalar.index(0))
+    _occupancy(state, seat).release(0)
     state.word(Word.AWAKE).add_atomically(-1)
 
 
