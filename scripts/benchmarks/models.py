@@ -70,7 +70,8 @@ def save_vision_model(name: str, inputs: str, scratch: Path) -> None:
 
     paddle.seed(0)
     network, (x,) = getattr(paddle.vision.models, name)(), calls_for(inputs)[0]
-    for _ in range(30):  # Batch norm needs statistics, or the activations vanish.
+    has_statistics = any("_mean" in key for key in network.state_dict())
+    for _ in range(30 * has_statistics):  # Batch norm needs statistics, or the activations vanish.
         network(paddle.randn([2, 3, *[min(n, 96) for n in x.shape[2:]]]))
     network.eval()
     paddle.jit.save(

@@ -9,7 +9,6 @@ from measuring import in_new_process, median_seconds, peak_megabytes, print_row,
 import pyir
 from pyir import f32, pd
 
-WIDTH = 64
 TRIPS = (1_000, 10_000, 100_000)
 
 
@@ -37,24 +36,35 @@ def set_value(x: Any) -> Any:
 LOOPS = {loop.__name__: loop for loop in (stack, array, slices, set_value)}
 
 
-def measure(name: str, is_backward: bool, trips: int) -> tuple[float, float]:
+def measure(name: str, is_backward: bool, trips: int, width: int) -> tuple[float, float]:
     """Seconds for a call, and the megabytes by which calls raise the peak."""
-    program = pyir.trace(lambda x: LOOPS[name](x).sum(), f32[WIDTH, None])
+    program = pyir.trace(lambda x: LOOPS[name](x).sum(), f32[width, None])
     function = pyir.compile(pyir.vjp(program) if is_backward else program)
     seeds = [1.0] * is_backward
-    function(np.ones((WIDTH, 2), np.float32), *seeds)
-    x, before = np.ones((WIDTH, trips), np.float32), reset_peak()
+    function(np.ones((width, 2), np.float32), *seeds)
+    x, before = np.ones((width, trips), np.float32), reset_peak()
     return median_seconds(lambda: function(x, *seeds), 1, least=3), peak_megabytes() - before
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    header = ["loop", "pass", *(f"{n:,} trips" for n in TRIPS), "worst step in time", "in memory"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--width", type=int, default=64, help="the floats in one item")
+    parser.add_argument("--trips", type=int, nargs="+", default=TRIPS)
+    options = parser.parse_args()
+    header = [
+        "loop",
+        "pass",
+        *(f"{n:,} trips" for n in options.trips),
+        "worst step in time",
+        "in memory",
+    ]
     print_row(header, is_header=True)
     for name in LOOPS:
         for is_backward in (False, True):
-            runs = [in_new_process(measure, name, is_backward, trips) for trips in TRIPS]
-            cells = [f"{seconds * 1000:.1f} ms, {size:.1f} MB" for seconds, size in runs]
+            runs = [
+                in_new_process(measure, name, is_backward, n, options.width) for n in options.trips
+            ]
+            cells = [f"{seconds * 1000:.2f} ms, {size:.1f} MB" for seconds, size in runs]
             times, sizes = np.array(runs).T
             # Below a megabyte, the resident size says more about the allocator than the loop.
             steps = (max(x[1:] / x[:-1]) for x in (times, sizes.clip(1)))
