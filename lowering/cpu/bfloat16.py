@@ -15,7 +15,7 @@ from lowering.kernels.machine import Add
 from lowering.kernels.positions import Position
 from lowering.math_functions import bfloat16_bits
 from lowering.scalar import Scalar
-from lowering.structured import intrinsic
+from lowering.structured import create, intrinsic
 
 _LEAST_DEPTH = 32  # Below this, rounding costs more time than it saves.
 
@@ -68,9 +68,7 @@ def spread(pair: Scalar, lanes: int) -> Scalar:
 
 def multiply_add(x: Scalar, weights: Scalar, total: Scalar) -> Scalar:
     halves = ir.VectorType.get(weights.type.shape, ir.BF16Type.get())
-    operands = (
-        ir.Operation.create("llvm.bitcast", [halves], [y.value]).result for y in (x, weights)
-    )
+    operands = (create("llvm.bitcast", [halves], [y.value]).result for y in (x, weights))
     return Scalar(
         intrinsic("llvm.x86.avx512bf16.dpbf16ps.512", [total.type], total.value, *operands).result
     )

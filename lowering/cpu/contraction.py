@@ -58,12 +58,13 @@ class _Contraction:
     def emit(self) -> None:
         kernel, node = self.kernel, self.node
         tile_count = extents.ceil_divide(self.row_count, self.rows)
-        tile_bytes = self.rows * self.depth * (node.element_type.width // 8)
-        blocks = 1 if self.panels == 1 else tile_count * tile_bytes // _BLOCK_BYTES + 1
-        per_block = extents.ceil_divide(tile_count, blocks)
         if self.panels != 1 and (self.filter_bytes <= _CACHED_FILTER_BYTES) == 1:
-            per_block = extents.minimum(tile_count, self.vectors)
             blocks = extents.ceil_divide(tile_count, self.vectors)
+            per_block = extents.minimum(tile_count, self.vectors)
+        else:
+            tile_bytes = self.rows * self.depth * (node.element_type.width // 8)
+            blocks = 1 if self.panels == 1 else tile_count * tile_bytes // _BLOCK_BYTES + 1
+            per_block = extents.ceil_divide(tile_count, blocks)
         summed = self.depth * extents.product(node.window)
 
         def tile(*indices: Extent) -> None:
@@ -114,15 +115,8 @@ class _Contraction:
         tile = over_window(
             (), *tiles.zeros(self.rows * self.vectors, self.lanes, node.element_type)
         )
-        is_whole = self.panels * self.width == self.columns
-        tiles.finish_tile(
-            kernel,
-            tile,
-            self.vectors,
-            rows,
-            None if is_whole else self.columns - panel * self.width,
-            place,
-        )
+        columns = tiles.columns_left(self.columns, self.panels, self.width, panel)
+        tiles.finish_tile(kernel, tile, self.vectors, rows, columns, place)
 
     def _pixels(self, first: Extent, rows: Extent) -> list[Position]:
         """The output pixel of each row. Rows past the end repeat the last one."""

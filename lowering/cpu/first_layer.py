@@ -45,7 +45,7 @@ class _FirstLayer:
         assert isinstance(width, int)
         self.width, self.lanes = width, machine.lanes(node.element_type)
         self.vectors = width // self.lanes
-        most = min((machine.registers - self.vectors - 1) // self.vectors, _MOST_PIXELS)
+        most = machine.tile_rows(self.vectors, _MOST_PIXELS)
         self.pixels = tiles.even_length(node.shape[2], most)
 
     def emit(self) -> None:
@@ -71,8 +71,7 @@ class _FirstLayer:
             return Position.at((image, row, first + pixel, panel * self.width + column), node.shape)
 
         tile = kernel.branch(run.is_inside, partial(convolve, True), partial(convolve, False))
-        is_whole = self.panels * self.width == node.shape[3]
-        columns = None if is_whole else node.shape[3] - panel * self.width
+        columns = tiles.columns_left(node.shape[3], self.panels, self.width, panel)
         tiles.finish_tile(kernel, tile, self.vectors, run.count, columns, place)
 
     def _line(

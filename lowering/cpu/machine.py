@@ -39,9 +39,9 @@ class Processor(Machine):
     def lanes(self, element: ir.Type) -> int:
         return self.bytes // max(element.width // 8, 4)
 
-    def tile_rows(self, vectors: int) -> int:
+    def tile_rows(self, vectors: int, most: int = _MOST_ROWS) -> int:
         """Rows of `vectors` accumulators that fit beside one row of the filter and a broadcast."""
-        return min((self.registers - vectors - 1) // vectors, _MOST_ROWS)
+        return min((self.registers - vectors - 1) // vectors, most)
 
     def panel_width(self, columns: Extent, element: ir.Type) -> int:
         """The width for which padding and loads waste the least time."""

@@ -37,6 +37,11 @@ def even_length(count: Extent, most: int) -> int:
     return -(-count // -(-count // most)) if isinstance(count, int) and count else most
 
 
+def columns_left(columns: Extent, panels: Extent, width: int, panel: Extent) -> Extent | None:
+    """How many columns there are from a panel on, or None if all panels are full."""
+    return None if panels * width == columns else columns - panel * width
+
+
 def zeros(count: int, lanes: int, element: ir.Type) -> list[Scalar]:
     return [scalar.constant(0, ir.VectorType.get([lanes], element))] * count
 

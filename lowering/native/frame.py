@@ -11,13 +11,12 @@ from lowering import scalar, structured
 from lowering.native.layout import Layout, Word
 from lowering.native.pointers import Address, call, choose, declare, pointer_type
 from lowering.scalar import Operand, Scalar
-from lowering.storage.dispatches import item_size
+from lowering.storage.dispatches import TOO_MANY_BYTES, item_size
 
 Size = int | Scalar
 
 # A tensor up to this size lives on the stack, from where LLVM may move it into registers.
 _SMALL = 512
-_TOO_MANY_BYTES = 2**60
 _NO_MEMORY = "there is not enough memory"
 
 
@@ -55,7 +54,7 @@ def _is_addressable(sizes: Sequence[Size], type: ir.Type) -> Scalar:
     wide = ir.F64Type.get()
     words = (scalar.index(n).convert("index_cast", ir.IntegerType.get_signless(64)) for n in sizes)
     factors = (word.convert("sitofp", wide) for word in words)
-    return math.prod(factors, start=scalar.constant(item_size(type), wide)) < float(_TOO_MANY_BYTES)
+    return math.prod(factors, start=scalar.constant(item_size(type), wide)) < float(TOO_MANY_BYTES)
 
 
 def copy(target: Address, source: Address, size: Size) -> None:
@@ -146,9 +145,9 @@ class Frame:
         if isinstance(home, Address):
             return Stored(home, sizes, home)
         size = byte_count(sizes, type)
-        if not isinstance(size, int) or size >= _TOO_MANY_BYTES:
-            size = size if isinstance(size, Scalar) else _TOO_MANY_BYTES
-            size = scalar.select(_is_addressable(sizes, type), scalar.index(size), _TOO_MANY_BYTES)
+        if not isinstance(size, int) or size >= TOO_MANY_BYTES:
+            size = size if isinstance(size, Scalar) else TOO_MANY_BYTES
+            size = scalar.select(_is_addressable(sizes, type), scalar.index(size), TOO_MANY_BYTES)
         slot = self.state.word(home.word)
         if self.is_in_loop:
             return Stored(self.reserve(slot, size), sizes, home)

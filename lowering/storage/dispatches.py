@@ -9,7 +9,7 @@ from lowering import scalar, structured
 from lowering.scalar import Scalar
 from lowering.structured import Size
 
-_TOO_LARGE = 1 << 60
+TOO_MANY_BYTES = 1 << 60
 
 CLONE = "flow.tensor.clone"
 DISPATCH = "flow.dispatch"
@@ -48,10 +48,10 @@ def kernel_name(dispatch: ir.Operation) -> str:
 def byte_count(sizes: Sequence[int | Scalar], type: ir.Type) -> Scalar:
     """A count that would overflow is too large to allocate, and not small again."""
     known = item_size(type) * math.prod(size for size in sizes if isinstance(size, int))
-    total = scalar.index(min(known, _TOO_LARGE))
+    total = scalar.index(min(known, TOO_MANY_BYTES))
     for size in (size for size in sizes if isinstance(size, Scalar)):
-        fits = size <= scalar.index(_TOO_LARGE) // scalar.maximum(total, 1)
-        total = scalar.select(fits, total * size, _TOO_LARGE)
+        fits = size <= scalar.index(TOO_MANY_BYTES) // scalar.maximum(total, 1)
+        total = scalar.select(fits, total * size, TOO_MANY_BYTES)
     return total
 
 
