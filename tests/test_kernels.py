@@ -155,3 +155,11 @@ def test_bf16_rounds_the_operands_and_sums_in_f32(fn, shapes, tmp_path):
     rounded = [x.astype(ml_dtypes.bfloat16).astype(np.float32) for x in arguments]
     found = pyir.load_compiled(tmp_path / "m.vmfb")(*arguments)
     assert_all_close(found, plain(pyir.trace(fn, *rounded), rounded))
+
+
+def test_a_first_layer_with_a_huge_stride():
+    x, w = normal(1, 3, 2, 5), normal(16, 3, 1, 2)
+    shapes = [(-1, 3, 2, -5), w.shape]
+    program = traced(lambda x, w: pd.conv2d(x, w, strides=[1, 10**6]), shapes, "float64")
+    expected = np.einsum("nchj,ocj->noh", x[..., :2], w[:, :, 0])[..., None]
+    assert_all_close(pyir.compile(program)(x, w), [expected])

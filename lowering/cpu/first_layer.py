@@ -25,12 +25,15 @@ if TYPE_CHECKING:
     from lowering.cpu.machine import Processor
 
 _MOST_CHANNELS, _MOST_PIXELS, _WIDEST_WINDOW = 4, 16, 11
+_LONGEST_STEP = 32  # At an edge, the line that a tile spans is copied to the stack.
 
 
 def suits(node: nodes.Convolution) -> bool:
     is_dense = isinstance(node, nodes.Contraction) and bool(node.window)
     is_thin = (node.image.shape[-1] <= _MOST_CHANNELS) == 1
-    return is_dense and is_thin and 1 < node.window[1] <= _WIDEST_WINDOW
+    if not (is_dense and is_thin and 1 < node.window[1] <= _WIDEST_WINDOW):
+        return False
+    return max(node.strides[1], node.dilations[1]) <= _LONGEST_STEP
 
 
 def emit_first_layer(kernel: Kernel, node: nodes.Convolution, machine: "Processor") -> None:
