@@ -13,6 +13,12 @@ from iree.compiler.dialects import arith, vector
 
 Operand: TypeAlias = "Scalar | float"
 
+_KINDS = {
+    "addf": "ADD", "addi": "ADD", "mulf": "MUL", "muli": "MUL", "andi": "AND", "ori": "OR",
+    "maximumf": "MAXIMUMF", "minimumf": "MINIMUMF", "maxsi": "MAXSI", "minsi": "MINSI",
+    "maxui": "MAXUI", "minui": "MINUI",
+}  # fmt: skip
+
 
 def element_type(type: ir.Type) -> ir.Type:
     return type.element_type if isinstance(type, ir.ShapedType) else type
@@ -60,6 +66,13 @@ def select(condition: "Scalar", if_true: Operand, if_false: Operand) -> "Scalar"
 
 def multiply_add(a: "Scalar", b: "Scalar", total: "Scalar") -> "Scalar":
     return apply("math.fma", a, b, total) if total.is_float else a * b + total
+
+
+def combine_lanes(name: str, x: "Scalar") -> "Scalar":
+    """Reduce a vector with the op `arith.<name>`, in any order."""
+    flags = ir.Attribute.parse("#arith.fastmath<reassoc>") if x.is_float else None
+    kind = vector.CombiningKind[_KINDS[name]]
+    return Scalar(vector.reduction(x.element, kind, x.value, fastmath=flags))
 
 
 def maximum(a: Operand, b: Operand) -> "Scalar":

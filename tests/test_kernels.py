@@ -19,6 +19,10 @@ def conv(**options):
     return lambda x, w, b: pd.hardswish(pd.conv2d(x, w, **options) + b[:, None, None])
 
 
+def after_relu(fn):
+    return lambda x, *rest: fn(pd.relu(x), *rest)
+
+
 def normalised(x):
     centred = x - x.mean(-1, keepdim=True)
     return centred / pd.sqrt((centred * centred).mean(-1, keepdim=True))
@@ -66,6 +70,15 @@ KERNELS = {
         (2, 1, 3, 1),
         (5, 1, 3, 3),
         (5,),
+    ),
+    "sparse matmul": (after_relu(lambda x, w: x @ w), (3, -167, 150), (150, 229)),
+    "sparse row": (after_relu(lambda x, w: x @ w), (-1, 1024), (1024, 256)),
+    "sparse pointwise": (after_relu(conv()), (-2, 32, -23, -17), (128, 32, 1, 1), (128,)),
+    "sparse window": (
+        after_relu(conv(strides=[2, 1], paddings=[1, 2], dilations=[1, 2])),
+        (-2, 70, -23, -17),
+        (100, 70, 3, 2),
+        (100,),
     ),
     "depthwise": (conv(paddings=[2, 2], groups=37), (-2, 37, -19, -33), (37, 1, 5, 5), (37,)),
     "strided depthwise": (
@@ -163,3 +176,22 @@ def test_a_first_layer_with_a_huge_stride():
     program = traced(lambda x, w: pd.conv2d(x, w, strides=[1, 10**6]), shapes, "float64")
     expected = np.einsum("nchj,ocj->noh", x[..., :2], w[:, :, 0])[..., None]
     assert_all_close(pyir.compile(program)(x, w), [expected])
+
+
+@pytest.mark.parametrize("target", [name for name, x in PROCESSORS.items() if x.is_present])
+@pytest.mark.parametrize("zeros", [0, 0.1, 0.5, 0.95, 1])
+def test_skipping_zeros_changes_no_bit_and_hides_no_nan(zeros, target):
+    x, w = normal(2, 101, 130, dtype="float32"), normal(130, 200, dtype="float32")
+    x = np.where(np.random.default_rng(0).random(x.shape) < zeros, -1, abs(x))
+    x[0, 5, 129], x[1, 7, 3], w[70, 3], w[129, 199] = np.nan, np.inf, np.inf, np.nan
+    shapes, rectified = [(-2, -101, 130), w.shape], np.maximum(x, 0)
+    sparse, dense = (
+        pyir.compile(traced(fn, shapes, "float32"), target=target, profile=True)
+        for fn in (after_relu(pd.matmul), pd.matmul)
+    )
+    (found,) = sparse(x, w)
+    assert any(x.kernel.startswith("sparse") for x in sparse.profile()) == (target != "neon")
+    np.testing.assert_array_equal(found, dense(rectified, w)[0])
+    with np.errstate(invalid="ignore"):
+        expected = (rectified[..., None].astype(float) * w).sum(-2)
+    np.testing.assert_allclose(found, expected, atol=1e-4)

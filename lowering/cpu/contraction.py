@@ -144,16 +144,10 @@ class _Contraction:
         self, batch: Shape, pixel: Position, tap: Shape, k: Extent
     ) -> tuple[Position, Extent]:
         """Where in the image a row reads, and whether that is inside it."""
-        node, indices = self.node, pixel.indices
-        if node.window:
-            indices = node.pixel(indices, tap)
-        if node.padding:
-            position, conditions = node.padding.locate((*indices, k))
-            return position, extents.all_of(*conditions)
-        if all(n == 1 for n in (*node.window, *node.strides)):
-            row = linearise(batch, self.batch) * self.row_count + pixel.offset
-            return Position((*batch, *indices, k), row * self.depth + k), 1
-        return Position.at((*indices, k), node.image.shape), 1
+        if not self.node.is_pointwise:
+            return self.node.locate(pixel.indices, tap, k)
+        row = linearise(batch, self.batch) * self.row_count + pixel.offset
+        return Position((*batch, *pixel.indices, k), row * self.depth + k), 1
 
     def _row_start(
         self, batch: Shape, pixel: Position, tap: Shape

@@ -7,7 +7,7 @@ from iree.compiler import ir
 
 from dialects_td import extents
 from dialects_td.extents import Extent, Shape
-from lowering.cpu import bfloat16, first_layer, winograd
+from lowering.cpu import bfloat16, first_layer, sparse, tiles, winograd
 from lowering.cpu.contraction import emit_contraction
 from lowering.cpu.depthwise import emit_depthwise
 from lowering.kernels import nodes
@@ -36,6 +36,11 @@ class Processor(Machine):
     def has_cheap_masks(self) -> bool:
         return self.bytes >= 64  # NEON has none, and those of AVX2 store slowly.
 
+    @property
+    def skips_zeros(self) -> bool:
+        """It needs a load for each multiplication, which Arm's cores lack. bf16 gains as much."""
+        return self.bytes >= 32 and not self.rounds_to_bfloat16
+
     def lanes(self, element: ir.Type) -> int:
         return self.bytes // max(element.width // 8, 4)
 
@@ -57,21 +62,30 @@ class Processor(Machine):
         return lanes * min(range(1, self.registers // 8 + 1), key=time)
 
     def distribute(self, kernel: Kernel, shape: Shape, body: Callable[..., None]) -> None:
-        """Each workgroup takes one run of the row-major order. There may be any number of them."""
-        count = extents.product(shape)
+        last = max((axis for axis, extent in enumerate(shape) if extent != 1), default=len(shape))
+
+        def run(*indices: Extent) -> None:
+            *outer, first, stop = indices
+            zeros = [0] * len(shape)
+            kernel.loop(first, stop, lambda i: body(*[*outer, i, *zeros][: len(shape)]))
+
+        self.distribute_runs(kernel, (*shape[:last], extents.product(shape[last:])), run)
+
+    def distribute_runs(self, kernel: Kernel, shape: Shape, body: Callable[..., None]) -> None:
+        """Call `body(*outer, first, stop)` for runs along the last axis.
+
+        Each workgroup takes one stretch of the row-major order. There may be any number of them.
+        """
+        count, outer, length = extents.product(shape), shape[:-1], shape[-1]
         kernel.workgroups = extents.clamp(kernel.work // _LEAST_WORK, 1, count)
         if count == 0:
             return
         begin, end = _share(kernel, count)
-        last = max((axis for axis, extent in enumerate(shape) if extent != 1), default=len(shape))
-        outer, length = shape[:last], extents.product(shape[last:])
 
         def row(number: Extent) -> None:
             indices = [kernel.name(i, extents.NONNEGATIVE) for i in delinearise(number, outer)]
             first = kernel.name(extents.maximum(begin - number * length, 0))
-            stop = kernel.name(extents.minimum(end - number * length, length))
-            zeros = [0] * len(shape)
-            kernel.loop(first, stop, lambda i: body(*[*indices, i, *zeros][: len(shape)]))
+            body(*indices, first, kernel.name(extents.minimum(end - number * length, length)))
 
         if extents.product(outer) == 1:
             row(0)
@@ -83,11 +97,15 @@ class Processor(Machine):
             node.image = _with_padding_last(node.image, add)
         if node.window and isinstance(node.image, nodes.Pad) and _pads_with_zero(node.image):
             node.padding, node.image = node.image, node.image.source
-        if winograd.pays_for(node):
+        is_sparse = sparse.suits(node, self)
+        if winograd.pays_for(node, is_sparse):
             return winograd.convolution(node, self, add, add_to_filter)
+        if is_sparse:
+            return sparse.product(node, self, add, add_to_filter)
         is_strided = False
         if isinstance(node, nodes.Contraction):
-            node.filter = self._packed(node.filter, node.batch_rank, add_to_filter)
+            width = self.panel_width(node.shape[-1], node.element_type)
+            node.filter = tiles.packed(node.filter, node.batch_rank, width, add_to_filter)
             if is_rounded := self.rounds_to_bfloat16 and bfloat16.suits(node):
                 node.image = bfloat16.rounded(node.image, add)
                 node.filter = bfloat16.paired(node.filter, add_to_filter)
@@ -104,22 +122,6 @@ class Processor(Machine):
             emit_contraction(kernel, node, self)
         else:
             emit_depthwise(kernel, node, self)
-
-    def _packed(self, filter: nodes.Node, batch_rank: int, add: Add) -> nodes.Node:
-        """Cut the columns into panels, each of which a tile reads from start to end."""
-        *rows, columns = filter.shape
-        element, rank = filter.element_type, len(filter.shape)
-        width = self.panel_width(columns, element)
-        panels = extents.ceil_divide(columns, width)
-        if panels * width != columns:
-            zero = nodes.Fill((), element, 0)
-            filter = add(nodes.Pad((*rows, panels * width), element, filter, (0,) * rank, zero))
-        shape = (*rows[:batch_rank], panels, *rows[batch_rank:], width)
-        if panels == 1:
-            return add(nodes.Reshape(shape, element, filter))
-        cut = add(nodes.Reshape((*rows, panels, width), element, filter))
-        axes = (*range(batch_rank), *range(batch_rank + 1, rank), batch_rank, rank)
-        return add(nodes.Transpose(shape, element, cut, axes))
 
 
 def _share(kernel: Kernel, count: Extent) -> tuple[Extent, Extent]:

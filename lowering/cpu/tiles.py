@@ -8,7 +8,9 @@ from dialects_td import extents
 from dialects_td.extents import Extent
 from lowering import scalar
 from lowering.cpu import bfloat16
+from lowering.kernels import nodes
 from lowering.kernels.kernel import Kernel
+from lowering.kernels.machine import Add
 from lowering.kernels.nodes import Convolution, Node
 from lowering.kernels.positions import Position
 from lowering.scalar import Scalar
@@ -110,3 +112,19 @@ def finish_tile(
             kernel.branch(exists, lambda first=first: finish_vector(row, first))  # type: ignore[misc]
 
     kernel.loop(0, rows, finish_row)
+
+
+def packed(filter: Node, batch_rank: int, width: int, add: Add) -> Node:
+    """Cut the columns into panels, each of which a tile reads from start to end."""
+    *rows, columns = filter.shape
+    element, rank = filter.element_type, len(filter.shape)
+    panels = extents.ceil_divide(columns, width)
+    if panels * width != columns:
+        zero = nodes.Fill((), element, 0)
+        filter = add(nodes.Pad((*rows, panels * width), element, filter, (0,) * rank, zero))
+    shape = (*rows[:batch_rank], panels, *rows[batch_rank:], width)
+    if panels == 1:
+        return add(nodes.Reshape(shape, element, filter))
+    cut = add(nodes.Reshape((*rows, panels, width), element, filter))
+    axes = (*range(batch_rank), *range(batch_rank + 1, rank), batch_rank, rank)
+    return add(nodes.Transpose(shape, element, cut, axes))

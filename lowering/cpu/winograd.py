@@ -35,7 +35,7 @@ _LEAST_SAVING, _FEWEST_TILES, _TYPICAL_EXTENT = 1.9, 9, 48
 _BLOCK, _CHUNK = 24, 64  # About this many tiles and input channels are in the workspace.
 
 
-def pays_for(node: nodes.Convolution) -> bool:
+def pays_for(node: nodes.Convolution, can_skip_zeros: bool) -> bool:
     if not isinstance(node, nodes.Contraction) or tuple(node.strides) != (1, 1):
         return False
     inputs, outputs = node.filter.shape[2:]
@@ -49,7 +49,7 @@ def pays_for(node: nodes.Convolution) -> bool:
         isinstance(node.element_type, ir.F32Type)
         and min(inputs, outputs) >= _FEWEST_CHANNELS
         and inputs * outputs <= _LARGEST_FILTER
-        and (count >= _FEWEST_TILES) == 1
+        and (count >= (_BLOCK if can_skip_zeros else _FEWEST_TILES)) == 1
         and (count * products <= int(math.prod([*image, *node.window]) / _LEAST_SAVING)) == 1
     )
 
@@ -58,10 +58,12 @@ def convolution(
     node: nodes.Convolution, machine: "Processor", add: Add, add_to_filter: Add
 ) -> nodes.Node:
     plan, element = _Plan(node, machine), node.element_type
-    filter = add_to_filter(nodes.Special(plan.filter_shape, element, [node.filter], plan.pack))
+    filter = nodes.Special(plan.filter_shape, element, "winograd", [node.filter], plan.pack)
+    add_to_filter(filter)
     # Only the seats that threads take are ever touched.
     workspace = add(nodes.Blank((MOST_SEATS, plan.workspace_size), element))
-    return nodes.Special(node.shape, element, [node.image, filter, workspace], plan.convolve)
+    sources = [node.image, filter, workspace]
+    return nodes.Special(node.shape, element, "winograd", sources, plan.convolve)
 
 
 def _tile_count(extent: Extent, scheme: Scheme, dilation: int) -> Extent:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from iree.compiler import ir
-from iree.compiler.dialects import vector
 
 from dialects_td import extents
 from dialects_td.extents import Extent, Shape
@@ -16,12 +15,6 @@ from lowering.scalar import Scalar
 
 # A sum starts afresh after this many additions, so that rounding errors stay small.
 _RUN = 256
-
-_KINDS = {
-    "addf": "ADD", "addi": "ADD", "mulf": "MUL", "muli": "MUL", "andi": "AND", "ori": "OR",
-    "maximumf": "MAXIMUMF", "minimumf": "MINIMUMF", "maxsi": "MAXSI", "minsi": "MINSI",
-    "maxui": "MAXUI", "minui": "MINUI",
-}  # fmt: skip
 
 
 def _width(kernel: Kernel, count: Extent, registers: int = 1) -> int:
@@ -215,9 +208,7 @@ class _Reduction:
         indices = dict(zip(self.reduce.kept, outer, strict=True))
         total = self.over([i for i in self.reduced if i != loop], indices, start, line)
         if width > 1:
-            kind = vector.CombiningKind[_KINDS[self.reduce.combiner.removeprefix("arith.")]]
-            flags = ir.Attribute.parse("#arith.fastmath<reassoc>") if total.is_float else None
-            total = Scalar(vector.reduction(element, kind, total.value, fastmath=flags))
+            total = scalar.combine_lanes(self.reduce.combiner.removeprefix("arith."), total)
         kernel.finish(Position.at(outer, self.reduce.shape), total)
 
 

@@ -253,6 +253,19 @@ class Convolution(Anchor):
         operands = list(zip((self.image, self.filter), self.orders, strict=True))
         return operands if self.zeros is None else [*operands, (self.zeros, Order.DENSE)]
 
+    def locate(self, indices: Shape, tap: Shape, channel: Extent) -> tuple[Position, Extent]:
+        """Where in the image an output pixel reads, and whether that is inside it."""
+        place = (*(self.pixel(indices, tap) if self.window else indices), channel)
+        if self.padding is None:
+            return Position.at(place, self.image.shape), 1
+        position, conditions = self.padding.locate(place)
+        return position, extents.all_of(*conditions)
+
+    @property
+    def is_pointwise(self) -> bool:
+        """Whether each output pixel reads the same pixel of the image, and no other."""
+        return self.padding is None and {*self.window, *self.strides} <= {1}
+
     def pixel(self, indices: Shape, tap: Shape) -> Shape:
         """The image, row and column that an output pixel reads at one place in its window."""
         moves = zip(indices[1:], self.strides, tap, self.dilations, strict=True)
@@ -275,6 +288,7 @@ class Depthwise(Convolution):
 class Special(Anchor):
     """A step that a machine adds. `emit` generates its kernel, which gets `sources` in memory."""
 
+    kind: str
     sources: Sequence[Node]
     emit: Callable[["Kernel", "Special"], None]
 

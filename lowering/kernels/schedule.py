@@ -27,7 +27,6 @@ from lowering.to_linalg import simplify
 _GENERATORS: dict[type[nodes.Node], tuple[str, Any]] = {
     nodes.Contraction: ("contraction", lambda kernel, node: kernel.machine.convolve(kernel, node)),
     nodes.Depthwise: ("depthwise", lambda kernel, node: kernel.machine.convolve(kernel, node)),
-    nodes.Special: ("winograd", lambda kernel, node: node.emit(kernel, node)),
     nodes.Reduce: ("reduction", loops.emit_reduction),
     nodes.Scatter: ("scatter", loops.emit_scatter),
 }
@@ -173,6 +172,9 @@ class _Library:
 def _emit(kernel: Kernel) -> str:
     """Generate the code of the kernel's group, and return its kind."""
     main = kernel.group.anchor or kernel.group.root
+    if isinstance(main, nodes.Special):
+        main.emit(kernel, main)
+        return main.kind
     kind, emit = _GENERATORS.get(type(main), ("pointwise", lambda k, _: loops.emit_pointwise(k)))
     emit(kernel, main)
     return kind
