@@ -12,7 +12,7 @@ from lowering.cpu.contraction import emit_contraction
 from lowering.cpu.depthwise import emit_depthwise
 from lowering.kernels import nodes
 from lowering.kernels.kernel import Kernel
-from lowering.kernels.machine import Add, Machine
+from lowering.kernels.machine import Add, Additions, Machine
 from lowering.kernels.positions import delinearise
 from lowering.structured import constant_of
 
@@ -92,25 +92,25 @@ class Processor(Machine):
         else:
             kernel.loop(begin // length, extents.ceil_divide(end, length), row)
 
-    def adapt(self, node: nodes.Convolution, add: Add, add_to_filter: Add) -> nodes.Node:
+    def adapt(self, node: nodes.Convolution, add: Additions) -> nodes.Node:
         if is_first := first_layer.suits(node):
-            node.image = _with_padding_last(node.image, add)
+            node.image = _with_padding_last(node.image, add.node)
         if node.window and isinstance(node.image, nodes.Pad) and _pads_with_zero(node.image):
             node.padding, node.image = node.image, node.image.source
         is_sparse = sparse.suits(node, self)
         if winograd.pays_for(node, is_sparse):
-            return winograd.convolution(node, self, add, add_to_filter)
+            return winograd.convolution(node, self, add)
         if is_sparse:
-            return sparse.product(node, self, add, add_to_filter)
+            return sparse.product(node, self, add)
         is_strided = False
         if isinstance(node, nodes.Contraction):
             width = self.panel_width(node.shape[-1], node.element_type)
-            node.filter = tiles.packed(node.filter, node.batch_rank, width, add_to_filter)
+            node.filter = tiles.packed(node.filter, node.batch_rank, width, add.to_filter)
             if is_rounded := self.rounds_to_bfloat16 and bfloat16.suits(node):
-                node.image = bfloat16.rounded(node.image, add)
-                node.filter = bfloat16.paired(node.filter, add_to_filter)
+                node.image = bfloat16.rounded(node.image, add.node)
+                node.filter = bfloat16.paired(node.filter, add.to_filter)
             if node.padding and not is_first:
-                node.zeros = add(nodes.Fill(node.image.shape[3:], node.image.element_type, 0))
+                node.zeros = add.node(nodes.Fill(node.image.shape[3:], node.image.element_type, 0))
             is_strided = node.zeros is None and not is_rounded
         node.orders = (nodes.Order.STRIDED if is_strided else nodes.Order.DENSE, nodes.Order.DENSE)
         return node

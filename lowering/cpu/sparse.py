@@ -21,8 +21,8 @@ from dialects_td.values import static
 from lowering import scalar
 from lowering.cpu import tiles
 from lowering.kernels import nodes
-from lowering.kernels.kernel import MOST_SEATS, Kernel
-from lowering.kernels.machine import Add
+from lowering.kernels.kernel import Kernel
+from lowering.kernels.machine import MOST_SEATS, Additions
 from lowering.kernels.positions import Position, delinearise
 from lowering.kernels.rectified import rectified_share
 from lowering.scalar import Scalar
@@ -55,16 +55,14 @@ def suits(node: nodes.Convolution, machine: "Processor") -> bool:
     )
 
 
-def product(
-    node: nodes.Convolution, machine: "Processor", add: Add, add_to_filter: Add
-) -> nodes.Node:
+def product(node: nodes.Convolution, machine: "Processor", add: Additions) -> nodes.Node:
     plan, element = _Plan(node, machine), node.element_type
-    filter = tiles.packed(node.filter, 0, plan.width, add_to_filter)
+    filter = tiles.packed(node.filter, 0, plan.width, add.to_filter)
     blanks = nodes.Special(filter.shape[:-1], element, "pointwise", [filter], plan.find_blanks)
-    workspace = nodes.Blank((MOST_SEATS, _MOST_ROWS * plan.width), element)
-    sources = [node.image, filter, add_to_filter(blanks), add(workspace)]
+    workspace = add.workspace(_MOST_ROWS * plan.width)
+    sources = [node.image, filter, add.to_filter(blanks), workspace]
     if node.padding:
-        sources.append(add(nodes.Fill((plan.depth,), element, 0)))
+        sources.append(add.node(nodes.Fill((plan.depth,), element, 0)))
     return nodes.Special(node.shape, element, "sparse", sources, plan.multiply)
 
 
@@ -128,8 +126,7 @@ class _Block:
         self.plan, self.kernel, self.panel, self.count = plan, kernel, panel, count
         self.image, self.filter, self.blanks, workspace, *self.zeros = node.sources
         self.first = kernel.name(first, extents.NONNEGATIVE)
-        self.memory = kernel.memory(workspace)
-        self.sums = kernel.name(kernel.seat(), extents.NONNEGATIVE) * workspace.shape[1]
+        self.memory, self.sums = kernel.own_part(workspace)
         # Where each row reads at one place in the window, or -1 for padding.
         self.table = None
         if not plan.node.is_pointwise:

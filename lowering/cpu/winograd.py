@@ -21,8 +21,8 @@ from lowering import scalar
 from lowering.cpu import tiles
 from lowering.cpu.toom_cook import Matrix, Scheme
 from lowering.kernels import nodes
-from lowering.kernels.kernel import MOST_SEATS, Kernel
-from lowering.kernels.machine import Add
+from lowering.kernels.kernel import Kernel
+from lowering.kernels.machine import MOST_SEATS, Additions
 from lowering.kernels.positions import Position, delinearise, linearise
 from lowering.scalar import Scalar
 
@@ -54,15 +54,11 @@ def pays_for(node: nodes.Convolution, can_skip_zeros: bool) -> bool:
     )
 
 
-def convolution(
-    node: nodes.Convolution, machine: "Processor", add: Add, add_to_filter: Add
-) -> nodes.Node:
+def convolution(node: nodes.Convolution, machine: "Processor", add: Additions) -> nodes.Node:
     plan, element = _Plan(node, machine), node.element_type
     filter = nodes.Special(plan.filter_shape, element, "winograd", [node.filter], plan.pack)
-    add_to_filter(filter)
-    # Only the seats that threads take are ever touched.
-    workspace = add(nodes.Blank((MOST_SEATS, plan.workspace_size), element))
-    sources = [node.image, filter, workspace]
+    add.to_filter(filter)
+    sources = [node.image, filter, add.workspace(plan.workspace_size)]
     return nodes.Special(node.shape, element, "winograd", sources, plan.convolve)
 
 
@@ -182,8 +178,7 @@ class _Block:
     ) -> None:
         self.plan, self.kernel, self.panel = plan, kernel, panel
         self.image, self.filter, workspace = node.sources
-        self.memory = kernel.memory(workspace)
-        self.images = kernel.name(kernel.seat(), extents.NONNEGATIVE) * plan.workspace_size
+        self.memory, self.images = kernel.own_part(workspace)
         self.products = self.images + plan.places * plan.image_stride
         self.first = kernel.name(number * plan.block, extents.NONNEGATIVE)
         self.count = kernel.name(extents.minimum(plan.tiles - self.first, plan.block))

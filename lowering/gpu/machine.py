@@ -10,7 +10,7 @@ from lowering.gpu.convolutions import emit_contraction, emit_depthwise
 from lowering.gpu.threads import THREADS, thread_number, workgroup_number
 from lowering.kernels import nodes
 from lowering.kernels.kernel import Kernel
-from lowering.kernels.machine import Add, Machine
+from lowering.kernels.machine import Additions, Machine
 from lowering.kernels.positions import delinearise
 
 
@@ -32,7 +32,7 @@ class Gpu(Machine):
 
         kernel.branch(number < count, compute)
 
-    def adapt(self, node: nodes.Convolution, add: Add, add_to_filter: Add) -> nodes.Node:
+    def adapt(self, node: nodes.Convolution, add: Additions) -> nodes.Node:
         """The operands are read element by element, through whatever is fused."""
         return node
 

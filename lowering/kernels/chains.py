@@ -14,7 +14,8 @@ from dialects_td.extents import Extent, Shape
 from lowering.kernels import nodes
 from lowering.kernels.fusion import MOST_TENSORS, Group
 from lowering.kernels.graph import Graph
-from lowering.kernels.kernel import MOST_SEATS, Kernel, Rows
+from lowering.kernels.kernel import Kernel, Rows
+from lowering.kernels.machine import MOST_SEATS
 from lowering.kernels.nodes import Node
 from lowering.kernels.positions import linearise
 

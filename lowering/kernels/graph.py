@@ -12,7 +12,7 @@ from dialects_td.extents import Extent, Leaf, Shape
 from dialects_td.values import static
 from lowering import structured
 from lowering.kernels import nodes
-from lowering.kernels.machine import Machine
+from lowering.kernels.machine import MOST_SEATS, Additions, Machine
 from lowering.kernels.nodes import Node
 from lowering.storage.buffers import is_tensor
 from lowering.storage.ownership import ancestors
@@ -69,6 +69,8 @@ class Graph:
         self.order: dict[Node, int] = {}  # It tells apart the nodes of one op.
         self.overwrites: dict[Node, list[int]] = defaultdict(list)
         self._integers: dict[ir.Value, Extent] = {}
+        self._first = structure.operations(body)[0]
+        self._seats = nodes.Blank((MOST_SEATS, 0), ir.F32Type.get())
         for self._time, operation in enumerate(structured.host_operations(body)):
             self._operation = operation
             if operation.name == "scf.while":
@@ -264,7 +266,15 @@ class Graph:
             window = tuple(static(extent, "a window") for extent in filter.shape[:2])
             steps = [strides[0], strides[1]], [dilations[0], dilations[1]]
             node = kind(init.shape, element, image, filter, window, *steps)
-        return self.machine.adapt(node, self._add, partial(self._add_early, filter.value))
+        early = partial(self._add_early, filter.value)
+        return self.machine.adapt(node, Additions(self._add, early, self._workspace))
+
+    def _workspace(self, floats: int) -> Node:
+        """A seat has the same part in every kernel, so it stays in the cache of one thread."""
+        if self._seats not in self.computed:
+            self.computed[self._add(self._seats)] = self._first
+        self._seats.shape = (MOST_SEATS, extents.maximum(self._seats.shape[1], floats))
+        return self._seats
 
     def _add_early(self, source: ir.Value, node: Node) -> Any:
         """Add a node that reads only `source`, before the loops in which that does not change."""

@@ -26,7 +26,7 @@ from lowering.structured import constant_of, create
 # Bindings are flat and unchecked, so their declared length only has to be large enough.
 _ANY_LENGTH = 1 << 40
 # Marks a workgroup id for which the number of the thread will do as well.
-SEAT, MOST_SEATS = "pyir.seat", 64
+SEAT = "pyir.seat"
 
 
 def _memory_type(element: ir.Type) -> ir.Type:
@@ -202,6 +202,11 @@ class Kernel(IndexEvaluator):
         number = self.workgroup("id")
         number.value.owner.attributes[SEAT] = ir.UnitAttr.get()
         return number
+
+    def own_part(self, workspace: Node) -> tuple[ir.Value, Extent]:
+        """The memory of a workspace, and where the part of this seat starts."""
+        seat = self.name(self.seat(), extents.NONNEGATIVE)
+        return self.memory(workspace), seat * workspace.shape[1]
 
     # Vectors.
 

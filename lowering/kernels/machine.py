@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from iree.compiler import ir
 
@@ -13,8 +13,20 @@ if TYPE_CHECKING:
     from lowering.kernels.nodes import Convolution, Node
 
 
+# The most threads that work on one kernel which has a workspace.
+MOST_SEATS = 64
+
 # Puts a new node in the graph, and returns it.
 Add = Callable[["Node"], Any]
+
+
+class Additions(NamedTuple):
+    """How a machine adds to the graph."""
+
+    node: Add
+    to_filter: Add  # For a node that lays a filter out, which is done once for all calls.
+    # Gives the one workspace that all kernels share, with so many floats or more for each seat.
+    workspace: Callable[[int], "Node"]
 
 
 class Machine(ABC):
@@ -40,7 +52,7 @@ class Machine(ABC):
         """Call `body(*indices)` over `shape`, and set the kernel's count of workgroups."""
 
     @abstractmethod
-    def adapt(self, node: "Convolution", add: Add, add_to_filter: Add) -> "Node":
+    def adapt(self, node: "Convolution", add: Additions) -> "Node":
         """A product or a convolution in the form that its kernel wants."""
 
     @abstractmethod

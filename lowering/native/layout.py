@@ -4,7 +4,7 @@ import enum
 from collections.abc import Hashable
 from typing import Any
 
-from lowering.kernels.kernel import MOST_SEATS
+from lowering.kernels.machine import MOST_SEATS
 
 LINE = 16  # Words that threads write often lie this far apart, in cache lines of their own.
 
