@@ -146,3 +146,8 @@ def erase(operation: ir.Operation) -> None:
     if any(map(is_used, operation.results)):
         raise IRError("cannot erase an op whose results are used", operation.name)
     operation.erase()
+
+
+def code_of(operation: ir.Operation) -> str:
+    """A text that is the same for two functions exactly if their names and their ops are."""
+    return operation.get_asm(print_generic_op_form=True, use_local_scope=True, assume_verified=True)

@@ -23,6 +23,8 @@ from lowering.structured import (
 
 # Set by a scheduler on a dispatch that is to run in `@prepare`.
 PREPARED = "pyir.prepared"
+# On the store of a global that `@main` never writes.
+FIXED = "pyir.fixed"
 
 _BLANKS = ("arith.constant", "tensor.empty", "linalg.fill", "tensor.from_elements")
 
@@ -53,7 +55,7 @@ def split_prepare(module: ir.Module, types: Mapping[str, ir.Type] | None = None)
         moved = _copy_prepared_work(body, fixed)
         for operation in reversed([op for op in reads if op.result in fixed] + moved):
             for result in filter(structure.is_used, operation.results):
-                name = globals_.store(fixed[result])
+                name = globals_.store(fixed[result], is_fixed=True)
                 with ir.InsertionPoint.at_block_begin(body):
                     result.replace_all_uses_with(load_global(name, result.type))
             operation.erase()
@@ -68,11 +70,13 @@ class _Globals:
         self.main = function.main_of(module)
         self.count = 0
 
-    def store(self, value: ir.Value) -> str:
+    def store(self, value: ir.Value, is_fixed: bool = False) -> str:
         name, self.count = f"weight_{self.count}", self.count + 1
         with ir.InsertionPoint(self.main):
             declare_global(name, value.type)
-        store_global(name, value)
+        store = store_global(name, value)
+        if is_fixed:
+            store.attributes[FIXED] = ir.UnitAttr.get()
         return name
 
 
@@ -92,15 +96,7 @@ def _copy_prepared_work(body: ir.Block, fixed: dict[ir.Value, ir.Value]) -> list
     """Copy to the insertion point each op that needs only `fixed` values, and add its results."""
     moved = []
     blanks: set[ir.Value] = set()
-
     copies = dict(fixed)
-
-    def copy(operation: ir.Operation) -> None:
-        for value in structure.inputs(operation):
-            if value not in copies:
-                copy(value.owner.operation)
-        structure.clone(operation, copies)
-
     for operation in host_operations(body):
         needed = structure.inputs(operation)
         if not operation.results or not all(x in fixed or x in blanks for x in needed):
@@ -109,10 +105,18 @@ def _copy_prepared_work(body: ir.Block, fixed: dict[ir.Value, ir.Value]) -> list
             if operation.name in (*_BLANKS, *RESHAPES):
                 blanks.update(operation.results)
         elif _is_worth_keeping(operation, [x for x in needed if x in fixed]):
-            copy(operation)
+            copy_with_inputs(operation, copies)
             fixed.update((result, copies[result]) for result in operation.results)
             moved.append(operation)
     return moved
+
+
+def copy_with_inputs(operation: ir.Operation, copies: dict[ir.Value, ir.Value]) -> None:
+    """Copy an op to the insertion point, after those of its inputs that are not in `copies`."""
+    for value in structure.inputs(operation):
+        if value not in copies:
+            copy_with_inputs(value.owner.operation, copies)
+    structure.clone(operation, copies)
 
 
 def _is_worth_keeping(operation: ir.Operation, weights: Sequence[ir.Value]) -> bool:

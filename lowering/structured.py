@@ -276,8 +276,8 @@ def declare_global(name: str, type: ir.Type, is_mutable: bool = True) -> None:
     )
 
 
-def store_global(name: str, value: ir.Value) -> None:
-    create("util.global.store", [], [value], **{"global": ir.FlatSymbolRefAttr.get(name)})
+def store_global(name: str, value: ir.Value) -> ir.Operation:
+    return create("util.global.store", [], [value], **{"global": ir.FlatSymbolRefAttr.get(name)})
 
 
 def load_global(name: str, type: ir.Type) -> ir.Value:

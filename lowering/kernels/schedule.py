@@ -147,10 +147,7 @@ class _Library:
             entry = func.FuncOp("kernel", ([], []))
         kind, kernel = _generate(group, chain, graph, entry)
 
-        code = entry.operation.get_asm(
-            print_generic_op_form=True, use_local_scope=True, assume_verified=True
-        )
-        if code in self.names:
+        if (code := structure.code_of(entry.operation)) in self.names:
             executable.erase()
             return self.names[code], kernel
         name = self.names[code] = f"{kind}_{len(self.names)}"

@@ -9,7 +9,7 @@ from iree.compiler import ir
 from dialects_td import structure
 from dialects_td.ops.arrays import ArrayReadOp, ArraySetOp, AssignArrayOp, CreateArrayOp
 from dialects_td.ops.stacks import TuplePopOp
-from lowering import structured
+from lowering import parameters, structured
 from lowering.storage import copies, dispatches, ownership
 from lowering.storage.buffers import is_tensor
 
@@ -24,6 +24,11 @@ def is_stored(value: ir.Value) -> bool:
     return is_tensor(value) or is_array(value)
 
 
+def is_loan(store: ir.Operation) -> bool:
+    """The runtime keeps the arguments of `@prepare`, so those that never change need no copy."""
+    return parameters.FIXED in store.attributes and dispatches.is_argument(store.operands[0])
+
+
 def insert_copies(body: ir.Block) -> None:
     for operation in structured.host_operations(body):
         for result in filter(is_tensor, operation.results):
@@ -31,7 +36,7 @@ def insert_copies(body: ir.Block) -> None:
                 _copy_result(result)
     takers: list[ownership.Use] = []
     for operation in structured.host_operations(body):
-        if operation.name in MOVERS:
+        if operation.name in MOVERS and not is_loan(operation):
             takers += ((operation, i) for i, x in enumerate(operation.operands) if is_stored(x))
         elif operation.name in ownership.ARRAY_UPDATES:
             takers.append((operation, 0))

@@ -31,7 +31,7 @@ from lowering.native.frame import (
 from lowering.native.heap import ask
 from lowering.native.kernels import Kernels
 from lowering.native.layout import Layout, Request, Word
-from lowering.native.ownership import MOVERS, is_array, is_stored
+from lowering.native.ownership import MOVERS, is_array, is_loan, is_stored
 from lowering.native.pointers import WORD, Address, call, choose, pointer_type
 from lowering.scalar import Scalar
 from lowering.storage import dispatches
@@ -74,6 +74,7 @@ class _Translator:
         self.stored: dict[ir.Value, Stored] = {}
         self.stacks: dict[ir.Value, Stack] = {}
         self.writes: list[tuple[Slot, ir.Value]] = []
+        self.loans: list[tuple[Slot, ir.Value]] = []
         self.scratch = assign_scratch(body, MOVERS, lambda value: is_small(value.type))
         ranks = (value.type.rank for value in structure.values(body) if is_tensor(value))
         self.arrays = Arrays(frame, max(ranks, default=0))
@@ -100,6 +101,8 @@ class _Translator:
             write_shape(self.frame.state.word(slot.word + 2), self.stored[value].sizes)
         for slot, value in [*zip(slots, results, strict=True), *self.writes]:
             self.frame.move(self.stored[value], slot, value.type)
+        for slot, value in self.loans:
+            self.frame.state[slot.word] = self.stored[value].address.number
         func.return_([scalar.index(0).value])
 
     def _bind(self, values: Sequence[ir.Value], made: Any) -> None:
@@ -296,6 +299,10 @@ class _Translator:
         slot = self._global(op)
         return Stored(self.frame.address_of(slot), op.result.type.shape, slot)
 
+    def _store(self, op: ir.OpView) -> None:
+        changes = self.loans if is_loan(op) else self.writes
+        changes.append((self._global(op), op.operands[0]))
+
     # Arrays, stacks and the rest.
 
     def _index(self, tensor: ir.Value) -> Scalar:
@@ -349,7 +356,7 @@ _RULES: dict[str, Callable[[_Translator, Any], Any]] = {
     "tensor.extract": _Translator._extract,
     "tensor.from_elements": lambda t, op: t._holding(list(map(t._get, op.elements)), op.result),
     "util.global.load": _Translator._load,
-    "util.global.store": lambda t, op: t.writes.append((t._global(op), op.operands[0])),
+    "util.global.store": _Translator._store,
     arrays.CreateArrayOp.op_name: lambda t, op: t.arrays.new(),
     arrays.AssignArrayOp.op_name: lambda t, op: t.arrays.copy(t.stored[op.x]),
     arrays.ArrayLengthOp.op_name: lambda t, op: t._holding(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from iree.compiler import ir
 
+from dialects_td import structure
 from lowering import scalar, structured
 from lowering.scalar import Scalar
 from lowering.structured import Size
@@ -58,3 +59,12 @@ def byte_count(sizes: Sequence[int | Scalar], type: ir.Type) -> Scalar:
 def item_size(type: ir.Type) -> int:
     """A bool takes a byte."""
     return max(type.element_type.width // 8, 1)
+
+
+def is_argument(value: ir.Value) -> bool:
+    """Whether the value is an argument of its block, in any shape."""
+    while (source := structure.producer(value)) is not None:
+        if source.name not in VIEWS:
+            return False
+        value = source.operands[0]
+    return True

@@ -52,7 +52,7 @@ def compile(
     if isinstance(program, str | os.PathLike):
         name = _file_key(file := model_files.locate(Path(program)), options)
         if name and (code := cache.read(name)) is not None:
-            read = partial(weights_file.read, model_files.weights_for(file, weights))
+            read = partial(weights_file.records, model_files.weights_for(file, weights))
             return Executable(code, read, threads, seed, device)
         program = pyir.load(file, weights)
     elif weights is not None:

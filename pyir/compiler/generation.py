@@ -1,6 +1,6 @@
 """The steps of one compile."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from iree.compiler import ir
@@ -11,6 +11,8 @@ from lowering import elements, native, parameters, scalar
 from lowering.hal import link_library, lower_to_hal, standalone
 from lowering.hal.device import public_function
 from lowering.math_functions import expand_math
+from lowering.packers import Packer, split_packers
+from lowering.storage.dispatches import item_size
 from pyir import iree_compile, pipeline
 from pyir.boundary import in_mlir
 from pyir.compiler import cache
@@ -20,7 +22,7 @@ from pyir.passes.nan_checks import insert_nan_checks
 from pyir.passes.places import require_place
 from pyir.program import Program
 from pyir.runtime.manifest import MANIFEST_KEY, Manifest
-from pyir.runtime.signature import Array
+from pyir.runtime.signature import Array, TensorSpec
 
 
 def code_for(program: Program, options: Options) -> bytes:
@@ -57,7 +59,9 @@ def generate(
             parameters.split_prepare(module, specs)
             device, layout, offsets = iree_compile.device_for(target), None, None
             is_resident = options.is_resident and not target.is_gpu and not native.obstacle(module)
+            packers = {}
             if weights is None and is_resident:
+                packers = _described(split_packers(module), signature.parameters)
                 link_library((output := Program(ir.Module.create())).module, device)
             else:
                 lower_to_hal((output := program.copy()).module, device)
@@ -70,11 +74,21 @@ def generate(
                 layout = native.lower_to_native(module, output.module, device, options.is_profiled)
             _describe(
                 output.module,
-                Manifest(signature, target.name, written, element_types, offsets, layout),
+                Manifest(signature, target.name, written, element_types, offsets, layout, packers),
             )
             bytecode = output.bytecode()
         report("generating machine code")
         return iree_compile.run(bytecode, target)
+
+
+def _described(
+    packers: Sequence[Packer | None], specs: Sequence[TensorSpec]
+) -> dict[str, tuple[str, list[tuple[int, int]]]]:
+    return {
+        spec.name: (packer.function, [(item_size(type), type.rank) for type in packer.results])
+        for spec, packer in zip(specs, packers, strict=True)
+        if packer
+    }
 
 
 def _element_types(module: ir.Module) -> list[str]:

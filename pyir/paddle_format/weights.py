@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from pyir import files
 from pyir.errors import LoadError
+from pyir.runtime import transfers
 from pyir.runtime.signature import TensorSpec
 
 _HEADER = struct.Struct("<IQIi")  # Version, LoD levels, tensor version, size of the description.
@@ -30,12 +31,16 @@ _DTYPE_NAMES = {
 
 
 def read(file: Path, specs: Sequence[TensorSpec]) -> dict[str, NDArray[Any]]:
+    return dict(records(file, specs))
+
+
+def records(file: Path, specs: Sequence[TensorSpec]) -> Iterator[tuple[str, NDArray[Any]]]:
+    """Each parameter is read when it is asked for."""
     try:
         with files.reading(file, "weights") as (stream, size):
-            parameters = {spec.name: _record(stream, spec, size) for spec in specs}
+            yield from ((spec.name, _record(stream, spec, size)) for spec in specs)
             if stream.read(1):
                 raise ValueError(f"it holds more than the program's {len(specs)} parameters")
-            return parameters
     except ValueError as error:
         raise LoadError(f"{file}: the weights do not match the program: {error}") from None
 
@@ -54,9 +59,9 @@ def _record(stream: BinaryIO, spec: TensorSpec, file_size: int) -> NDArray[Any]:
     dtype = _DTYPE_NAMES.get(code, f"dtype {code}")
     if (dtype, tuple(shape)) != (spec.dtype.name, spec.shape):
         raise ValueError(f"the program needs {spec}, but the file has {dtype}{shape} there")
-    buffer = bytearray(require(math.prod(shape) * spec.dtype.itemsize))
+    buffer = transfers.aligned_bytes(require(math.prod(shape) * spec.dtype.itemsize))
     stream.readinto(buffer)  # type: ignore[attr-defined]
-    return np.frombuffer(buffer, spec.dtype).reshape(shape)
+    return np.ndarray(shape, spec.dtype, buffer)
 
 
 def _varints(content: bytes) -> list[int]:

@@ -18,10 +18,10 @@ def seal(code: bytes) -> bytes:
     return code + _TRAILER.pack(release, _digest(code, release), _MAGIC)
 
 
-def unseal(content: bytes) -> bytes:
+def unseal(content: bytes) -> memoryview:
     if len(content) < _TRAILER.size or not content.endswith(_MAGIC):
         raise LoadError("the file is cut short, or was not written by `pyir compile`")
-    code = content[: -_TRAILER.size]
+    code = memoryview(content)[: -_TRAILER.size]
     release, digest, _ = _TRAILER.unpack_from(content, len(code))
     if digest != _digest(code, release):
         raise LoadError("the file is damaged: its checksum does not match")
@@ -34,7 +34,7 @@ def unseal(content: bytes) -> bytes:
     return code
 
 
-def _digest(code: bytes, release: bytes) -> bytes:
+def _digest(code: bytes | memoryview, release: bytes) -> bytes:
     digest = hashlib.sha256(code)
     digest.update(release)
     return digest.digest()

@@ -5,7 +5,7 @@ import os
 import random
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ import numpy as np
 
 from pyir import files
 from pyir.errors import ArgumentError, CallTimeoutError, DeviceError, LoadError
-from pyir.runtime import container, devices, transfers
+from pyir.runtime import container, devices
 from pyir.runtime.hosted import HostedRunner
 from pyir.runtime.manifest import Manifest
 from pyir.runtime.portable import Portable, Recipe
@@ -23,8 +23,9 @@ from pyir.runtime.resident import KernelTime, ResidentRunner
 from pyir.runtime.runner import Runner
 from pyir.runtime.signature import Array, TensorSpec
 from pyir.runtime.targets import TARGETS
+from pyir.runtime.weights import Own, Weights
 
-Reader = Callable[[Sequence[TensorSpec]], dict[str, Array]]
+Reader = Callable[[Sequence[TensorSpec]], Iterable[tuple[str, Array]]]
 
 
 class Executable(Portable):
@@ -35,25 +36,27 @@ class Executable(Portable):
 
     def __init__(
         self,
-        code: bytes,
+        code: bytes | Array | rt.VmModule,
         parameters: Mapping[str, Any] | Reader | None = None,
         threads: int | None = None,
         seed: int | None = None,
         device: str | None = None,
     ) -> None:
         self.threads = devices.thread_count(threads)
-        self._code, self._options = code, (threads, seed, device)
-        module = _module(code)
+        self._options = threads, seed, device
+        self._module = module = code if isinstance(code, rt.VmModule) else _module(code)
         self._manifest = Manifest.of(module)
         self.signature = self._manifest.signature
         self.device = device or TARGETS[self._manifest.target].device
         self._runner = self._load(module)
         self._lock = threading.RLock()
-        self._parameters = self._own_weights()
-        if callable(parameters):  # What it reads is not shared, and needs no copy.
+        self._weights = Weights(self._runner, self._manifest)
+        if parameters is None or callable(parameters):
             specs = self.signature.parameters
-            self._parameters, parameters = parameters(specs) if specs else {}, None
-        self._prepare(parameters or {})
+            found = (parameters or self._stored_weights)(specs) if specs else ()
+            self._weights.change((name, Own(array)) for name, array in found)
+        else:
+            self._weights.change(parameters.items())
         self.seed(seed)
         self._follow_forks()
 
@@ -70,16 +73,17 @@ class Executable(Portable):
             return HostedRunner(module, devices.cpu(self.threads if self.threads > 1 else 0))
         return ResidentRunner(module, self._manifest.resident, self.threads)
 
-    def _own_weights(self) -> dict[str, Array]:
-        if (offsets := self._manifest.weight_offsets) is None:
-            return {}
-        blob, pairs = self._runner.weights(), zip(self.signature.parameters, offsets, strict=True)
-        return {x.name: np.ndarray(x.shape, x.dtype, blob, offset) for x, offset in pairs}  # type: ignore[arg-type]
+    def _stored_weights(self, specs: Sequence[TensorSpec]) -> Iterator[tuple[str, Array]]:
+        if (offsets := self._manifest.weight_offsets) is not None:
+            blob = self._runner.weights()
+            for x, offset in zip(specs, offsets, strict=True):
+                yield x.name, np.ndarray(x.shape, x.dtype, blob, offset)  # type: ignore[arg-type]
 
     def __reduce__(self) -> Recipe:
         """A copy has the present parameters. Its random ops start again from the first seed."""
         state = {name: np.asarray(x) for name, x in self.state().items()}
-        return type(self), (self._code, self._parameters | state, *self._options)
+        code = np.frombuffer(self._module.stashed_flatbuffer_blob, np.uint8)
+        return type(self), (code, self._weights.held | state, *self._options)
 
     @property
     def inputs(self) -> tuple[TensorSpec, ...]:
@@ -131,22 +135,7 @@ class Executable(Portable):
     def set_parameters(self, changes: Mapping[str, Any]) -> None:
         """Replace some or all of the weights, with no compile. The arrays are copied."""
         with self._lock:
-            self._prepare(self.state() | dict(changes))
-
-    def _prepare(self, changes: Mapping[str, Any]) -> None:
-        specs = {spec.name: spec for spec in self.signature.parameters}
-        if unknown := changes.keys() - specs.keys():
-            raise ArgumentError(f"the program has no parameter {min(unknown)!r}")
-        given = dict(self._parameters)
-        for name, value in changes.items():
-            array = specs[name].accept(value, "parameter")
-            given[name] = transfers.copy(array) if isinstance(array, np.ndarray) else array
-        if missing := [name for name in specs if name not in given]:
-            raise ArgumentError(
-                f"there are no weights for {len(missing)} parameters, such as {missing[0]!r}"
-            )
-        self._runner.invoke("prepare", [given[name] for name in specs], [])
-        self._parameters = given
+            self._weights.change((self.state() | dict(changes)).items())
 
     def profile(self) -> list[KernelTime]:
         """The time of each kernel, since the last time that this was asked."""
@@ -169,16 +158,16 @@ def load_compiled(
 
     It runs on the kind of device for which it was compiled. `device` chooses among several GPUs.
     """
-    with _reading(path) as code:
-        return Executable(code, None, threads, seed, device)
+    with _reading(path) as module:
+        return Executable(module, None, threads, seed, device)
 
 
 def read_manifest(path: str | os.PathLike[str]) -> Manifest:
-    with _reading(path) as code:
-        return Manifest.of(_module(code))
+    with _reading(path) as module:
+        return Manifest.of(module)
 
 
-def _module(code: bytes) -> rt.VmModule:
+def _module(code: bytes | memoryview | Array) -> rt.VmModule:
     try:
         return rt.VmModule.copy_buffer(devices.instance(), code)
     except (ValueError, RuntimeError) as error:
@@ -186,10 +175,12 @@ def _module(code: bytes) -> rt.VmModule:
 
 
 @contextmanager
-def _reading(path: str | os.PathLike[str]) -> Iterator[bytes]:
+def _reading(path: str | os.PathLike[str]) -> Iterator[rt.VmModule]:
     with files.reading(Path(path)) as (stream, _):
         content = stream.read()
     try:
-        yield container.unseal(content)
+        module = _module(container.unseal(content))
+        del content  # The module has a copy, and the weights are yet to be packed.
+        yield module
     except LoadError as error:
         raise LoadError(f"{path}: {error}") from None

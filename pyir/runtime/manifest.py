@@ -1,7 +1,7 @@
 """What a compiled module says about itself, in the reflection strings of `@manifest`."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import iree.runtime as rt
@@ -24,6 +24,8 @@ class Manifest:
     weight_offsets: list[int] | None
     # The layout of the resident form, if the module has one.
     resident: dict[str, Any] | None
+    # For a parameter that has a packer: its name, and the item size and the rank of each result.
+    packers: dict[str, tuple[str, list[tuple[int, int]]]] = field(default_factory=dict)
 
     def to_json(self) -> str:
         fields = {**vars(self), "signature": self.signature.to_json(), "format": FORMAT_VERSION}

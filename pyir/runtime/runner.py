@@ -60,7 +60,7 @@ class Runner(ABC):
     def invoke(
         self, name: str, arrays: Sequence[Array], results: Sequence[TensorSpec]
     ) -> tuple[Array, ...]:
-        """Call `main`, `prepare` or `state`."""
+        """Call `main`, `prepare`, `state` or a packer."""
 
     @abstractmethod
     def seed(self, counter: int) -> None: ...

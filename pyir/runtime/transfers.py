@@ -93,6 +93,12 @@ def copy(array: NDArray[Any]) -> NDArray[Any]:
     return duplicate
 
 
+def aligned(array: NDArray[Any]) -> NDArray[Any]:
+    """The array or, unless it is laid out as kernels like it, a copy."""
+    is_fit = array.flags.c_contiguous and address_of(array) % _ALIGNMENT == 0
+    return array if is_fit else copy(array)
+
+
 def mapped(buffer: rt.HalBuffer, shape: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     """The array keeps the buffer alive."""
     return np.ndarray(

@@ -4,7 +4,7 @@ import numpy as np
 from pyir import f32, pd
 from pyir.testing import print_ir
 
-FILTER = np.ones((64, 64, 3, 3), np.float32)
+FILTER = np.ones((64, 64, 1, 3), np.float32)
 STATISTICS = [np.full(64, i + 1, np.float32) for i in range(4)]
 
 
@@ -42,3 +42,16 @@ def sinking(x: f32[None, 64, None, None]):
 @print_ir("decompose", "sink-transposes", "fold-affine")
 def folding(x: f32[None, 64, None, None]):
     return layer(x)
+
+
+# A large filter stays as it is, and one scale comes before the addition.
+# CHECK-LABEL: // scaling
+# CHECK:       "pd_prim.conv"
+# CHECK:       "pd.multiply"{{.*}}tensor<?x
+# CHECK-NOT:   "pd.{{multiply|subtract}}"{{.*}}tensor<?x
+# CHECK:       "pd.add"{{.*}}tensor<?x
+# CHECK-NOT:   "pd.{{add|multiply|subtract}}"{{.*}}tensor<?x
+# CHECK:       return
+@print_ir("decompose", "sink-transposes", "fold-affine")
+def scaling(x: f32[None, 64, None, None]):
+    return 2 * pd.batch_norm(pd.conv2d(x, np.tile(FILTER, 9)), *STATISTICS, is_test=True)[0] - 1
