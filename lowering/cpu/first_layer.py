@@ -48,7 +48,12 @@ class _FirstLayer:
         assert isinstance(width, int)
         self.width, self.lanes = width, machine.lanes(node.element_type)
         self.vectors = width // self.lanes
-        most = machine.tile_rows(self.vectors, _MOST_PIXELS)
+        # In a longer tile of wider rows, LLVM loads all pixels first, and runs out of registers.
+        most = (
+            machine.tile_rows(1, _MOST_PIXELS)
+            if width == self.lanes
+            else machine.tile_rows(self.vectors)
+        )
         self.pixels = tiles.even_length(node.shape[2], most)
 
     def emit(self) -> None:
