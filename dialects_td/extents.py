@@ -290,6 +290,18 @@ def product(extents: Iterable[Extent]) -> Extent:
     return reduce(operator.mul, [1, *extents])
 
 
+def matching_prefixes(old: Shape, new: Shape, least: int = 0) -> tuple[int, int]:
+    """The shortest runs of axes, at the start of each, that hold equally many elements.
+
+    That of `old` has `least` axes or more.
+    """
+    for b in range(1, len(new) + 1):
+        for a in range(least, len(old) + 1):
+            if product(old[:a]) == product(new[:b]):
+                return a, b
+    return len(old), len(new)
+
+
 def broadcast(a: Extent, b: Extent) -> Extent:
     """The extent to which `a` and `b` broadcast, given that they do."""
     if a == 1 or b == 1:

@@ -95,6 +95,17 @@ KERNELS = {
     "attention": (attention, (-2, 3, -67, 15), (-2, 3, -45, 15), (-2, 3, -45, 70)),
     "static attention": (attention, (2, 1, 31, 8), (2, 1, 100, 8), (2, 1, 100, 8)),
     "short attention": (attention, (5, 23, 8), (5, 3, 8), (5, 3, 20)),
+    "turned": (lambda x, y: x.T * y + pd.exp(x).T, (-75, -37), (-37, -75)),
+    "turned and padded": (
+        lambda x: pd.pad(pd.transpose(x, [2, 1, 0]), 1.5, [2, 1, 0, 0, 3, 30]),
+        (41, -3, 16),
+    ),
+    "turned into a part": (lambda x: pd.concat([x.T, 2 * x.T[:, 1:]], 1), (-9, 130)),
+    "tokens of an image": (
+        lambda x, w: normalised(pd.transpose(pd.flatten(pd.conv2d(x, w), 2, 3), [0, 2, 1])),
+        (-2, 8, -9, -11),
+        (24, 8, 1, 1),
+    ),
     "movement": (lambda x: pd.concat([x.T[::2], pd.pad(x, 1.5, [0, 0, 1, 2]).T]), (-211, 345)),
 }
 

@@ -354,6 +354,10 @@ class Kernel(IndexEvaluator):
             self._known[node, position] = found
         return self._known[node, position]
 
+    def know(self, node: Node, position: Position, element: Element) -> None:
+        """Within this scope, take `element` and do not read it."""
+        self._known[node, position] = element
+
     def _place(self, node: Node, offset: Extent) -> tuple[ir.Value, Extent]:
         memory, shift = self.held.get(node) or (self.memory(node), 0)
         return memory, offset + shift

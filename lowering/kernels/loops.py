@@ -10,7 +10,8 @@ from lowering import scalar
 from lowering.kernels import nodes
 from lowering.kernels.kernel import Kernel
 from lowering.kernels.nodes import Order
-from lowering.kernels.positions import Position, delinearise
+from lowering.kernels.positions import Position, delinearise, last_long_axis
+from lowering.kernels.transposes import Turning
 from lowering.scalar import Scalar
 
 # A sum starts afresh after this many additions, so that rounding errors stay small.
@@ -22,10 +23,6 @@ def _width(kernel: Kernel, count: Extent, registers: int = 1) -> int:
     width = kernel.machine.lanes(ir.F32Type.get())
     width *= registers if width > 1 else 1
     return min(width, 1 << max(count - 1, 0).bit_length()) if isinstance(count, int) else width
-
-
-def _last_long_axis(shape: Shape) -> int:
-    return max((axis for axis, extent in enumerate(shape) if extent != 1), default=-1)
 
 
 def _length(kernel: Kernel, count: Extent, number: Extent, piece: int) -> Extent:
@@ -43,7 +40,7 @@ def _vectorised(
     Threads share out that axis in pieces: `share` of them make up the machine's usual one.
     """
     piece = max(kernel.machine.piece // share, 1)
-    axis = _last_long_axis(shape)
+    axis = last_long_axis(shape)
     if kernel.rows is not None and axis <= len(kernel.rows.outer):
         kernel.distribute(shape, work, lambda *indices: body(indices))
         return
@@ -85,6 +82,8 @@ def emit_pointwise(kernel: Kernel) -> None:
         _vectorised(
             kernel, size, cost, lambda i: kernel.finish(Position(delinearise(i[0], shape), i[0]))
         )
+    elif kernel.rows is None and (turning := Turning(kernel)).turned:
+        turning.emit()
     else:
         _vectorised(kernel, shape, cost, lambda indices: kernel.finish(Position.at(indices, shape)))
 
@@ -214,7 +213,7 @@ class _Reduction:
 
 def emit_reduction(kernel: Kernel, reduce: nodes.Reduce) -> None:
     reduction = _Reduction(kernel, reduce)
-    last = _last_long_axis(reduction.loops)
+    last = last_long_axis(reduction.loops)
     # A fold gathers along its result's last axis, though its last loops are the reduced ones.
     is_fold = reduce.body.gathered and reduce.size != 1
     if last in reduction.reduced and not is_fold and _width(kernel, reduction.loops[last]) > 1:

@@ -1,7 +1,7 @@
 """Tensors as the scheduler sees them: how each element is computed from other tensors."""
 
 import enum
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
@@ -186,20 +186,19 @@ class Body:
         orders = (Order.REPEATED if x in self.repeated else Order.ONCE for x in self.gathered)
         return direct + list(zip(self.gathered.values(), orders, strict=True))
 
-    def arguments(self, kernel: "Kernel", position: Position) -> list[Element]:
-        elements = []
+    def places(self, position: Position) -> Iterator[tuple[Node, Position]]:
+        """Each input, and where it is read."""
         for node, access in self.inputs:
             indices = tuple(
                 sum(position.indices[k] * w for k, w in weights.items()) for weights in access
             )
-            is_linear = self.order_of(node, access) == Order.LINEAR
-            place = (
-                Position(indices, position.offset)
-                if is_linear
-                else Position.at(indices, node.shape)
-            )
-            elements.append(kernel.element(node, place))
-        return elements
+            if self.order_of(node, access) == Order.LINEAR:
+                yield node, Position(indices, position.offset)
+            else:
+                yield node, Position.at(indices, node.shape)
+
+    def arguments(self, kernel: "Kernel", position: Position) -> list[Element]:
+        return [kernel.element(*place) for place in self.places(position)]
 
 
 @dataclass(eq=False)

@@ -24,6 +24,10 @@ def delinearise(offset: Extent, shape: Shape) -> Shape:
     return tuple(indices[::-1])
 
 
+def last_long_axis(shape: Shape) -> int:
+    return max((axis for axis, extent in enumerate(shape) if extent != 1), default=-1)
+
+
 @dataclass(frozen=True)
 class Position:
     """Both forms are kept, since each costs divisions to get from the other."""
@@ -40,17 +44,8 @@ class Position:
         indices: Shape = ()
         i = j = 0
         while j < len(new):
-            a, b = _matching_prefixes(old[i:], new[j:])
+            a, b = extents.matching_prefixes(old[i:], new[j:])
             part = linearise(self.indices[i : i + a], old[i : i + a])
             indices += delinearise(part, new[j : j + b])
             i, j = i + a, j + b
         return Position(indices, self.offset)
-
-
-def _matching_prefixes(old: Shape, new: Shape) -> tuple[int, int]:
-    """The shortest runs of axes, at the start of each, that hold equally many elements."""
-    for b in range(1, len(new) + 1):
-        for a in range(len(old) + 1):
-            if extents.product(old[:a]) == extents.product(new[:b]):
-                return a, b
-    return len(old), len(new)

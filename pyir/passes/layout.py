@@ -5,10 +5,11 @@ from typing import Any
 
 from iree.compiler import ir
 
+from dialects_td import extents
 from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder, defining_op
 from dialects_td.ops.elementwise import Elementwise
-from dialects_td.ops.movement import ConcatOp, PadOp, SliceOp, TransposeOp
+from dialects_td.ops.movement import ConcatOp, PadOp, ReshapeOp, SliceOp, TransposeOp
 from dialects_td.ops.reductions import ReduceOp
 from dialects_td.rewriting import apply_rules
 from dialects_td.tensors import inverse, reshape, transpose, with_rank
@@ -59,6 +60,7 @@ def sink_transposes(module: ir.Module) -> None:
 
     rules = {
         Elementwise: elementwise,
+        ReshapeOp: _reshape,
         ConcatOp: concat,
         ReduceOp: reduce,
         PadOp: per_axis("low", "high"),
@@ -67,6 +69,29 @@ def sink_transposes(module: ir.Module) -> None:
     }
     apply_rules(module, analyse(module, IRBuilder(simplifies=True)), rules)
     cleanup(module)
+
+
+def _reshape(op: ReshapeOp) -> Tensor | None:
+    """A reshape passes if it only splits axes, and merges those that are neighbours in memory."""
+    # The first extent is often inferred at run time. If the rest agree, then so must it.
+    new = op.out.shape if op.x.size == op.out.size else (*op.x.shape[:1], *op.out.shape[1:])
+    inner = defining_op(op.x, TransposeOp)
+    if inner is None or op.x.size != extents.product(new) or not op.out.rank:
+        return None
+    in_memory = [axis for axis, extent in enumerate(inner.x.shape) if extent != 1]
+    old = [in_memory.index(axis) for axis in inner.order if axis in in_memory]
+    sizes = tuple(n for n in op.x.shape if n != 1)
+    # Each axis of the result gets the place in memory of the axes from which it is made.
+    places = [-1] * next((i for i, n in enumerate(new) if n != 1), len(new))
+    while old:
+        a, b = extents.matching_prefixes(sizes, new[len(places) :], least=1)
+        if old[:a] != list(range(old[0], old[0] + a)):
+            return None
+        places += [old[0]] * b
+        old, sizes = old[a:], sizes[a:]
+    places += places[-1:] * (len(new) - len(places))
+    order = sorted(range(len(new)), key=places.__getitem__)
+    return transpose(reshape(inner.x, [op.out.shape[axis] for axis in order]), inverse(order))
 
 
 def _long_axes(x: Tensor) -> int:

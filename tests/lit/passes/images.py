@@ -55,3 +55,13 @@ def folding(x: f32[None, 64, None, None]):
 @print_ir("decompose", "sink-transposes", "fold-affine")
 def scaling(x: f32[None, 64, None, None]):
     return 2 * pd.batch_norm(pd.conv2d(x, np.tile(FILTER, 9)), *STATISTICS, is_test=True)[0] - 1
+
+
+# An image that is flattened to tokens needs no transpose.
+# CHECK-LABEL: // flattening
+# CHECK:       "pd_prim.conv"
+# CHECK-NOT:   "pd.transpose"
+# CHECK:       return
+@print_ir("decompose", "sink-transposes")
+def flattening(x: f32[None, 64, None, None]):
+    return pd.transpose(pd.relu(pd.flatten(pd.conv2d(x, FILTER), 2, 3)), [0, 2, 1])
