@@ -39,6 +39,9 @@ from dialects_td.tensors import (
 )
 from dialects_td.values import Tensor
 
+# Windows that overlap more often than this are cheaper to pool along one axis at a time.
+_MOST_OVERLAP = 25
+
 
 class FirstMaxOp(PrimOp, name="first_max", traits=[CustomVjp]):
     """The max over `axes`, which are kept. Only the first element that ties gets the gradient."""
@@ -138,7 +141,8 @@ def _stages(op: "Pool | MaxPool2dWithIndexOp", image: Shape, algorithm: str) -> 
         Slide(axis, *settings, op.ceil_mode)
         for axis, settings in enumerate(zip(image, sizes, op.strides, *padding, strict=True), 1)
     ]
-    if all(isinstance(size, int) for size in sizes):
+    overlap = extents.product(sizes[-2:]) // extents.product(op.strides[-2:])
+    if all(isinstance(size, int) for size in sizes) and overlap < _MOST_OVERLAP:
         return [Plane(*slides[-2:]), *slides[:-2]]
     return [*reversed(slides)]
 

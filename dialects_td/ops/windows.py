@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from dialects_td import extents
-from dialects_td.builder import require, same
+from dialects_td.builder import defining_op, require, same
 from dialects_td.declaration import Cotangents, PrimOp
 from dialects_td.errors import IRError
 from dialects_td.extents import Extent, Shape
 from dialects_td.fields import Ints, Result
+from dialects_td.ops.movement import PadOp
 from dialects_td.registry import prim
 from dialects_td.tensors import require_length, require_rank, reshape, transpose
 from dialects_td.values import Tensor, static
@@ -105,6 +106,14 @@ def pad_image(x: Tensor, low: Shape, high: Shape, value: float = 0) -> Tensor:
     if all(width == 0 for width in low + high):
         return x
     return prim.pad(x, (0, *low, 0), (0, *high, 0), value)
+
+
+def unpadded(x: Tensor) -> tuple[Tensor, Shape, Shape]:
+    """The tensor that was padded with zeros to give `x`, and the widths before and after it."""
+    pad = defining_op(x, PadOp)
+    if pad is None or isinstance(pad.value, Tensor) or pad.value != 0:
+        return x, (0,) * x.rank, (0,) * x.rank
+    return pad.x, pad.low, pad.high
 
 
 def crop_image(x: Tensor, start: Shape, size: Shape) -> Tensor:

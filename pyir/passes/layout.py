@@ -25,12 +25,12 @@ def sink_transposes(module: ir.Module) -> None:
     weights_only = WeightsOnly(module)
 
     def order_of(operands: Sequence[Tensor], rank: int) -> Order | None:
-        """The permutation that all large operands have undergone, if they share one."""
+        """A permutation that all large operands have undergone, but for axes of extent 1."""
         varying = [x for x in operands if x not in weights_only]
         large = [x for x in varying if _long_axes(x) > 1] or varying
-        sources = [defining_op(x, TransposeOp) if x.rank == rank else None for x in large]
-        orders = {source.order if source else None for source in sources}
-        return orders.pop() if len(orders) == 1 else None
+        sources = (defining_op(x, TransposeOp) for x in large if x.rank == rank)
+        orders = (source.order for source in sources if source)
+        return next((o for o in orders if all(_lies_in(x, o) for x in large)), None)
 
     def elementwise(op: Elementwise) -> Tensor | None:
         if (order := order_of(op.tensors, op.results[0].rank)) is None:  # type: ignore[attr-defined]
@@ -92,6 +92,14 @@ def _reshape(op: ReshapeOp) -> Tensor | None:
     places += places[-1:] * (len(new) - len(places))
     order = sorted(range(len(new)), key=places.__getitem__)
     return transpose(reshape(inner.x, [op.out.shape[axis] for axis in order]), inverse(order))
+
+
+def _lies_in(x: Tensor, order: Order) -> bool:
+    """Whether undoing `order` leaves the elements of `x` where they are in memory."""
+    source, missing = defining_op(x, TransposeOp), len(order) - x.rank
+    long = [axis for axis in range(x.rank) if x.shape[axis] != 1]
+    in_memory = sorted(long, key=source.order.__getitem__) if source else long
+    return in_memory == sorted(long, key=lambda axis: order[missing + axis])
 
 
 def _long_axes(x: Tensor) -> int:

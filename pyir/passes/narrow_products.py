@@ -1,4 +1,9 @@
-"""Writes a product with one column as a sum, whose lanes run along the depth and are all used."""
+"""Rewrites products with very few columns, which would leave most lanes of a vector unused."""
+
+import functools
+import math
+import operator
+from itertools import product
 
 from iree.compiler import ir
 
@@ -6,15 +11,20 @@ from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder
 from dialects_td.ops.convolution import ConvOp
 from dialects_td.ops.linear import DotOp, swap_last
+from dialects_td.ops.windows import unpadded
+from dialects_td.registry import prim
 from dialects_td.rewriting import apply_rules
-from dialects_td.tensors import flat, reduce, reshape
+from dialects_td.tensors import flat, reduce, reshape, transpose
 from dialects_td.values import Tensor
 
-_LEAST_DEPTH = 16
+_LEAST_DEPTH, _MOST_COLUMNS, _MOST_TAPS = 16, 8, 9
 
 
 def sum_narrow_products(module: ir.Module) -> None:
-    """Rewrite the products and 1x1 convolutions that have one column as sums."""
+    """A product with one column becomes a sum, whose lanes run along the depth.
+
+    A convolution with few becomes a product with columns for each place in its window, and a sum.
+    """
     apply_rules(module, analyse(module, IRBuilder(simplifies=True)), {DotOp: _dot, ConvOp: _conv})
 
 
@@ -34,4 +44,21 @@ def _conv(op: ConvOp) -> Tensor | None:
     is_pointwise = (*op.filter.shape[:2], *op.strides) == (1, 1, 1, 1)
     if is_pointwise and _is_narrow(op.x, op.out):
         return _as_sum(op.x, flat(op.filter), op.out)
+    is_thin = (op.out.shape[3] <= _MOST_COLUMNS) == 1 and (op.x.shape[3] >= 2 * _LEAST_DEPTH) == 1
+    taps = math.prod(op.geometry.sizes)
+    if is_thin and op.out.dtype.itemsize >= 4 and op.strides == (1, 1) and 1 < taps <= _MOST_TAPS:
+        return _tap_by_tap(op)
     return None
+
+
+def _tap_by_tap(op: ConvOp) -> Tensor:
+    (image, low, high), (height, width, depth, columns) = unpadded(op.x), op.filter.shape
+    if (low[3], high[3]) != (0, 0):
+        image, low, high = op.x, (0,) * 4, (0,) * 4
+    matrix = reshape(transpose(op.filter, (2, 0, 1, 3)), (depth, height * width * columns))
+    products, (down, across) = prim.pad(prim.dot(image, matrix), low, high, 0), op.dilations
+    terms = (
+        prim.slice(products, (0, i * down, j * across, n * columns), op.out.shape, (1,) * 4)
+        for n, (i, j) in enumerate(product(*map(range, op.geometry.sizes)))
+    )
+    return functools.reduce(operator.add, terms)

@@ -45,6 +45,7 @@ ROWS = [
     pooled("pool2d, uneven, NHWC", pools([3, 3], [2, 1], [1, 0, 2, 1], layout="NHWC"), IMAGE),
     pooled("pool2d, SAME", pools([2, 4], [3, 2], algorithm="SAME"), IMAGE),
     pooled("pool2d, VALID", pools([2, 2], [2, 2], [1, 1], algorithm="VALID", ceil=True), IMAGE),
+    pooled("pool2d, much overlap", pools([7, 9], [1, 2], [3, 2], ceil=True), IMAGE),
     pooled("pool2d, global", pools([1, 1], whole=True), IMAGE),
     pooled(
         "pool2d, adaptive",
