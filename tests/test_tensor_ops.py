@@ -85,3 +85,13 @@ def test_orders_and_counts_at_every_length():
         expected = [*orders, distinct, first, inverse, counts, inverse, np.roll(x, 3)]
         for found, wanted in zip(function(x, np.int64(k)), expected, strict=True):
             np.testing.assert_array_equal(found, wanted, f"length {n}")
+
+
+@pytest.mark.parametrize(("indices", "updates"), [(3, None), (None, 3), (1, None), (None, 1)])
+def test_a_scatter_whose_count_is_static_in_one_operand(indices, updates):
+    count = indices or updates
+    x, index, rows = normal(5, 4), np.array([4, 0, 4])[:count], normal(count, 4, seed=1)
+    specs = pyir.f64[5, 4], pyir.i64[indices], pyir.f64[updates, 4]
+    (found,) = compiled(lambda x, i, rows: pd.index_add(x, i, rows, 0), *specs)(x, index, rows)
+    np.add.at(x, index, rows)
+    np.testing.assert_allclose(found, x)

@@ -43,6 +43,9 @@ def lower_scatter(op: ScatterOp, b: LinalgBuilder) -> ir.Value:
     """As rows of a matrix, which is the one form that every back end tiles."""
     indexed, rest = op.x.shape[: len(op.indices)], op.x.shape[len(op.indices) :]
     batch = op.updates.shape[: op.updates.rank - len(rest)]
+    for index in op.indices:  # IREE wants a count that is static in one operand to be so in both.
+        pairs = zip(batch, (1,) * (len(batch) - index.rank) + index.shape, strict=True)
+        batch = tuple(m if isinstance(m, int) and m != 1 else n for n, m in pairs)
     rows, width, count = map(extents.product, (indexed, rest, batch))
     lasts = _lasts(indexed, b)
 
