@@ -40,7 +40,9 @@ def kernels_that_run(network):
     program = pyir.trace(inside_a_model, f64[None, None, None, CHANNELS])
     function = pyir.compile(program, profile=True)
     function.profile()
-    assert_all_close(function(x), [network(in_numpy, x.transpose(0, 3, 1, 2)).transpose(0, 2, 3, 1)])
+    assert_all_close(
+        function(x), [network(in_numpy, x.transpose(0, 3, 1, 2)).transpose(0, 2, 3, 1)]
+    )
     return [time.kernel.partition("_")[0] for time in function.profile()]
 
 

@@ -31,7 +31,8 @@ if TYPE_CHECKING:
 
 # With fewer channels the transforms cost more than they save. With more, the larger filter does.
 _FEWEST_CHANNELS, _LARGEST_FILTER = 16, 256 * 256
-_LEAST_SAVING, _FEWEST_TILES, _TYPICAL_EXTENT = 1.9, 9, 48
+# The least saving in multiplications and the fewest tiles: against the dense kernel, and the sparse.
+_LIMITS, _TYPICAL_EXTENT = ((1.9, 9), (2.9, 24)), 48
 _BLOCK, _CHUNK = 24, 64  # About this many tiles and input channels are in the workspace.
 
 
@@ -45,12 +46,13 @@ def pays_for(node: nodes.Convolution, can_skip_zeros: bool) -> bool:
     schemes = list(map(Scheme.for_window, node.window))
     count = math.prod(map(_tile_count, image, schemes, node.dilations))
     products = math.prod(x.places * x.parts for x in schemes)
+    least_saving, fewest_tiles = _LIMITS[can_skip_zeros]
     return (
         isinstance(node.element_type, ir.F32Type)
         and min(inputs, outputs) >= _FEWEST_CHANNELS
         and inputs * outputs <= _LARGEST_FILTER
-        and (count >= (_BLOCK if can_skip_zeros else _FEWEST_TILES)) == 1
-        and (count * products <= int(math.prod([*image, *node.window]) / _LEAST_SAVING)) == 1
+        and (count >= fewest_tiles) == 1
+        and (count * products <= int(math.prod([*image, *node.window]) / least_saving)) == 1
     )
 
 
