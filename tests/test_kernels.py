@@ -206,3 +206,13 @@ def test_skipping_zeros_changes_no_bit_and_hides_no_nan(zeros, target):
     with np.errstate(invalid="ignore"):
         expected = (rectified[..., None].astype(float) * w).sum(-2)
     np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("resident", [True, False])
+def test_skipping_zeros_in_any_number_of_rows(resident):
+    w = normal(64, 128, dtype="float32")
+    program = traced(lambda x: pd.relu(x) @ w, [(-1, -1, 64)], "float32")
+    function = pyir.compile(program, resident=resident, threads=3)
+    for rows in (0, 1, 2, 239, 241, 5001):
+        x = normal(1, rows, 64, dtype="float32")
+        assert_all_close(function(x), [np.maximum(x, 0) @ w], rows)

@@ -1,5 +1,6 @@
 """An executable keeps a large weight only in the form that its kernels read."""
 
+import copy
 import gc
 import pickle
 import tracemalloc
@@ -59,12 +60,12 @@ def test_each_can_be_replaced_alone(form, tmp_path):
         assert_all_close(function(TOKENS), expected(**present), name)
     with pytest.raises(pyir.ArgumentError, match="'scale' must be float32"):
         function.set_parameters(weights(2) | {"scale": np.zeros(3)})
-    copy = pickle.loads(pickle.dumps(function))
+    twin = pickle.loads(pickle.dumps(function))
     assert_all_close(function(TOKENS), expected(**present))
     del function
     gc.collect()
-    copy.set_parameters({"scale": 2 * present["scale"]})
-    assert_all_close(copy(TOKENS), expected(**present | {"scale": 2 * present["scale"]}))
+    twin.set_parameters({"scale": 2 * present["scale"]})
+    assert_all_close(twin(TOKENS), expected(**present | {"scale": 2 * present["scale"]}))
 
 
 def test_loading_never_holds_them_twice(tmp_path):
@@ -84,3 +85,12 @@ def test_loading_never_holds_them_twice(tmp_path):
     assert 1 < peak / sum(layer.nbytes for layer in layers) < 1.25
     x = normal(3, 512, dtype="float32")
     assert_all_close(function(x), [forward(x)])
+
+
+def test_a_copy_outlives_the_compiled_file_that_it_came_from(tmp_path):
+    pyir.compile_to_file(network(), tmp_path / "m.vmfb")
+    function = copy.copy(pyir.load_compiled(tmp_path / "m.vmfb"))
+    gc.collect()
+    litter = [np.full((tmp_path / "m.vmfb").stat().st_size, 255, np.uint8) for _ in range(4)]
+    assert_all_close(function(TOKENS), expected(**weights(0)))
+    del litter
