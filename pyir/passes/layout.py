@@ -28,9 +28,12 @@ def sink_transposes(module: ir.Module) -> None:
         """A permutation that all large operands have undergone, but for axes of extent 1."""
         varying = [x for x in operands if x not in weights_only]
         large = [x for x in varying if _long_axes(x) > 1] or varying
-        sources = (defining_op(x, TransposeOp) for x in large if x.rank == rank)
-        orders = (source.order for source in sources if source)
-        return next((o for o in orders if all(_lies_in(x, o) for x in large)), None)
+        sources = [defining_op(x, TransposeOp) if x.rank == rank else None for x in large]
+        orders = [source.order if source else None for source in sources]
+        # A vector lies in every order, and says nothing of the one in which the result is wanted.
+        if len(set(orders)) > 1 and all(_long_axes(x) <= 1 for x in large):
+            return None
+        return next((o for o in orders if o and all(_lies_in(x, o) for x in large)), None)
 
     def elementwise(op: Elementwise) -> Tensor | None:
         if (order := order_of(op.tensors, op.results[0].rank)) is None:  # type: ignore[attr-defined]

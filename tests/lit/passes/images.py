@@ -65,3 +65,12 @@ def scaling(x: f32[None, 64, None, None]):
 @print_ir("decompose", "sink-transposes")
 def flattening(x: f32[None, 64, None, None]):
     return pd.transpose(pd.relu(pd.flatten(pd.conv2d(x, FILTER), 2, 3)), [0, 2, 1])
+
+
+# The differences of a row and a column are not laid out as a transpose.
+# CHECK-LABEL: // pairing
+# CHECK-NOT:   "pd.transpose"{{.*}}tensor<8x8
+# CHECK:       return
+@print_ir("decompose", "sink-transposes")
+def pairing(x: f32[1, 8]):
+    return x - x.T
