@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 # With fewer channels the transforms cost more than they save. With more, the larger filter does.
 _FEWEST_CHANNELS, _LARGEST_FILTER = 16, 256 * 256
-# The least saving in multiplications and the fewest tiles: against the dense kernel, and the sparse.
+# The least saving in multiplications, and the fewest tiles: beside the dense and sparse kernels.
 _LIMITS, _TYPICAL_EXTENT = ((1.9, 9), (2.9, 24)), 48
 _BLOCK, _CHUNK = 24, 64  # About this many tiles and input channels are in the workspace.
 
