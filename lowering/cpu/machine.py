@@ -13,7 +13,7 @@ from lowering.cpu.depthwise import emit_depthwise
 from lowering.kernels import nodes
 from lowering.kernels.kernel import Kernel
 from lowering.kernels.machine import Add, Additions, Machine
-from lowering.kernels.positions import delinearise
+from lowering.kernels.positions import delinearise, last_long_axis
 from lowering.structured import constant_of
 
 # Each row of a tile keeps its address in a general-purpose register, and x86 has 16 of those.
@@ -38,7 +38,7 @@ class Processor(Machine):
 
     @property
     def skips_zeros(self) -> bool:
-        """It needs a load for each multiplication, which Arm's cores lack. bf16 gains as much."""
+        """It takes a load for each multiplication, and has been measured only on x86, in f32."""
         return self.bytes >= 32 and not self.rounds_to_bfloat16
 
     def lanes(self, element: ir.Type) -> int:
@@ -62,7 +62,7 @@ class Processor(Machine):
         return lanes * min(range(1, self.registers // 8 + 1), key=time)
 
     def distribute(self, kernel: Kernel, shape: Shape, body: Callable[..., None]) -> None:
-        last = max((axis for axis, extent in enumerate(shape) if extent != 1), default=len(shape))
+        last = last_long_axis(shape)
 
         def run(*indices: Extent) -> None:
             *outer, first, stop = indices

@@ -254,7 +254,7 @@ class Convolution(Anchor):
 
     def locate(self, indices: Shape, tap: Shape, channel: Extent) -> tuple[Position, Extent]:
         """Where in the image an output pixel reads, and whether that is inside it."""
-        place = (*(self.pixel(indices, tap) if self.window else indices), channel)
+        place = (*self.pixel(indices, tap), channel)
         if self.padding is None:
             return Position.at(place, self.image.shape), 1
         position, conditions = self.padding.locate(place)
