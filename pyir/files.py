@@ -1,20 +1,17 @@
 """Reading files that may not be what they claim, and writing them whole or not at all."""
 
 import errno
-import io
+import glob
 import os
 import re
+import shutil
 import stat
 import uuid
-import zipfile
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import BinaryIO
 
 from pyir.errors import Error, LoadError
 
@@ -55,54 +52,95 @@ def reading(path: Path, what: str = "file") -> Iterator[tuple[BinaryIO, int]]:
         raise LoadError(f"{path}: cannot read the {what}: there is not enough memory") from None
 
 
-def _draft_for(path: Path) -> Path:
-    return path.resolve().with_name(f".{uuid.uuid4().hex}{DRAFT_SUFFIX}")
+def suffix_of(path: Path) -> str:
+    """Case means nothing in a suffix."""
+    return path.suffix.lower()
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    if path.exists() and not path.is_file():  # A device or a pipe cannot be replaced.
-        path.write_bytes(content)
-        return
-    draft = _draft_for(path)
-    try:
-        draft.write_bytes(content)
-        draft.replace(path.resolve())
-    finally:
-        draft.unlink(missing_ok=True)
+def named(prefix: Path, suffix: str) -> Path:
+    """The file `prefix` with `suffix`, in the case that it has on disk if it is there."""
+    path = Path(f"{prefix}{suffix}")
+    if os.path.lexists(path):
+        return path
+    siblings = sorted(path.parent.glob(f"{glob.escape(path.stem)}.*"))
+    return next((x for x in siblings if (x.stem, suffix_of(x)) == (path.stem, suffix)), path)
 
 
 def save(path: Path, content: bytes) -> None:
     """Write a file that the user asked for."""
-    try:
-        write_atomically(path, content)
-    except OSError as error:
-        raise Error(f"{path}: cannot write the file: {error.strerror}") from None
+    save_together({path: content})
 
 
 def save_together(contents: Mapping[Path, bytes]) -> None:
-    """Write files that belong together. None is replaced until all have been written."""
-    drafts = {path: _draft_for(path) for path in contents}
+    """Write files that belong together. None is replaced until all have been written.
+
+    A file keeps its permissions, owner and links, and a new one gets the permissions of the others.
+    """
+    existing = []
     try:
-        for path, draft in drafts.items():
-            if path.is_dir():
-                raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
-            draft.write_bytes(contents[path])
-        for path, draft in drafts.items():
-            draft.replace(path.resolve())
+        for path in contents:
+            if path.is_file():
+                existing.append(path)
+        with ExitStack() as stack:
+            commits = {}
+            for path, content in contents.items():
+                like = path if path in existing else next(iter(existing), None)
+                commits[path] = stack.enter_context(_staged(path, content, like))
+            for path in commits:
+                commits[path]()
     except OSError as error:
         raise Error(f"{path}: cannot write the file: {error.strerror}") from None
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Put a new file in the place of `path`."""
+    with _draft_for(path) as draft:
+        draft.write_bytes(content)
+        draft.replace(path.resolve())
+
+
+@contextmanager
+def _draft_for(path: Path) -> Iterator[Path]:
+    draft = path.resolve().with_name(f".{uuid.uuid4().hex}{DRAFT_SUFFIX}")
+    try:
+        yield draft
     finally:
-        for draft in filter(Path.exists, drafts.values()):
-            draft.unlink()
+        draft.unlink(missing_ok=True)
 
 
-def as_npz(results: list[tuple[str, NDArray[Any]]]) -> bytes:
-    """`numpy.savez` cannot take every name, nor two outputs that share one."""
-    content, seen = io.BytesIO(), Counter[str]()
-    with zipfile.ZipFile(content, "w") as archive:
-        for name, array in results:
-            seen[name] += 1
-            entry = name if seen[name] == 1 else f"{name} ({seen[name]})"
-            with archive.open(f"{entry}.npy", "w", force_zip64=True) as stream:
-                np.lib.format.write_array(stream, array)
-    return content.getvalue()
+@contextmanager
+def _staged(path: Path, content: bytes, like: Path | None) -> Iterator[Callable[[], object]]:
+    """Write a draft with the permissions of `like`, and give the step that puts it in place."""
+    overwrite = partial(path.write_bytes, content)
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        status = None
+    if status and stat.S_ISDIR(status.st_mode):
+        raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
+    if status and not stat.S_ISREG(status.st_mode):  # A device or a pipe cannot be replaced.
+        yield overwrite
+        return
+    if status and not os.access(path, os.W_OK):  # A rename would not ask.
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    with _draft_for(path) as draft:
+        draft.touch(0o600 if like else 0o666, exist_ok=False)
+        draft.write_bytes(content)
+        is_alike = like is None or _copy_permissions(like, draft)
+        if status and (status.st_nlink > 1 or not is_alike):
+            draft.unlink()  # It cannot stand in for the file, but has shown that there is room.
+            yield overwrite
+        else:
+            yield partial(draft.replace, path.resolve())
+
+
+def _copy_permissions(source: Path, target: Path) -> bool:
+    """Whether the owner, the group, the mode and the access list could be given to `target`."""
+    status = source.stat()
+    try:
+        os.chown(target, status.st_uid, status.st_gid)
+        shutil.copystat(source, target)
+    except OSError:
+        return False
+    target.touch()
+    return True

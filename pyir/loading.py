@@ -10,10 +10,10 @@ from iree.compiler import ir
 from dialects_td import function, locations, structure, types, verifier
 from dialects_td.errors import IRError
 from dialects_td.ops.builtin import ParameterOp, SetParameterOp
-from pyir import bytecode, limits, mlir_text
+from pyir import bytecode, files, limits, mlir_text
 from pyir.boundary import in_mlir
 from pyir.errors import Error, LoadError
-from pyir.model_files import MLIR_SUFFIXES, check_size, content_of, locate, weights_for
+from pyir.model_files import check_size, content_of, is_mlir, locate, weights_for
 from pyir.paddle_format import graph, legacy, placeholders
 from pyir.paddle_format import weights as weights_file
 from pyir.passes.ssa import to_ssa
@@ -32,7 +32,7 @@ def load(path: str | os.PathLike[str], weights: str | os.PathLike[str] | None = 
     with _checking(file):
         specs = parameter_specs(program.module)
     source = weights_for(file, weights)
-    if specs and (weights is not None or file.suffix not in MLIR_SUFFIXES or source.exists()):
+    if specs and (weights is not None or not is_mlir(file) or source.exists()):
         found = weights_file.read(source, saved or specs)
         program.parameters = {spec.name: found[spec.name] for spec in specs if spec.name in found}
     return program
@@ -43,7 +43,7 @@ def complete(program: Program, file: Path) -> None:
     with _checking(file):
         verifier.verify_structure(program.module)
         to_ssa(program.module)
-        if file.suffix not in MLIR_SUFFIXES:
+        if not is_mlir(file):
             _drop_unread_writes(program.module)
             placeholders.infer_types(program.module)
             verifier.verify_boundary(program.module)
@@ -76,9 +76,9 @@ def read(file: Path) -> Program:
 def _read(file: Path) -> tuple[Program, list[TensorSpec]]:
     """A `.pdmodel` also lists its saved weights, some of which the program may not use."""
     content, saved = content_of(file), list[TensorSpec]()
-    if file.suffix in MLIR_SUFFIXES:
+    if is_mlir(file):
         return parse(decode(content, str(file)), str(file)), saved
-    if file.suffix == ".pdmodel":
+    if files.suffix_of(file) == ".pdmodel":
         content, saved = legacy.translate(content, file)
     with _checking(file):
         return Program(graph.read(content, _label(file))), saved

@@ -8,7 +8,11 @@ from pyir.errors import LoadError
 
 _USUAL_NAMES = ("model", "inference")
 _PADDLE_SUFFIXES = (".json", ".pdmodel")  # Best first.
-MLIR_SUFFIXES = (".mlir", ".mlirbc")
+_MLIR_SUFFIXES = (".mlir", ".mlirbc")
+
+
+def is_mlir(file: Path) -> bool:
+    return files.suffix_of(file) in _MLIR_SUFFIXES
 
 
 def locate(path: Path) -> Path:
@@ -20,37 +24,39 @@ def locate(path: Path) -> Path:
 
 
 def _in_folder(folder: Path) -> Path:
-    paired = [file.stem for file in sorted(folder.glob("*.pdiparams"))]
+    entries = sorted(folder.iterdir())
+    paired = {x.stem for x in entries if files.suffix_of(x) == ".pdiparams"}
     for suffix in _PADDLE_SUFFIXES:
-        for stems in (_USUAL_NAMES, paired):
-            found = [file for stem in stems if (file := folder / (stem + suffix)).is_file()]
+        programs = [x for x in entries if files.suffix_of(x) == suffix and x.is_file()]
+        usual = [x for x in programs if x.stem.lower() in _USUAL_NAMES]
+        for found in (usual, [x for x in programs if x.stem in paired]):
             if len(found) == 1:
                 return found[0]
             if found:
                 names = " and ".join(file.name for file in found)
                 raise LoadError(f"{folder}: the folder holds {names}; name one")
     hint = "; a .pdparams checkpoint has no program, so export its model with paddle.jit.save"
-    hint *= any(folder.glob("*.pdparams"))
+    hint *= any(files.suffix_of(x) == ".pdparams" for x in entries)
     raise LoadError(f"{folder}: the folder holds no model.json or inference.json{hint}")
 
 
 def _by_name(path: Path) -> Path:
-    prefix = path.with_suffix("") if path.suffix == ".pdiparams" else path
-    for candidate in (path, *(Path(f"{prefix}{suffix}") for suffix in _PADDLE_SUFFIXES)):
-        if candidate.is_file() and candidate.suffix in (*_PADDLE_SUFFIXES, *MLIR_SUFFIXES):
+    prefix = path.with_suffix("") if files.suffix_of(path) == ".pdiparams" else path
+    for candidate in (path, *(files.named(prefix, suffix) for suffix in _PADDLE_SUFFIXES)):
+        if candidate.is_file() and files.suffix_of(candidate) in _PADDLE_SUFFIXES + _MLIR_SUFFIXES:
             return candidate
     if not path.exists():
         raise LoadError(f"{path}: no such file")
     if prefix != path:
         raise LoadError(f"{path}: these are weights, and {prefix.name}.json is not beside them")
-    if path.suffix == ".vmfb":
+    if files.suffix_of(path) == ".vmfb":
         raise LoadError(f"{path}: this is a compiled file, which pyir.load_compiled opens")
     with files.reading(path):
         raise LoadError(f"{path}: not a .json, .pdmodel or .mlir file")
 
 
 def weights_for(file: Path, given: str | os.PathLike[str] | None) -> Path:
-    return file.with_suffix(".pdiparams") if given is None else Path(given)
+    return files.named(file.with_suffix(""), ".pdiparams") if given is None else Path(given)
 
 
 def content_of(file: Path) -> bytes:

@@ -3,6 +3,7 @@
 import argparse
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -49,10 +50,16 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(arguments)
 
 
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"pyir: warning: {message}", file=sys.stderr)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
         options = _parse(sys.argv[1:] if arguments is None else arguments)
-        options.main(options)
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            options.main(options)
         sys.stdout.flush()
     except Error as error:
         print(f"pyir: error: {error}", file=sys.stderr)

@@ -45,7 +45,7 @@ def main(options: argparse.Namespace) -> None:
     made_up = {
         x.name: _sample(x, shapes.get(x.name)) for x in function.inputs if x.name not in inputs
     }
-    arrays = function.signature.bind((), inputs | made_up)
+    arrays = function.signature.bind((), shared.typed(inputs, function.signature) | made_up)
 
     _step("first call", lambda: function(*arrays, **shared.limit(options)))
     if options.profile:

@@ -145,7 +145,7 @@ class _Job:
         return configured
 
     def run(self, read: Callable[[bool], Program]) -> Program | LinalgModule:
-        is_saved = self.options.output and self.options.output.suffix == ".json"
+        is_saved = self.options.output and files.suffix_of(self.options.output) == ".json"
         needs_weights = bool(is_saved or (self.export and self.export["weights"] != "elide"))
         self.since = time.perf_counter()
         program = shared.selected(read(needs_weights), self.options)
@@ -179,7 +179,7 @@ def _sources(options: argparse.Namespace) -> Iterator[tuple[str, str, Callable[[
     is_stdin = str(options.file) == "-"
     file = options.file if is_stdin else model_files.locate(options.file)
     name, text = "<stdin>" if is_stdin else str(file), ""
-    if is_stdin or file.suffix in (".mlir", ".mlirbc"):
+    if is_stdin or model_files.is_mlir(file):
         text = loading.decode(
             sys.stdin.buffer.read() if is_stdin else model_files.content_of(file), name
         )
@@ -195,13 +195,13 @@ def _sources(options: argparse.Namespace) -> Iterator[tuple[str, str, Callable[[
 
 def _bare(file: Path) -> Program:
     program = loading.read(file)
-    if file.suffix not in (".mlir", ".mlirbc"):
+    if not model_files.is_mlir(file):
         loading.complete(program, file)
     return program
 
 
 def _write(results: list[Program | LinalgModule], options: argparse.Namespace) -> None:
-    output, suffix = options.output, options.output and options.output.suffix
+    output, suffix = options.output, options.output and files.suffix_of(options.output)
     is_binary = options.emit_bytecode or suffix == ".mlirbc"
     match results:
         case [LinalgModule() as exported] if output and suffix != ".json":

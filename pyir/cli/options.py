@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 import pyir
-from pyir.errors import ArgumentError, LoadError
+from pyir import files, numpy_files
+from pyir.errors import ArgumentError
+from pyir.runtime.signature import Signature
 from pyir.runtime.targets import TARGETS
 
 
@@ -114,18 +116,17 @@ def inputs(options: argparse.Namespace) -> dict[str, Any]:
         try:
             found[name] = json.loads(source)
         except ValueError:
-            found[name] = read_array(Path(source))
+            found[name] = numpy_files.read_npy(Path(source))
     return found
 
 
-def read_array(path: Path) -> Any:
-    try:
-        with path.open("rb") as stream:
-            return np.lib.format.read_array(stream, allow_pickle=False)
-    except OSError as error:
-        raise LoadError(f"{path}: cannot read the file: {error.strerror}") from None
-    except Exception as error:  # NumPy's parser of the header lets many kinds out.
-        raise LoadError(f"{path}: not a whole .npy file of numbers: {error}") from None
+def typed(inputs: dict[str, Any], signature: Signature) -> dict[str, Any]:
+    """The inputs, with the dtype that their files could not record."""
+    return inputs | {
+        spec.name: numpy_files.restored(given, spec.dtype)
+        for spec in signature.inputs
+        if isinstance(given := inputs.get(spec.name), np.ndarray)
+    }
 
 
 def program(options: argparse.Namespace, seeded: Container[str] | None = None) -> "pyir.Program":
@@ -138,7 +139,7 @@ def program(options: argparse.Namespace, seeded: Container[str] | None = None) -
 
 
 def is_compiled(options: argparse.Namespace) -> bool:
-    if options.model.suffix != ".vmfb":
+    if files.suffix_of(options.model) != ".vmfb":
         return False
     flags = {"grad": "grad", "target": "target", "pinned": "shape", "outputs": "outputs"}
     flags |= {"no_resident": "no-resident", "check_nan": "check-nan", "profile": "profile"}

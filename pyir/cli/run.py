@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import pyir
-from pyir import files
+from pyir import files, numpy_files
 from pyir.cli import options as shared
 from pyir.errors import needing_packages
 
@@ -30,13 +30,15 @@ def _executable(options: argparse.Namespace, inputs: dict[str, Any]) -> "pyir.Ex
     if is_as_saved and is_cached(options.model, **shared.code_options(options)):
         return shared.compiled(options.model, options)
     program = shared.program(options, seeded=inputs)
-    program.signature.bind((), inputs)  # A wrong argument should not wait for the compile.
+    # A wrong argument should not wait for the compile.
+    program.signature.bind((), shared.typed(inputs, program.signature))
     return shared.compiled(options.model if is_as_saved else program, options)
 
 
 def main(options: argparse.Namespace) -> None:
     inputs = shared.inputs(options)
     function = _executable(options, inputs)
+    inputs = shared.typed(inputs, function.signature)
     results = list(
         zip(
             (spec.name for spec in function.outputs),
@@ -45,7 +47,7 @@ def main(options: argparse.Namespace) -> None:
         )
     )
     if options.output:
-        files.save(options.output, files.as_npz(results))
+        files.save(options.output, numpy_files.as_npz(results))
     for name, array in results:
         print(f"{name}: {array.dtype}{list(array.shape)}")
         if not options.output:

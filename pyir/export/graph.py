@@ -33,16 +33,18 @@ def draw(program: Program, path: str | os.PathLike[str]) -> None:
     The suffix picks the format. All but `.dot` need Graphviz.
     """
     file = Path(path)
-    if file.suffix not in _FORMATS:
+    suffix = files.suffix_of(file)
+    if suffix not in _FORMATS:
         raise ArgumentError(f"{file}: the name must end in {', '.join(_FORMATS)}")
     with in_mlir():
         content = _Graph(program.module).source().encode()
-    files.save(file, content if file.suffix == ".dot" else _render(content, file))
+    files.save(file, content if suffix == ".dot" else _render(content, file))
 
 
 def _render(source: bytes, file: Path) -> bytes:
+    command = ["dot", f"-T{files.suffix_of(file)[1:]}"]
     try:
-        done = subprocess.run(["dot", f"-T{file.suffix[1:]}"], input=source, capture_output=True)
+        done = subprocess.run(command, input=source, capture_output=True)
     except OSError:
         raise Error(f"{file}: drawing needs Graphviz's `dot`; a .dot file does not") from None
     if done.returncode:

@@ -16,7 +16,7 @@ from lowering.export.named_ops import ExportBuilder, rewrite_primitives
 from lowering.export.stock_iree import adapt_control_flow, adapt_tensor_ops
 from lowering.math_functions import expand_math
 from lowering.to_linalg import lower_to_linalg
-from pyir import files
+from pyir import files, numpy_files
 from pyir.boundary import in_mlir
 from pyir.errors import ArgumentError
 from pyir.passes.affine import fold_affine
@@ -45,12 +45,13 @@ class LinalgModule:
     def save(self, path: str | os.PathLike[str], bytecode: bool = False) -> None:
         """A `.mlirbc` file always gets bytecode. External weights go into a `.npz` beside it."""
         file = Path(path)
-        if self.weights and file.suffix == ".npz":
+        suffix = files.suffix_of(file)
+        if self.weights and suffix == ".npz":
             raise ArgumentError(f"{file}: the weights need this name; use .mlir for the module")
-        content = self.bytecode() if bytecode or file.suffix == ".mlirbc" else self.text().encode()
+        content = self.bytecode() if bytecode or suffix == ".mlirbc" else self.text().encode()
         if self.weights:
-            archive = files.as_npz(list(self.weights.items()))
-            files.save_together({file.with_suffix(".npz"): archive, file: content})
+            archive = numpy_files.as_npz(self.weights.items())
+            files.save_together({files.named(file.with_suffix(""), ".npz"): archive, file: content})
         else:
             files.save(file, content)
 

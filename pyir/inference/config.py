@@ -126,7 +126,7 @@ class Config:
         """Load the model, and compile it unless it is compiled."""
         if not self._program:
             raise ArgumentError("the Config names no model; call set_model")
-        if not self._program.endswith(".vmfb"):
+        if not self._program.lower().endswith(".vmfb"):
             weights = self._weights or None
             return pyir.compile(self._program, self._device, weights=weights, threads=self._threads)
         if self.use_gpu() or self._weights:

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import pyir
-from pyir.cli.options import read_array
+from pyir.numpy_files import read_npy
 from pyir.paddle_format import weights
 from support import CASES
 
@@ -150,7 +150,7 @@ def _mlp_parameters():
 
 
 def _read_array(content, folder):
-    return read_array(_write(folder / "x.npy", content))
+    return read_npy(_write(folder / "x.npy", content))
 
 
 def _arrays():
