@@ -6,12 +6,11 @@ The rows are in tables/. Several share a compile. To run those whose name contai
 """
 
 import os
-from importlib import import_module
-from pathlib import Path
 
 import pytest
-from support import CASES, DEVICE, assert_all_close
-from support.rows import is_float
+from support import CASES, DEVICE
+from support.rows import tables
+from support.trials import run_together
 
 import pyir
 from pyir import loading
@@ -29,10 +28,7 @@ TESTED_ELSEWHERE = {
     " fused_gemm_epilogue fused_gemm_epilogue_grad get_tensor_from_selected_rows split_grad",
 }
 
-TABLES = {
-    path.stem: import_module(f"tables.{path.stem}").ROWS
-    for path in sorted(Path(__file__).with_name("tables").glob("*.py"))
-}
+TABLES = tables()
 
 
 def batches():
@@ -49,23 +45,12 @@ def batches():
 @pytest.mark.parametrize("shapes", ["static", "dynamic"])
 @pytest.mark.parametrize("rows", list(batches()))
 def test_against_paddle(rows, shapes, tmp_path):
-    programs, arguments, expected = [], [], []
-    for row in rows:
-        seeds, results = row.expected()
-        program = row.program(shapes == "dynamic", tmp_path)
-        is_backward = row.has_gradient and any(is_float(x.array) for x in row.inputs)
-        programs.append(pyir.vjp(program) if is_backward else program)
-        arguments.append([x.array for x in row.inputs] + seeds * is_backward)
-        expected.append(results)
+    def run(program, calls):
+        return [pyir.compile(program, DEVICE)(*call) for call in calls]
 
-    def all_rows(*groups):
-        return [program(*group) for program, group in zip(programs, groups, strict=True)]
-
-    specs = [[pyir.TensorSpec("", x.dtype, x.shape) for x in p.signature.inputs] for p in programs]
-    function = pyir.compile(pyir.trace(all_rows, *specs), DEVICE)
-    found = iter(function(*(x for group in arguments for x in group)))
-    for row, program, results in zip(rows, programs, expected, strict=True):
-        assert_all_close([next(found) for _ in program.outputs], results, row.name, row.tolerance)
+    trials = [row.trial(shapes == "dynamic", tmp_path) for row in rows]
+    for trial, results in zip(trials, run_together(trials, run), strict=True):
+        trial.check(results)
 
 
 def test_every_op_has_a_row(tmp_path):

@@ -1,5 +1,6 @@
 """Hands programs to tools other than pyir, and compares what those compute with the recordings."""
 
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -33,10 +34,15 @@ def run_elsewhere(file, calls):
     if file.suffix != ".json":
         run_tool(TOOLS / "iree-compile", *STOCK_FLAGS, file, "-o", file.with_suffix(".vmfb"))
         file = file.with_suffix(".vmfb")
-    arguments, results = file.with_name("arguments.npz"), file.with_name("results.npz")
-    foreign.pack(arguments, calls)
+    arguments, results = file.with_name("arguments.pickle"), file.with_name("results.pickle")
+    arguments.write_bytes(pickle.dumps(calls))
     run_tool(sys.executable, "-P", foreign.__file__, file, arguments, results)
-    return foreign.unpack(results)
+    return pickle.loads(results.read_bytes())
+
+
+def run_exported(folder, program, calls):
+    pyir.to_linalg(program).save(folder / "model.mlir")
+    return run_elsewhere(folder / "model.mlir", calls)
 
 
 def _check(case, file, is_backward=False):

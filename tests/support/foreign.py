@@ -1,12 +1,12 @@
 """Runs what pyir wrote with other tools. Nothing here imports pyir.
 
-As a script, `foreign.py FILE ARGUMENTS.npz RESULTS.npz` runs a `.json` file with Paddle, or a
-`.vmfb` file with IREE's runtime. The key `2.1` in either archive is value 1 of call 2.
+As a script, `foreign.py FILE ARGUMENTS RESULTS` runs a `.json` file with Paddle, or a
+`.vmfb` file with IREE's runtime. The other two are pickles, with a list of arrays for each call.
 """
 
 import json
+import pickle
 import sys
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -42,18 +42,9 @@ def load_with_iree(path):
     return call
 
 
-def pack(path, calls):
-    np.savez(path, **{f"{n}.{i}": x for n, call in enumerate(calls) for i, x in enumerate(call)})
-
-
-def unpack(path):
-    archive = np.load(path)
-    calls = groupby(archive, key=lambda key: key.split(".")[0])
-    return [[archive[key] for key in keys] for _, keys in calls]
-
-
 if __name__ == "__main__":
     file, arguments, results = map(Path, sys.argv[1:])
     function = (load_with_paddle if file.suffix == ".json" else load_with_iree)(file)
-    pack(results, [function(*call) for call in unpack(arguments)])
+    calls = pickle.loads(arguments.read_bytes())
+    results.write_bytes(pickle.dumps([function(*call) for call in calls]))
     assert "pyir" not in sys.modules

@@ -3,11 +3,14 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 
 import pyir
 from support.oracle import paddle, placeholder, save, static_graph
+from support.trials import Trial
 
 
 @dataclass
@@ -97,7 +100,21 @@ class Row:
                 results.append(_from_paddle(tensor.grad) if is_reached else np.zeros_like(x.array))
         return seeds, results
 
+    def trial(self, is_dynamic, folder):
+        """The row with its backward pass, if it has one."""
+        seeds, results = self.expected()
+        program, arguments = self.program(is_dynamic, folder), [x.array for x in self.inputs]
+        if self.has_gradient and any(map(is_float, arguments)):
+            program, arguments = pyir.vjp(program), arguments + seeds
+        return Trial(self.name, program, [arguments], [results], self.tolerance)
+
 
 def row(name, build, *inputs, **options):
     given = [x if isinstance(x, Input) else dynamic(x, *range(np.ndim(x))) for x in inputs]
     return Row(name, build, given, **options)
+
+
+def tables():
+    """The rows of each table."""
+    paths = sorted(Path(__file__).parents[1].glob("tables/*.py"))
+    return {path.stem: import_module(f"tables.{path.stem}").ROWS for path in paths}
