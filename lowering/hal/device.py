@@ -18,6 +18,10 @@ class Device:
     is_gpu: bool
 
     @property
+    def is_arm(self) -> bool:
+        return "aarch64" in self.description
+
+    @property
     def attribute(self) -> ir.Attribute:
         return ir.Attribute.parse(self.description)
 

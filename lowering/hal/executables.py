@@ -9,6 +9,7 @@ from dialects_td import structure
 from lowering import scalar
 from lowering.gpu.threads import THREADS
 from lowering.hal.device import Device, hal_type, integer_type
+from lowering.hal.processor import use_ieee_arithmetic
 from lowering.indices import from_index, to_index
 from lowering.kernels.schedule import kernels_of
 from lowering.scalar import Scalar
@@ -78,6 +79,8 @@ def add_library(
     with region(variant):
         for ordinal, (kernel, layout) in enumerate(exported):
             _export(kernel, ordinal, layout, device)
+            if not device.is_gpu:
+                use_ieee_arithmetic(kernel, device)
         body = create("builtin.module", [], regions=1).regions[0].blocks.append()
         create("hal.executable.variant_end", [])
     kernels = {kernel.attributes["sym_name"].value: kernel for kernel, _ in exported}

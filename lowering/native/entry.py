@@ -31,7 +31,7 @@ def add_entry_points(
             structured.when(state[Word.FUNCTION].equals(number), lambda name=name: run(name))  # type: ignore[misc]
 
     with ir.InsertionPoint(code.body):
-        team.define_for(is_arm="aarch64" in device.description)
+        team.define_for(device.is_arm)
         others = structure.operations(code.body)
         exported = [
             _kernel("leader", lead),

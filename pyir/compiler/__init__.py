@@ -78,7 +78,7 @@ def is_cached(
 
 def _file_key(file: Path, options: Options) -> str | None:
     """Only Paddle's own format has one. The file's name is part of the code's messages."""
-    if file.suffix != ".json":
+    if files.suffix_of(file) != ".json":
         return None
     return cache.key(model_files.content_of(file), os.fsencode(file.name), repr(options).encode())
 

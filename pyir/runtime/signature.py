@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyir.errors import ArgumentError
+from pyir.runtime.float_mode import keeping_subnormals
 from pyir.runtime.transfers import DeviceArray
 
 Array = NDArray[Any]
@@ -39,7 +40,8 @@ class TensorSpec:
             array = np.asarray(given)
             is_plain = type(given) in (bool, int, float, list, tuple)
             if is_plain and (_rank_of(array.dtype) <= _rank_of(self.dtype) or not array.size):
-                array = np.asarray(given, self.dtype)
+                with keeping_subnormals():
+                    array = np.asarray(given, self.dtype)
         except (ValueError, TypeError, OverflowError) as error:
             raise ArgumentError(f"the {role} {self.name!r} must be {self.type}: {error}") from None
         if not array.dtype.isnative:
