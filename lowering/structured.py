@@ -10,12 +10,16 @@ from iree.compiler.dialects import linalg, scf, tensor
 
 from dialects_td import dtypes, structure
 from lowering import scalar
+from lowering.indices import to_index
 from lowering.scalar import Scalar
 
 Size: TypeAlias = int | ir.Value
 # For each axis of an operand: a loop, a weighted sum of loops, or `None` for position 0.
 Access: TypeAlias = Sequence[int | dict[int, int] | None]
+# Text, or its parts: text and integers.
+Message: TypeAlias = str | Sequence[str | int | Scalar]
 
+CHECK = "pyir.check"  # A `cf.assert` whose message has numbers, which are its further operands.
 RESHAPES = ("tensor.cast", "tensor.collapse_shape", "tensor.expand_shape", "tensor.reshape")
 DYNAMIC = ir.ShapedType.get_dynamic_size()
 
@@ -204,8 +208,26 @@ def each(
         scf.yield_([])
 
 
-def check(condition: Scalar, message: str) -> None:
-    create("cf.assert", [], [condition.value], msg=ir.StringAttr.get(message))
+def check(condition: Scalar, message: Message) -> None:
+    """End the call with `message`, unless `condition` holds."""
+    texts, numbers = split_message(message)
+    if numbers:
+        around = ir.ArrayAttr.get(list(map(ir.StringAttr.get, texts)))
+        create(CHECK, [], [x.value for x in (condition, *numbers)], texts=around)
+    else:
+        create("cf.assert", [], [condition.value], msg=ir.StringAttr.get(*texts))
+
+
+def split_message(message: Message) -> tuple[list[str], list[Scalar]]:
+    """The numbers that only a call knows, and the texts before, between and after them."""
+    texts, numbers = [""], []
+    for part in [message] if isinstance(message, str) else message:
+        if (known := constant_of(part.value) if isinstance(part, Scalar) else part) is not None:
+            texts[-1] += str(known)
+        elif isinstance(part, Scalar):
+            texts.append("")
+            numbers.append(to_index(part))
+    return texts, numbers
 
 
 def host_operations(block: ir.Block) -> list[ir.Operation]:

@@ -1,6 +1,6 @@
 """Writes a file of each of pyir's formats under tests/formats, for later releases to open.
 
-Run it when FORMAT_VERSION changes. The folders of released versions stay as they are.
+Run it when a format changes. The folders of released versions stay as they are.
 """
 
 from pathlib import Path

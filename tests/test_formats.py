@@ -34,8 +34,9 @@ def test_stored_programs_and_weights(case, file):
     case.check_forward(pyir.compile(pyir.load(file)))
 
 
-def test_a_stored_compiled_file(case):
-    case.check_forward(pyir.load_compiled(NATIVE))
+@pytest.mark.parametrize("version", range(1, manifest.FORMAT_VERSION + 1))
+def test_stored_compiled_files(case, version):
+    case.check_forward(pyir.load_compiled(FORMATS / str(version) / NATIVE.name))
 
 
 def test_a_file_for_another_processor():

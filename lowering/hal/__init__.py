@@ -10,17 +10,23 @@ from importlib.resources import files
 from iree.compiler import ir
 
 from dialects_td import function, structure
+from lowering.checks import Messages
 from lowering.hal.commands import record_commands
 from lowering.hal.device import Device
 from lowering.hal.executables import convert_executables
+from lowering.hal.failures import report_failures
 from lowering.storage.containers import store_containers
 from lowering.storage.copies import insert_copies
 from lowering.storage.slots import pass_through_slots
 from lowering.to_linalg import simplify
 
 
-def lower_to_hal(module: ir.Module, device: Device) -> None:
-    """Replace every tensor of a scheduled module by a buffer. `@main` becomes `@call`."""
+def lower_to_hal(module: ir.Module, device: Device) -> list[list[str]]:
+    """Replace every tensor of a scheduled module by a buffer, and return its table of messages.
+
+    `@main` becomes `@call`.
+    """
+    messages = Messages()
     store_containers(module)
     function.main_of(module).attributes["sym_name"] = ir.StringAttr.get("call")
     functions = [op for op in structure.operations(module.body) if op.name == "func.func"]
@@ -28,9 +34,11 @@ def lower_to_hal(module: ir.Module, device: Device) -> None:
         (body,) = structure.blocks(operation)
         insert_copies(body)
         pass_through_slots(body)
+        report_failures(body, messages)
     record_commands(module, functions, convert_executables(module, device), device)
     link_library(module, device)
     simplify(module)
+    return messages.describe()
 
 
 def link_library(module: ir.Module, device: Device) -> None:

@@ -20,6 +20,16 @@ util.func public @pyir.go_on() -> i32 {
   util.return %yes : i32
 }
 
+// Takes the status of a failed check, and then each number in its message.
+util.func private @host.report(i64) attributes {vm.fallback = @pyir.ignore}
+util.func public @pyir.ignore(%word: i64) {
+  util.return
+}
+util.func private @pyir.report(%word: i64) attributes {inlining_policy = #util.inline.never} {
+  util.call @host.report(%word) : (i64) -> ()
+  util.return
+}
+
 util.initializer {
   %c1 = arith.constant 1 : index
   %state = util.list.create %c1 : !util.list<?>

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from iree.compiler import ir
 
 from dialects_td import structure
-from lowering import scalar, structured
+from lowering import checks, scalar, structured
 from lowering.native import heap
 from lowering.native.frame import (
     Frame,
@@ -127,7 +127,8 @@ class Arrays:
         ).differs(0)
 
     def read(self, array: Stored, position: Scalar, type: ir.Type, place: str) -> Stored:
-        self.frame.check(self.has(array, position), f"{place}: the array index is out of range")
+        message = [f"{place}: ", *checks.no_item(position, array.sizes[0])]
+        self.frame.check(self.has(array, position), message)
         entry = self._entry(array.address, position)
         return Stored(Address.of(entry[0]), read_shape(entry.word(_SHAPE), type))
 

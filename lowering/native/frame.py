@@ -8,7 +8,7 @@ from iree.compiler import ir
 from iree.compiler.dialects import cf, func
 
 from lowering import scalar, structured
-from lowering.native.layout import Layout, Word
+from lowering.native.layout import MOST_ARGUMENTS, Layout, Word
 from lowering.native.pointers import Address, call, choose, declare, pointer_type
 from lowering.scalar import Operand, Scalar
 from lowering.storage.dispatches import TOO_MANY_BYTES, item_size
@@ -107,11 +107,18 @@ class Frame:
         self._place = ir.InsertionPoint(block)
         self.__enter__()
 
-    def check(self, condition: Scalar, message: str) -> None:
+    def check(self, condition: Scalar, message: structured.Message) -> None:
         """End the call with `message`, unless `condition` holds."""
-        failed = [scalar.index(n).value for n in (self.layout.status(message), self.trip)]
+        texts, numbers = structured.split_message(message)
+        failed = [scalar.index(n).value for n in (self.layout.messages.status(texts), self.trip)]
+        failure = self._failure
+        if numbers:
+            assert len(numbers) <= MOST_ARGUMENTS
+            with ir.InsertionPoint(failure := self.new_block([x.type for x in failed])):
+                write_shape(self.state.word(Word.ARGUMENTS), numbers)
+                cf.br(list(failure.arguments), self._failure)
         rest = self.new_block()
-        cf.cond_br(condition.value, [], failed, rest, self._failure, branch_weights=[2000, 1])
+        cf.cond_br(condition.value, [], failed, rest, failure, branch_weights=[2000, 1])
         self.go_on_in(rest)
 
     def get_memory(self, is_needed: Scalar, get: Callable[[], Scalar]) -> None:

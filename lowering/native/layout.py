@@ -4,6 +4,7 @@ import enum
 from collections.abc import Hashable
 from typing import Any
 
+from lowering.checks import Messages
 from lowering.kernels.machine import MOST_SEATS
 
 LINE = 16  # Words that threads write often lie this far apart, in cache lines of their own.
@@ -25,15 +26,18 @@ class Word(enum.IntEnum):
     DONE = 2 * LINE  # Shares of the task that are finished.
     KERNEL = 3 * LINE  # The task: a kernel, its count of shares and its arguments.
     SHARES = 3 * LINE + 1
-    ARGUMENTS = 3 * LINE + 2
+    ARGUMENTS = 3 * LINE + 2  # After a failure, the numbers in its message.
     # For each seat: the end of its shares with the next in the low half, and whether it is taken.
     QUEUES = 11 * LINE
     END = (11 + MOST_SEATS) * LINE
 
 
+MOST_ARGUMENTS = Word.QUEUES - Word.ARGUMENTS
+
+
 class Request(enum.IntEnum):
     ALLOCATE = 0  # Gives the address of so many bytes, or 0.
-    RELEASE = 1
+    RELEASE = 1  # Gives 0 if an interrupt came first.
     WAKE = 2  # Starts so many helpers.
     POLL = 3  # Gives 0 if the call is to stop.
     PRINT = 4  # The address and the shape of the tensor are in ARGUMENTS.
@@ -48,7 +52,7 @@ class Layout:
 
     def __init__(self) -> None:
         self.size: int = Word.END
-        self.messages: dict[str, int] = {}
+        self.messages = Messages()
         self.functions: dict[str, dict[str, int]] = {}
         self.prints: list[dict[str, Any]] = []
         self.timers: list[dict[str, Any]] = []
@@ -61,16 +65,13 @@ class Layout:
         self._named[name], self.size = self.size, self.size + words
         return self._named[name]
 
-    def status(self, message: str) -> int:
-        return self.messages.setdefault(message, len(self.messages) + 1)
-
     def describe(self) -> dict[str, Any]:
         return {
             "size": self.size,
             "words": {word.name.lower(): word.value for word in Word},
             "requests": [request.name.lower() for request in Request],
             "large": LARGE,
-            "messages": list(self.messages),
+            "messages": self.messages.describe(),
             "functions": self.functions,
             "prints": self.prints,
             "timers": self.timers,

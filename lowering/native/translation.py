@@ -13,7 +13,7 @@ from iree.compiler.dialects import cf, func, llvm
 from dialects_td import locations, structure
 from dialects_td.errors import Unsupported
 from dialects_td.ops import arrays, printing, random, stacks
-from lowering import scalar, structured
+from lowering import checks, scalar, structured
 from lowering.indices import from_index, to_index
 from lowering.native.containers import Arrays, Stack
 from lowering.native.frame import (
@@ -203,7 +203,9 @@ class _Translator:
         self.frame.check(choose(self.fuel[0] < 0, refuel, lambda: 1).differs(0), _STOPPED)
 
     def _assert(self, op: ir.OpView) -> None:
-        self.frame.check(self._get(op.operands[0]), op.attributes["msg"].value)
+        parts = checks.message_of(op.operation)
+        message = [x if isinstance(x, str) else self._get(x.value) for x in parts]
+        self.frame.check(self._get(op.operands[0]), message)
 
     # Tensors.
 
@@ -341,7 +343,7 @@ def _types(values: Sequence[ir.Value]) -> list[ir.Type]:
 
 _RULES: dict[str, Callable[[_Translator, Any], Any]] = {
     "arith.constant": _Translator._constant,
-    "cf.assert": _Translator._assert,
+    **dict.fromkeys(checks.CHECKS, _Translator._assert),
     "flow.dispatch": _Translator._dispatch,
     "flow.tensor.clone": _Translator._clone,
     "flow.tensor.reshape": _Translator._reshape,

@@ -8,7 +8,7 @@ from dialects_td import function, locations, structure
 from dialects_td.declaration import Op
 from dialects_td.ops import arrays, printing, stacks
 from dialects_td.rewriting import apply_patterns
-from lowering import scalar, structured
+from lowering import checks, scalar, structured
 from lowering.indices import to_index
 from lowering.rules.control_flow import pass_on, passed_type, receive
 from lowering.scalar import Scalar
@@ -42,8 +42,8 @@ def store_containers(module: ir.Module) -> None:
     simplify(module)
 
 
-def _check(condition: Scalar, message: str) -> None:
-    structured.check(condition, f"{locations.describe(ir.Location.current)}: {message}")
+def _check(condition: Scalar, *message: str | int | Scalar) -> None:
+    structured.check(condition, [f"{locations.describe(ir.Location.current)}: ", *message])
 
 
 def _integer(tensor: ir.Value) -> Scalar:
@@ -100,7 +100,7 @@ def _has(op: ir.OpView) -> Scalar:
 
 
 def _read(op: ir.OpView) -> list[ir.Value]:
-    _check(_has(op), "the array index is out of range")
+    _check(_has(op), *checks.no_item(_integer(op.i), lists.size(op.array)))
     return [
         buffers.from_view(lists.get(op.array, _integer(op.i), buffers.view_type()), op.out.type)
     ]

@@ -59,12 +59,12 @@ def generate(
             parameters.split_prepare(module, specs)
             device, layout, offsets = iree_compile.device_for(target), None, None
             is_resident = options.is_resident and not target.is_gpu and not native.obstacle(module)
-            packers = {}
+            packers, messages = {}, []
             if weights is None and is_resident:
                 packers = _described(split_packers(module), signature.parameters)
                 link_library((output := Program(ir.Module.create())).module, device)
             else:
-                lower_to_hal((output := program.copy()).module, device)
+                messages = lower_to_hal((output := program.copy()).module, device)
             if weights is not None:
                 stored = list(map(elements.signless, specs.values()))
                 offsets = standalone.add_main(
@@ -72,10 +72,8 @@ def generate(
                 )
             if is_resident:
                 layout = native.lower_to_native(module, output.module, device, options.is_profiled)
-            _describe(
-                output.module,
-                Manifest(signature, target.name, written, element_types, offsets, layout, packers),
-            )
+            described = signature, target.name, written, element_types, offsets, layout
+            _describe(output.module, Manifest(*described, packers, messages))
             bytecode = output.bytecode()
         report("generating machine code")
         return iree_compile.run(bytecode, target)

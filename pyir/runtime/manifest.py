@@ -9,7 +9,7 @@ import iree.runtime as rt
 from pyir.errors import LoadError
 from pyir.runtime.signature import Signature
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST_KEY = "pyir.manifest"
 
 
@@ -26,6 +26,8 @@ class Manifest:
     resident: dict[str, Any] | None
     # For a parameter that has a packer: its name, and the item size and the rank of each result.
     packers: dict[str, tuple[str, list[tuple[int, int]]]] = field(default_factory=dict)
+    # For each check of the hosted form, the texts around the numbers in its message.
+    messages: list[list[str]] = field(default_factory=list)
 
     def to_json(self) -> str:
         fields = {**vars(self), "signature": self.signature.to_json(), "format": FORMAT_VERSION}
@@ -37,6 +39,8 @@ class Manifest:
         if holder is None or MANIFEST_KEY not in holder.reflection:
             raise LoadError("the module was not compiled by pyir")
         fields = json.loads(holder.reflection[MANIFEST_KEY])
-        if (version := fields.pop("format")) != FORMAT_VERSION:
+        if (version := fields.pop("format")) not in range(1, FORMAT_VERSION + 1):
             raise LoadError(f"the module has format {version}, and needs a newer pyir")
+        if version == 1 and (layout := fields["resident"]):
+            layout["messages"] = [[text] for text in layout["messages"]]
         return cls(**fields | {"signature": Signature.from_json(fields["signature"])})

@@ -17,7 +17,7 @@ import numpy as np
 
 from pyir.errors import ExecutionError
 from pyir.runtime import devices, transfers
-from pyir.runtime.runner import Runner, Watch
+from pyir.runtime.runner import Runner, Watch, spell
 from pyir.runtime.signature import Array, TensorSpec
 
 _WORD = 8
@@ -75,8 +75,9 @@ class _Services:
         self.blocks[address := transfers.address_of(block)] = block
         return address
 
-    def release(self, address: int) -> None:
+    def release(self, address: int) -> int:
         del self.blocks[address]
+        return 1
 
     def wake(self, count: int) -> None:
         """They are IREE's workers. Their command keeps the code and the state alive."""
@@ -156,8 +157,9 @@ class ResidentRunner(Runner):
 
     def _fail(self) -> None:
         self.watch.raise_error()
-        message = self._layout["messages"][self._words[self._status] - 1]
-        trip = self._words[self._layout["words"]["trip"]]
+        words, places = self._words, self._layout["words"]
+        texts, trip = self._layout["messages"][words[self._status] - 1], words[places["trip"]]
+        message = spell(texts, words[places["arguments"] :])
         raise ExecutionError(message + f", in trip {trip} of its loop" * (trip >= 0))
 
     def take_profile(self) -> list[KernelTime]:

@@ -3,7 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any
 
 import iree.runtime as rt
@@ -49,6 +49,11 @@ class Watch:
         error, self.error = self.error, None
         if error is not None:
             raise error
+
+
+def spell(texts: Sequence[str], numbers: Iterable[int]) -> str:
+    """A message, with as many of the numbers as it has places for."""
+    return texts[0] + "".join(f"{n}{text}" for n, text in zip(numbers, texts[1:], strict=False))
 
 
 class Runner(ABC):
