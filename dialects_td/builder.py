@@ -13,7 +13,7 @@ from dialects_td import dtypes, extents, structure, values
 from dialects_td.current import BUILDER, current
 from dialects_td.declaration import ALIAS, Op
 from dialects_td.errors import IRError
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, possibly, provably
 from dialects_td.registry import DECLARATIONS, builtin, declaration_of, pd, prim
 from dialects_td.values import Dimension, Tensor, Value, Vector
 
@@ -22,9 +22,9 @@ OpT = TypeVar("OpT", bound=Op)
 
 def require(condition: Extent, message: str) -> None:
     """Fail now if `condition` is false, and at run time if it turns out to be."""
-    if condition == 0:
+    if not possibly(condition):
         raise IRError(message)
-    if condition != 1:
+    if not provably(condition):
         current().check(condition, message)
 
 
@@ -67,6 +67,7 @@ class Builder:
     """Infers the results of ops, and makes no IR."""
 
     makes_ir = False
+    traces = False
 
     def __init__(self) -> None:
         self._tokens: list[Token[Builder]] = []

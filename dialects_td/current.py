@@ -15,3 +15,8 @@ def current() -> "Builder":
     if (builder := BUILDER.get(None)) is None:
         raise IRError("ops can be built only while a program is built or rewritten")
     return builder
+
+
+def is_tracing() -> bool:
+    """Whether the code that is running is a user's function, and not a rule."""
+    return (builder := BUILDER.get(None)) is not None and builder.traces

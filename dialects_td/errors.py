@@ -2,6 +2,12 @@
 
 from typing import Any
 
+CANNOT_TEST = (
+    "Python's if, while, and, or and not cannot test a traced value, which is known only"
+    " at run time; write pd.cond(c, f, g), pd.while_loop(c, f, x) or pd.where(c, x, y),"
+    " and combine conditions with &, | and ~"
+)
+
 
 class IRError(Exception):
     """The program is ill-formed. `place` names the op at fault, once that is known."""

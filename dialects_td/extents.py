@@ -1,7 +1,8 @@
 """Symbolic integers: the extents of tensors, and the contents of small integer tensors.
 
-An extent is an `int` or a polynomial over atoms, kept in a normal form so that `==` means "proven
-equal". A predicate, such as `a < b` or `equal(a, b)`, is an extent whose value is 0 or 1.
+An extent is an `int` or a polynomial over atoms, in a normal form. A comparison, such as `a < b` or
+`a == b`, gives a *predicate*: an extent whose value is 0 or 1, which only run time may know. A rule
+that must decide at once asks whether it holds `provably`, or `possibly`.
 """
 
 from __future__ import annotations
@@ -11,16 +12,22 @@ import math
 import operator
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, MutableMapping
+from collections.abc import Callable, Iterable, MutableMapping
 from functools import cached_property, reduce
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 from weakref import WeakValueDictionary
 
-from dialects_td.errors import Unsupported
+import numpy as np
+
+from dialects_td.current import is_tracing
+from dialects_td.errors import CANNOT_TEST, IRError, Unsupported
+from dialects_td.registry import pd
 
 Bounds: TypeAlias = tuple[float, float]
 Monomial: TypeAlias = "tuple[Atom, ...]"
-Kind: TypeAlias = Literal["floor_divide", "maximum", "minimum", "nonnegative", "zero", "broadcast"]
+Kind: TypeAlias = Literal[
+    "floor_divide", "maximum", "minimum", "broadcast", "nonnegative", "zero", "less_than", "opaque"
+]
 T = TypeVar("T")
 
 UNBOUNDED: Bounds = (-math.inf, math.inf)
@@ -35,13 +42,14 @@ class Atom:
     def __init__(self, bounds: Bounds) -> None:
         self.bounds = bounds
         self.serial = next(_serials)
+        self.is_predicate = False
 
     def __lt__(self, other: Atom) -> bool:
         return self.serial < other.serial
 
     @property
     def extent(self) -> Symbolic:
-        return Symbolic({(self,): 1})
+        return _interned({(self,): 1})
 
 
 class Leaf(Atom):
@@ -61,9 +69,20 @@ class Application(Atom):
         self.operands = operands
         self.leaves = frozenset().union(*map(leaves, operands))
         self.depth: int = 1 + max(map(depth, operands))
+        is_logic = kind in ("maximum", "minimum") and all(map(is_predicate, operands))
+        self.is_predicate = is_logic or kind in ("nonnegative", "zero", "less_than")
 
 
 _applications: WeakValueDictionary[tuple[Kind, Shape], Application] = WeakValueDictionary()
+_polynomials: WeakValueDictionary[frozenset[tuple[Monomial, int]], Symbolic] = WeakValueDictionary()
+
+
+def _interned(terms: dict[Monomial, int]) -> Symbolic:
+    key = frozenset(terms.items())
+    polynomial = _polynomials.get(key)
+    if polynomial is None:
+        polynomial = _polynomials[key] = Symbolic(terms)
+    return polynomial
 
 
 def _apply(kind: Kind, operands: Shape, bounds: Bounds) -> Symbolic:
@@ -73,26 +92,77 @@ def _apply(kind: Kind, operands: Shape, bounds: Bounds) -> Symbolic:
     return atom.extent
 
 
+def _operator(
+    on_extents: Callable[[Extent, Extent], Extent], op: str, reflected: bool = False
+) -> Callable[[Symbolic, Extent], Extent]:
+    """An operator of `Symbolic`. With a float or an array it builds the op of that name."""
+
+    def method(self: Symbolic, other: Any) -> Any:
+        if isinstance(other, int | Symbolic):
+            return on_extents(other, self) if reflected else on_extents(self, other)
+        if isinstance(other, np.integer):
+            return method(self, int(other))
+        if isinstance(other, float | np.generic | np.ndarray):
+            return getattr(pd, op)(*((other, self) if reflected else (self, other)))
+        return NotImplemented
+
+    return method
+
+
+def _add(a: Extent, b: Extent) -> Extent:
+    return _polynomial([*terms(a).items(), *terms(b).items()])
+
+
+def _subtract(a: Extent, b: Extent) -> Extent:
+    return _polynomial([*terms(a).items(), *((m, -k) for m, k in terms(b).items())])
+
+
+def _multiply(a: Extent, b: Extent) -> Extent:
+    pairs = itertools.product(terms(a).items(), terms(b).items())
+    return _polynomial((tuple(sorted(m + n)), j * k) for (m, j), (n, k) in pairs)
+
+
+def _quotient(a: Extent, b: Extent) -> Extent:
+    """A user's divisor may be negative, or 0, which is an error. A rule's is neither."""
+    if bounds(b)[0] < 1 and isinstance(b, Symbolic) and is_tracing():
+        return pd.floor_divide(a, b).extent
+    return _floor_divide(a, b)
+
+
+def _remainder(a: Extent, b: Extent) -> Extent:
+    return a - _quotient(a, b) * b
+
+
+def _logic(
+    combine: Callable[[Extent, Extent], Extent], op: str
+) -> Callable[[Symbolic, Extent], Extent]:
+    def on_extents(a: Extent, b: Extent) -> Extent:
+        if not (is_predicate(a) and is_predicate(b)):
+            return getattr(pd, op)(a, b).extent
+        return combine(a, b)
+
+    return _operator(on_extents, op)
+
+
 class Symbolic:
-    """A polynomial that is not constant, as a coefficient for each monomial."""
+    """A polynomial that is not constant, as a coefficient for each monomial.
+
+    Equal polynomials are one object, so a dict finds them without `==`.
+    """
 
     def __init__(self, terms: dict[Monomial, int]) -> None:
         self.terms = terms
-        self._hash = hash(frozenset(terms.items()))
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Symbolic) and self.terms == other.terms
 
     def __repr__(self) -> str:
         return "?"
 
     def __bool__(self) -> bool:
-        raise Unsupported("a value that is known only at run time is needed at compile time")
+        if is_tracing():
+            raise IRError(CANNOT_TEST)
+        return bool(self.__index__())
 
-    __index__ = __bool__
+    def __index__(self) -> int:
+        raise Unsupported("a value that is known only at run time is needed at compile time")
 
     @cached_property
     def atoms(self) -> frozenset[Atom]:
@@ -106,56 +176,77 @@ class Symbolic:
         ]
         return sum(low for low, _ in terms), sum(high for _, high in terms)
 
-    def __add__(self, other: Extent) -> Extent:
-        if not isinstance(other, int | Symbolic):
-            return NotImplemented
-        return _polynomial([*self.terms.items(), *terms(other).items()])
+    __hash__ = object.__hash__
+    __array_ufunc__ = None  # NumPy then leaves `array + extent` to the operators below.
 
-    def __mul__(self, other: Extent) -> Extent:
-        if not isinstance(other, int | Symbolic):
-            return NotImplemented
-        pairs = itertools.product(self.terms.items(), terms(other).items())
-        return _polynomial((tuple(sorted(m + n)), a * b) for (m, a), (n, b) in pairs)
+    __add__ = __radd__ = _operator(_add, "add")
+    __mul__ = __rmul__ = _operator(_multiply, "multiply")
+    __sub__ = _operator(_subtract, "subtract")
+    __rsub__ = _operator(_subtract, "subtract", reflected=True)
+    __floordiv__ = _operator(_quotient, "floor_divide")
+    __rfloordiv__ = _operator(_quotient, "floor_divide", reflected=True)
+    __mod__ = _operator(_remainder, "remainder")
+    __rmod__ = _operator(_remainder, "remainder", reflected=True)
 
-    __radd__ = __add__
-    __rmul__ = __mul__
+    __eq__ = _operator(lambda a, b: equal(a, b), "equal")  # type: ignore[assignment]
+    __ne__ = _operator(lambda a, b: equal(equal(a, b), 0), "not_equal")  # type: ignore[assignment]
+    __ge__ = _operator(lambda a, b: _nonnegative(a - b), "greater_equal")
+    __gt__ = _operator(lambda a, b: _nonnegative(a - b - 1), "greater_than")
+    __le__ = _operator(lambda a, b: _nonnegative(b - a), "less_equal")
+    __lt__ = _operator(lambda a, b: _nonnegative(b - a - 1), "less_than")
+
+    __and__ = __rand__ = _logic(lambda a, b: minimum(a, b), "bitwise_and")
+    __or__ = __ror__ = _logic(lambda a, b: maximum(a, b), "bitwise_or")
+    __xor__ = __rxor__ = _logic(lambda a, b: a != b, "bitwise_xor")
+
+    def __invert__(self) -> Extent:
+        return equal(self, 0) if is_predicate(self) else -self - 1
 
     def __neg__(self) -> Extent:
         return self * -1
 
-    def __sub__(self, other: Extent) -> Extent:
-        return self + -other
+    def __abs__(self) -> Extent:
+        return maximum(self, -self)
 
-    def __rsub__(self, other: Extent) -> Extent:
-        return -self + other
+    def __truediv__(self, other: Any) -> Any:
+        return pd.multiply(self, 1.0) / other
 
-    def __floordiv__(self, other: Extent) -> Extent:
-        return _floor_divide(self, other)
+    def __rtruediv__(self, other: Any) -> Any:
+        return other / pd.multiply(self, 1.0)
 
-    def __rfloordiv__(self, other: Extent) -> Extent:
-        return _floor_divide(other, self)
-
-    def __mod__(self, other: Extent) -> Extent:
-        return self - self // other * other
-
-    def __rmod__(self, other: Extent) -> Extent:
-        return other - other // self * self
-
-    def __ge__(self, other: Extent) -> Extent:
-        return _nonnegative(self - other)
-
-    def __gt__(self, other: Extent) -> Extent:
-        return _nonnegative(self - other - 1)
-
-    def __le__(self, other: Extent) -> Extent:
-        return _nonnegative(other - self)
-
-    def __lt__(self, other: Extent) -> Extent:
-        return _nonnegative(other - self - 1)
+    def __pow__(self, power: Any) -> Any:
+        is_product = isinstance(power, int) and power >= 0
+        return product([self] * power) if is_product else pd.multiply(self, 1.0) ** power
 
 
 Extent: TypeAlias = int | Symbolic
 Shape: TypeAlias = tuple[Extent, ...]
+
+
+def provably(predicate: Extent) -> bool:
+    """Whether `predicate` is known at compile time to hold."""
+    return not isinstance(predicate, Symbolic) and bool(predicate)
+
+
+def possibly(predicate: Extent) -> bool:
+    """Whether `predicate` may hold at run time."""
+    return isinstance(predicate, Symbolic) or bool(predicate)
+
+
+def provably_same(a: Any, b: Any) -> bool:
+    """Whether two extents, or two shapes, are known to be equal."""
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        return len(a) == len(b) and all(map(provably_same, a, b))
+    return a is b if isinstance(a, Symbolic) or isinstance(b, Symbolic) else a == b
+
+
+def provably_in(extent: Extent, choices: Iterable[Extent]) -> bool:
+    return any(provably_same(extent, choice) for choice in choices)
+
+
+def is_predicate(extent: Extent) -> bool:
+    """Whether it is a truth value, and not a number that happens to be 0 or 1."""
+    return isinstance(extent, bool) or ((atom := as_atom(extent)) is not None and atom.is_predicate)
 
 
 def terms(extent: Extent) -> dict[Monomial, int]:
@@ -191,7 +282,7 @@ def _polynomial(items: Iterable[tuple[Monomial, int]]) -> Extent:
     for monomial, factor in items:
         total[monomial] = total.get(monomial, 0) + factor
     total = {monomial: factor for monomial, factor in total.items() if factor}
-    return Symbolic(total) if any(total) else total.get((), 0)
+    return _interned(total) if any(total) else total.get((), 0)
 
 
 def _product_bounds(a: Bounds, b: Bounds) -> Bounds:
@@ -219,7 +310,7 @@ def _floor_divide(a: Extent, b: Extent) -> Extent:
     inner = as_atom(rest - offset)
     if isinstance(inner, Application) and inner.kind == "floor_divide":
         dividend, divisor = inner.operands
-        if isinstance(divisor, int):
+        if isinstance(divisor, int) and divisor * b < 2**63:
             return quotient + (dividend + offset * divisor) // (divisor * b)
     return quotient + _apply("floor_divide", (rest, b), (low, high))
 
@@ -234,16 +325,27 @@ def _cancel(monomial: Monomial, factor: int, divisor: Symbolic) -> Monomial | No
 
 def _nonnegative(a: Extent) -> Extent:
     low, high = bounds(a)
-    return int(low >= 0) if low >= 0 or high < 0 else _apply("nonnegative", (a,), (0, 1))
+    return low >= 0 if low >= 0 or high < 0 else _apply("nonnegative", (a,), (0, 1))
 
 
 def equal(a: Extent, b: Extent) -> Extent:
     difference = a - b
     low, high = bounds(difference)
     if low == high or low > 0 or high < 0:
-        return int(low == 0)
+        return low == 0
     leading = terms(difference)[max(terms(difference))]
     return _apply("zero", (difference if leading > 0 else -difference,), (0, 1))
+
+
+def less_than(a: Extent, b: Extent) -> Extent:
+    """`a < b`, also where the difference of the two may not fit 64 bits."""
+    decided = a < b
+    return _apply("less_than", (a, b), (0, 1)) if isinstance(decided, Symbolic) else decided
+
+
+def opaque(extent: Extent) -> Extent:
+    """`extent` modulo 2^64, as an atom about which nothing is known."""
+    return _apply("opaque", (extent,), UNBOUNDED)
 
 
 def _ordered(extents: Iterable[Extent]) -> Shape:
@@ -297,15 +399,15 @@ def matching_prefixes(old: Shape, new: Shape, least: int = 0) -> tuple[int, int]
     """
     for b in range(1, len(new) + 1):
         for a in range(least, len(old) + 1):
-            if product(old[:a]) == product(new[:b]):
+            if provably_same(product(old[:a]), product(new[:b])):
                 return a, b
     return len(old), len(new)
 
 
 def broadcast(a: Extent, b: Extent) -> Extent:
     """The extent to which `a` and `b` broadcast, given that they do."""
-    if a == 1 or b == 1:
-        return b if a == 1 else a
+    if provably_in(1, (a, b)):
+        return b if provably_same(a, 1) else a
     if isinstance(a, int) or isinstance(b, int):
         return a if isinstance(a, int) else b
     members: set[Extent] = set()

@@ -12,7 +12,7 @@ from dialects_td import dtypes
 from dialects_td.attributes import ATTRIBUTE_KINDS, AttributeKind
 from dialects_td.current import current
 from dialects_td.errors import IRError, Unsupported
-from dialects_td.extents import Extent, Symbolic
+from dialects_td.extents import Extent, Symbolic, provably
 from dialects_td.promotion import as_tensor
 from dialects_td.registry import builtin, pd
 from dialects_td.values import MOST_TRACKED_ELEMENTS, Array, SelectedRows, Tensor, Value, Vector
@@ -91,7 +91,7 @@ def _read_integer(value: Any) -> Extent:
 
 
 def _read_number(value: Any) -> "float | Tensor":
-    if isinstance(value, Tensor) and value.size == 1:
+    if isinstance(value, Tensor) and provably(value.size == 1):
         return value if value.constant is None else value.constant
     return _instance_of(int | float)(value)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from dialects_td import dtypes
 from dialects_td.errors import IRError
-from dialects_td.extents import Symbolic
+from dialects_td.extents import Symbolic, provably_same
 from dialects_td.promotion import as_tensor
 from dialects_td.registry import pd
 from dialects_td.tensors import broadcast_shapes, inverse, transpose
@@ -104,7 +104,10 @@ class _Selection:
     def _coordinates(self) -> list[Tensor]:
         shape = broadcast_shapes(*(index.shape for index in self.indices.values()))
         wide = (index.astype(dtypes.INT64) for index in self.indices.values())
-        return [index if index.shape == shape else pd.expand(index, shape) for index in wide]
+        return [
+            index if provably_same(index.shape, shape) else pd.expand(index, shape)
+            for index in wide
+        ]
 
     def _orders(self, rank: int) -> tuple[list[int], list[int]]:
         """The window's axes with the indexed ones first, and where NumPy puts what they give."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dialects_td import dtypes
-from dialects_td.errors import IRError
+from dialects_td.errors import CANNOT_TEST, IRError
 from dialects_td.extents import Shape
 from dialects_td.registry import pd
 
@@ -54,7 +54,7 @@ class Operators:
     __xor__ = __rxor__ = _binary("bitwise_xor")
     __lt__, __le__ = _binary("less_than"), _binary("less_equal")
     __gt__, __ge__ = _binary("greater_than"), _binary("greater_equal")
-    # Rules spell these out, since `==` on extents means "proven equal".
+    # Rules spell these out, since a type checker takes `==` to give a bool.
     equals, differs = _binary("equal"), _binary("not_equal")
     maximum, minimum = _binary("maximum"), _binary("minimum")
     __truediv__ = _true_divide
@@ -112,11 +112,7 @@ class Operators:
         return (self[i] for i in range(len(self)))
 
     def __bool__(self) -> bool:
-        raise IRError(
-            "Python's if, while, and, or and not cannot test a traced value, which is known only"
-            " at run time; write pd.cond(c, f, g), pd.while_loop(c, f, x) or pd.where(c, x, y),"
-            " and combine conditions with &, | and ~"
-        )
+        raise IRError(CANNOT_TEST)
 
     def _refuse_conversion(self, *_: object, **__: object) -> Any:
         raise IRError(

@@ -11,7 +11,7 @@ from dialects_td import dtypes
 from dialects_td.current import current
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError
-from dialects_td.extents import Symbolic
+from dialects_td.extents import Symbolic, is_predicate
 from dialects_td.values import Tensor, scalar
 
 _DEFAULTS = (dtypes.BOOL, dtypes.INT64, dtypes.FLOAT64)
@@ -25,7 +25,7 @@ def _kind(x: Any) -> int:
     """The place of its dtype in `_DEFAULTS`."""
     if isinstance(x, Tensor):
         return 2 if x.is_float else int(x.dtype != dtypes.BOOL)
-    return 2 if isinstance(x, float) else int(not isinstance(x, bool))
+    return 2 if isinstance(x, float) else int(not is_predicate(x))
 
 
 def promote(*operands: Any, to_float: bool = False) -> list[Tensor]:

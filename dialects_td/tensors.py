@@ -7,7 +7,7 @@ from dialects_td import dtypes, extents
 from dialects_td.builder import require, same
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError
-from dialects_td.extents import Extent, Shape
+from dialects_td.extents import Extent, Shape, possibly, provably, provably_same
 from dialects_td.registry import pd, prim
 from dialects_td.values import Tensor, scalar, static
 
@@ -55,7 +55,7 @@ def broadcast_shapes(*shapes: Shape) -> Shape:
     for shape in shapes:
         for axis, n in enumerate(shape, rank - len(shape)):
             m = result[axis]
-            if m != n and m != 1 and n != 1:
+            if possibly(m != n) and possibly(m != 1) and possibly(n != 1):
                 agree = extents.any_of(*(extents.equal(*pair) for pair in [(m, n), (m, 1), (n, 1)]))
                 listed = " and ".join(str(list(shape)) for shape in shapes)
                 require(agree, f"the shapes {listed} do not broadcast")
@@ -65,7 +65,7 @@ def broadcast_shapes(*shapes: Shape) -> Shape:
 
 def reshape(x: Tensor, shape: Iterable[Extent]) -> Tensor:
     shape = tuple(shape)
-    return x if shape == x.shape else prim.reshape(x, shape)
+    return x if provably_same(shape, x.shape) else prim.reshape(x, shape)
 
 
 def flat(x: Tensor) -> Tensor:
@@ -87,7 +87,7 @@ def along(x: Tensor, axis: int, rank: int) -> Tensor:
 
 def broadcast_to(x: Tensor, shape: Iterable[Extent]) -> Tensor:
     shape = tuple(shape)
-    return x if shape == x.shape else prim.broadcast(x, shape)
+    return x if provably_same(shape, x.shape) else prim.broadcast(x, shape)
 
 
 def full(shape: Iterable[Extent], number: "float | Extent | Tensor", dtype: DType) -> Tensor:
@@ -146,11 +146,11 @@ def sum_like(gradient: Tensor, x: Tensor) -> Tensor:
     split: list[Extent] = []
     axes = []
     for full_extent, extent in zip(gradient.shape, shape, strict=True):
-        if extent == full_extent or (isinstance(extent, int) and extent != 1):
+        if provably(extent == full_extent) or (isinstance(extent, int) and extent != 1):
             split.append(full_extent)
             continue
         axes.append(len(split))
-        if extent == 1:
+        if provably(extent == 1):
             split.append(full_extent)
         else:  # Only run time knows: sum over the whole axis, or over a new one of extent 1.
             split += [extents.select(extents.equal(extent, 1), full_extent, 1), extent]

@@ -18,7 +18,7 @@ from dialects_td import dtypes, extents, structure, types
 from dialects_td.current import current
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError, Unsupported
-from dialects_td.extents import Extent, Leaf, Shape, Symbolic
+from dialects_td.extents import Extent, Leaf, Shape, Symbolic, possibly, provably, provably_same
 from dialects_td.operators import Operators
 from dialects_td.registry import pd, prim
 
@@ -27,7 +27,7 @@ PartialShape: TypeAlias = "tuple[Extent | None, ...]"
 
 MOST_TRACKED_ELEMENTS = 32
 # Larger expressions are not shape arithmetic, and would grow exponentially.
-_MOST_TERMS, _MOST_FACTORS, _MOST_DEPTH = 16, 8, 16
+_MOST_TERMS, _MOST_FACTORS, MOST_DEPTH = 16, 8, 16
 _MOST_UNROLLED = 2**16
 
 _serials = itertools.count()
@@ -52,6 +52,7 @@ class Element(Leaf):
     def __init__(self, tensor: "Tensor", position: tuple[int, ...]) -> None:
         super().__init__(tensor, (0, 1) if tensor.dtype == dtypes.BOOL else extents.UNBOUNDED)
         self.position = position
+        self.is_predicate = tensor.dtype == dtypes.BOOL
 
 
 def _if_older(extent: Any, mark: int) -> Any:
@@ -64,11 +65,11 @@ def _if_older(extent: Any, mark: int) -> Any:
 def _is_manageable(extent: Symbolic) -> bool:
     factors = max(map(len, extent.terms))
     is_small = len(extent.terms) <= _MOST_TERMS and factors <= _MOST_FACTORS
-    return is_small and extents.depth(extent) <= _MOST_DEPTH
+    return is_small and extents.depth(extent) <= MOST_DEPTH
 
 
 def _common(a: PartialShape, b: PartialShape) -> PartialShape:
-    return tuple(m if m == n else None for m, n in zip(a, b, strict=True))
+    return tuple(m if provably(m == n) else None for m, n in zip(a, b, strict=True))
 
 
 def _dims(shape: PartialShape) -> types.Dims:
@@ -189,7 +190,11 @@ class Tensor(Value, Operators):
     @property
     def constant(self) -> float | None:
         """The number in a tensor of one element, if it is known at compile time."""
-        if self.contents is None or self.size != 1 or isinstance(self.contents.item(), Symbolic):
+        if (
+            self.contents is None
+            or possibly(self.size != 1)
+            or isinstance(self.contents.item(), Symbolic)
+        ):
             return None
         return self.contents.item()
 
@@ -227,7 +232,7 @@ class Tensor(Value, Operators):
     def covers(self, other: Value) -> bool:
         assert isinstance(other, Tensor)
         pairs = zip(self.shape, other.shape, strict=True)
-        return all(m == n or _if_older(m, self.serial - 1) is None for m, n in pairs)
+        return all(provably(m == n) or _if_older(m, self.serial - 1) is None for m, n in pairs)
 
 
 class Array(Value):
@@ -271,7 +276,7 @@ class Array(Value):
         assert isinstance(other, Array)
         if self.is_empty or other.is_empty:
             return other.is_empty
-        return self.item_shape == _common(self.item_shape, other.item_shape)
+        return provably_same(self.item_shape, _common(self.item_shape, other.item_shape))
 
 
 class SelectedRows(Value):

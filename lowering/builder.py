@@ -9,7 +9,7 @@ from iree.compiler.dialects import tensor
 from dialects_td import extents, locations, structure
 from dialects_td.builder import IRBuilder
 from dialects_td.declaration import Op
-from dialects_td.extents import Extent, Leaf, Shape
+from dialects_td.extents import Extent, Leaf, Shape, possibly, provably
 from dialects_td.values import Dimension, Tensor
 from lowering import elements, scalar, structured
 from lowering.indices import IndexEvaluator, to_index
@@ -138,7 +138,7 @@ class LinalgBuilder(IRBuilder):
         """The only element of `x`, if a kernel can take it as a constant or a scalar argument."""
         if x.constant is not None:
             return scalar.constant(x.constant, elements.element_type(x.dtype))
-        return structured.extract(x.ir) if x.size == 1 and self.is_on_host(x) else None
+        return structured.extract(x.ir) if provably(x.size == 1) and self.is_on_host(x) else None
 
     def elementwise(
         self,
@@ -166,14 +166,20 @@ class LinalgBuilder(IRBuilder):
         skipped = len(shape) - x.rank
         loops = range(first_loop + skipped, first_loop + len(shape))
         pairs = list(zip(x.shape, shape[skipped:], strict=True))
-        if all(isinstance(n, int) or n == wanted for n, wanted in pairs):
+        if all(isinstance(n, int) or provably(n == wanted) for n, wanted in pairs):
             position = len(inputs)
             inputs.append(
-                (x.ir, [None if n == 1 else i for n, i in zip(x.shape, loops, strict=True)])
+                (
+                    x.ir,
+                    [None if provably(n == 1) else i for n, i in zip(x.shape, loops, strict=True)],
+                )
             )
             return lambda arguments: arguments[position]
         # Only run time knows whether some extent is 1. Its index is multiplied by 0 if so.
-        steps = [self.index(n > 1 if n != wanted or n == 1 else 1) for n, wanted in pairs]
+        steps = [
+            self.index(n > 1 if possibly(n != wanted) or provably(n == 1) else 1)
+            for n, wanted in pairs
+        ]
         return lambda _: structured.extract(
             x.ir, [structured.loop_index(i) * step for i, step in zip(loops, steps, strict=True)]
         )

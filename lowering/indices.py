@@ -53,6 +53,8 @@ class IndexEvaluator(extents.Evaluator[Scalar]):
                 return scalar.minimum(a, b)
             case "broadcast":
                 return scalar.select(a.equals(1), b, a)
+            case "less_than":
+                return to_index(a < b)
         return to_index(a >= b if kind == "greater_equal" else a.equals(b))
 
     def truth(self, predicate: extents.Extent) -> Scalar:
@@ -62,6 +64,10 @@ class IndexEvaluator(extents.Evaluator[Scalar]):
             match atom.kind, atom.operands:
                 case "nonnegative", [operand]:
                     return self(operand) >= 0
+                case "less_than", [a, b]:
+                    return self(a) < self(b)
+                case "zero", [operand] if extents.is_predicate(operand):
+                    return ~self.truth(operand)
                 case "zero", [operand]:
                     return self(operand).equals(0)
                 case "minimum" | "maximum", [a, b] if {extents.bounds(a), extents.bounds(b)} == {

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from dialects_td import dtypes, extents
-from dialects_td.builder import require
+from dialects_td.current import current
 from dialects_td.declaration import Cotangents, ForwardOnly, PdOp, declare_in_place
 from dialects_td.dtypes import DType
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, provably
 from dialects_td.fields import Number, Result
 from dialects_td.ops.elementwise import (
     Binary,
@@ -34,7 +34,7 @@ def _is_neutral(constant: Tensor, number: int, other: Tensor) -> bool:
 class AddOp(Binary, Differentiable, name="add"):
     """x + y."""
 
-    on_extents = operator.add
+    on_extents, is_polynomial = operator.add, True
 
     def partials(self, dout: Tensor) -> Partials:
         return {"x": lambda: dout, "y": lambda: dout}
@@ -43,7 +43,7 @@ class AddOp(Binary, Differentiable, name="add"):
 class SubtractOp(Binary, Differentiable, name="subtract"):
     """x - y."""
 
-    on_extents = operator.sub
+    on_extents, is_polynomial = operator.sub, True
 
     def partials(self, dout: Tensor) -> Partials:
         return {"x": lambda: dout, "y": lambda: -dout}
@@ -52,7 +52,7 @@ class SubtractOp(Binary, Differentiable, name="subtract"):
 class MultiplyOp(Binary, Differentiable, name="multiply"):
     """x * y."""
 
-    on_extents = operator.mul
+    on_extents, is_polynomial = operator.mul, True
 
     def cheaper(self) -> Tensor | None:
         if _is_neutral(self.y, 1, self.x):
@@ -64,13 +64,19 @@ class MultiplyOp(Binary, Differentiable, name="multiply"):
 
 
 class Division(Binary, Elementwise):
-    """Division of integers by zero is an error where the divisor is small, and else gives 0."""
+    """Division of integers by zero is an error."""
 
-    def infer(self) -> Tensor:
-        if not self.y.is_float and self.y.contents is not None:
-            for divisor in self.y.contents.flat:
-                require(1 - extents.equal(divisor, 0), "integer division by zero")
-        return super().infer()
+    def check_divisor(self) -> None:
+        """Emit the check as an op of its own, which stays if the quotient is folded or unused."""
+        x, y = self.x, self.y
+        if x.is_float or y.is_float:
+            return
+        if y.contents is not None:
+            is_valid = extents.all_of(*(divisor != 0 for divisor in y.contents.flat))
+        else:
+            is_valid = pd.all(y.differs(0)).extent
+        if not provably(is_valid):
+            current().check(extents.any_of(is_valid, x.size == 0), "integer division by zero")
 
 
 def _by_positive(function: Any) -> Any:

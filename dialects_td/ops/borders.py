@@ -4,7 +4,7 @@ from typing import Literal
 
 from dialects_td import extents
 from dialects_td.builder import require
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, provably_same
 from dialects_td.fields import Ints
 from dialects_td.ops.elementwise import Unary
 from dialects_td.registry import prim
@@ -26,7 +26,9 @@ class Pad3dOp(Unary, name="pad3d"):
         require_length(self.paddings, "paddings", 6)
         axes = (4, 3, 2) if self.data_format == "NCDHW" else (3, 2, 1)
         sides = zip(axes, self.paddings[::2], self.paddings[1::2], strict=True)
-        widths = {axis: (low, high) for axis, low, high in sides if (low, high) != (0, 0)}
+        widths = {
+            axis: (low, high) for axis, low, high in sides if not provably_same((low, high), (0, 0))
+        }
         if not widths:
             return x
         if self.mode == "constant":

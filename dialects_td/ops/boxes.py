@@ -7,6 +7,7 @@ from dialects_td import extents
 from dialects_td.builder import require, same
 from dialects_td.declaration import ForwardOnly, PdOp
 from dialects_td.errors import IRError, Unsupported
+from dialects_td.extents import possibly
 from dialects_td.fields import Result
 from dialects_td.registry import pd
 from dialects_td.tensors import (
@@ -145,7 +146,7 @@ class BoxClipOp(PdOp, name="box_clip", traits=[ForwardOnly]):
         images = self.im_info.shape[0]
         is_matched = extents.equal(images, self.input.shape[0] if self.input.rank == 3 else 1)
         message = "boxes that a LoD shares out among images are not supported"
-        if (is_valid := extents.any_of(is_matched, extents.equal(images, 1))) == 0:
+        if not possibly(is_valid := extents.any_of(is_matched, extents.equal(images, 1))):
             raise Unsupported(message)
         require(is_valid, message)
         info = unsqueeze(self.im_info, 1) if self.input.rank == 3 else self.im_info

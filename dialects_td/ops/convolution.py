@@ -95,7 +95,7 @@ class NarrowGroupsConvOp(Convolution, name="narrow_groups_conv"):
 
     def infer(self) -> Tensor:
         out = super().infer()
-        if (width := self.filter.shape[2]) not in self.widths:
+        if not extents.provably_in(width := self.filter.shape[2], self.widths):
             raise IRError(f"a group must have 2, 4 or 8 channels, not {width}")
         require(extents.equal(out.shape[3] % width, 0), f"the channels make no groups of {width}")
         return out

@@ -7,7 +7,7 @@ from typing import ClassVar
 from dialects_td import extents
 from dialects_td.builder import require, same
 from dialects_td.declaration import PdOp
-from dialects_td.extents import Extent, Shape
+from dialects_td.extents import Extent, Shape, provably, provably_in
 from dialects_td.fields import Ints, Result
 from dialects_td.ops.convolution import NarrowGroupsConvOp, convolve_as_products, spread
 from dialects_td.ops.windows import (
@@ -55,22 +55,22 @@ def _convolve(
 ) -> Tensor:
     """A grouped convolution of an NHWC image."""
     steps, (*_, inputs, outputs) = (geometry.strides, geometry.dilations), filter.shape
-    if inputs == 1 and groups > 1:
+    if provably(inputs == 1) and groups > 1:
         copies = broadcast_to(unsqueeze(x, 4), (*x.shape, grouped(outputs, groups)[1]))
-        x = x if outputs == groups else reshape(copies, (*x.shape[:3], outputs))
+        x = x if provably(outputs == groups) else reshape(copies, (*x.shape[:3], outputs))
         filter = reshape(filter, (*geometry.sizes, outputs))
         return prim.depthwise_conv(pad_image(x, *padding), filter, *steps)
     if groups <= _MOST_SEPARATE_GROUPS:
         pairs = zip(_groups_of(x, groups), _groups_of(filter, groups), strict=True)
         return pd.concat([prim.conv(pad_image(a, *padding), b, *steps) for a, b in pairs], 3)
-    if outputs == inputs * groups and inputs in NarrowGroupsConvOp.widths:
+    if provably(outputs == inputs * groups) and provably_in(inputs, NarrowGroupsConvOp.widths):
         return prim.narrow_groups_conv(pad_image(x, *padding), filter, *steps)
     return convolve_as_products(pad_image(x, *padding), filter, geometry, groups)
 
 
 def _spread(x: Tensor, filter: Tensor, geometry: Geometry, image: Shape, groups: int) -> Tensor:
     """The transpose of `_convolve`, without padding."""
-    if filter.shape[2] == 1 and groups > 1 and groups == filter.shape[3]:
+    if provably(filter.shape[2] == 1) and groups > 1 and provably(groups == filter.shape[3]):
         per_window = reshape(x, (*x.shape[:3], 1, 1, groups))
         return geometry.fold(per_window * reshape(filter, (*geometry.sizes, groups)), image)
     pairs = zip(_groups_of(x, groups), _groups_of(filter, groups), strict=True)

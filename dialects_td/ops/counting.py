@@ -4,7 +4,7 @@ from dialects_td import dtypes, extents
 from dialects_td.builder import require
 from dialects_td.declaration import ForwardOnly, PdOp
 from dialects_td.dtypes import DType
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, provably
 from dialects_td.fields import Int, Result
 from dialects_td.ops.elementwise import Unary
 from dialects_td.ops.ordering import rising, sorted_labels, sorting_order
@@ -92,7 +92,7 @@ class UniqueOp(Distinct, name="unique"):
 
     def decompose(self) -> tuple[Tensor, ...]:
         x, axis, rows = self.slices()
-        compare = rising if rows.shape[1] == 1 else _row_order
+        compare = rising if provably(rows.shape[1] == 1) else _row_order
         order = flat(sorted_labels(rows, positions(rows.shape[0], 0, 2), 0, compare))
         starts, runs, counts = _runs(prim.gather(rows, [order]))
         firsts, kinds = prim.gather(order, [starts]), _undone(order, runs)

@@ -6,7 +6,7 @@ from dialects_td import dtypes, extents
 from dialects_td.declaration import ForwardOnly, PdOp, declare_in_place
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, provably
 from dialects_td.fields import Int, Result
 from dialects_td.ops.creation import Creation
 from dialects_td.ops.elementwise import Unary
@@ -49,7 +49,7 @@ def _plane_last(rank: int, first: int, second: int) -> tuple[int, ...]:
 
 def _with_diagonal(x: Tensor, diagonal: Tensor, offset: int) -> Tensor:
     """x, with one diagonal of its last two axes replaced."""
-    if diagonal.shape[-1] == 0:
+    if provably(diagonal.shape[-1] == 0):
         return x
     rows, columns = x.shape[-2:]
     if offset >= 0:  # Element i of the diagonal is in row i, or else in column i.

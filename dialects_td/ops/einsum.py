@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from dialects_td import extents
 from dialects_td.declaration import PdOp
 from dialects_td.errors import IRError
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, possibly
 from dialects_td.fields import Result, Tensors
 from dialects_td.registry import prim
 from dialects_td.tensors import (
@@ -67,8 +67,10 @@ class _Term:
     @classmethod
     def of(cls, x: Tensor, labels: list[Label], sizes: dict[Label, Extent]) -> "_Term":
         """Drops the axes of extent 1, and takes the diagonal where a label repeats."""
-        labels = [label for label, n in zip(labels, x.shape, strict=True) if n != 1]
-        x = broadcast_to(reshape(x, [n for n in x.shape if n != 1]), map(sizes.__getitem__, labels))
+        labels = [label for label, n in zip(labels, x.shape, strict=True) if possibly(n != 1)]
+        x = broadcast_to(
+            reshape(x, [n for n in x.shape if possibly(n != 1)]), map(sizes.__getitem__, labels)
+        )
         distinct = list(dict.fromkeys(labels))
         if len(distinct) < len(labels):
             grid = [positions(sizes[a], distinct.index(a), len(distinct)) for a in labels]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from dialects_td import dtypes, extents
+from dialects_td import dtypes, wrapping
 from dialects_td.declaration import Cotangents, PdOp
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError
@@ -12,7 +12,7 @@ from dialects_td.fields import Result
 from dialects_td.ops.creation import convert
 from dialects_td.promotion import widest
 from dialects_td.tensors import broadcast_shapes, common_dtype, sum_like, where, widen
-from dialects_td.values import Dimension, Tensor, is_small, map_contents
+from dialects_td.values import Tensor, is_small, map_contents
 
 Partials = dict[str, Callable[[], Tensor]]
 
@@ -22,6 +22,8 @@ class Elementwise(PdOp):
 
     # The result for one element of each integer operand, as an extent, or `None` if unknown.
     on_extents: ClassVar[Any] = None
+    # Whether that is a polynomial, and so is right for operands that have wrapped around.
+    is_polynomial: ClassVar[bool] = False
 
     @property
     def tensors(self) -> list[Tensor]:
@@ -44,6 +46,8 @@ class Elementwise(PdOp):
         known = [x.contents for x in self.tensors if x.contents is not None]
         if len(known) < len(self.tensors):
             return Tensor(dtype, shape)
+        if not self.is_polynomial:
+            known = [map_contents(wrapping.exact, contents) for contents in known]
         return Tensor(dtype, shape, map_contents(lambda *xs: fit(function(*xs), dtype), *known))
 
     def simplify(self) -> Tensor | None:
@@ -66,11 +70,10 @@ def fit(number: Any, dtype: DType) -> Any:
         return None if isinstance(number, Symbolic | None) else float(convert(number, dtype))
     if dtype == dtypes.BOOL:
         if isinstance(number, Symbolic):
-            return number if number.bounds == (0, 1) else 1 - extents.equal(number, 0)
+            return number if number.bounds == (0, 1) else number != 0
         return int(number != 0)
     if isinstance(number, Symbolic):
-        is_shape = all(isinstance(leaf, Dimension) for leaf in extents.leaves(number))
-        return number if dtype == dtypes.INT64 or (dtype == dtypes.INT32 and is_shape) else None
+        return wrapping.stored(number, dtype)
     if isinstance(number, int):
         number = (number + 2**63) % 2**64 - 2**63
     return int(convert(number, dtype))

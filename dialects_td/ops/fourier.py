@@ -14,7 +14,7 @@ from dialects_td.builder import require, same
 from dialects_td.declaration import Cotangents, PdOp, PrimOp
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, possibly
 from dialects_td.fields import Result
 from dialects_td.ops.control_flow import while_loop
 from dialects_td.ops.elementwise import Unary
@@ -50,7 +50,7 @@ def _stage(rows: Tensor, radix: Extent, rest: Extent, done: Extent) -> Tensor:
     count, digits = rows.shape[0], positions(radix)
     matrix = _roots(positions(radix, 0, 2) * digits, radix, rows.dtype)
     mixed = prim.dot(transpose(reshape(rows, [count, radix, rest, done]), (0, 2, 3, 1)), matrix)
-    if rest != 1:
+    if possibly(rest != 1):
         mixed = mixed * _roots(positions(rest, 0, 3) * digits, radix * rest, rows.dtype)
     return reshape(swap_last(mixed), rows.shape)
 

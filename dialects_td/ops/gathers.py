@@ -5,7 +5,7 @@ from dialects_td.builder import require, same
 from dialects_td.cotangents import Sparse
 from dialects_td.declaration import Cotangents, CustomVjp, PdOp, PrimOp, declare_in_place
 from dialects_td.errors import IRError
-from dialects_td.extents import Shape
+from dialects_td.extents import Shape, provably_same
 from dialects_td.fields import Int, Result, Tensors, VariadicTensors
 from dialects_td.registry import pd, prim
 from dialects_td.tensors import (
@@ -155,7 +155,7 @@ class GatherNdOp(Indexed, name="gather_nd"):
     """The slices of x at the coordinates in the last axis of `index`."""
 
     def decompose(self) -> Tensor:
-        if self.index.shape[-1:] == (0,):
+        if provably_same(self.index.shape[-1:], (0,)):
             return broadcast_to(self.x, self.index.shape[:-1] + self.x.shape)
         return prim.gather(self.x, _coordinates(self.x, self.index))
 

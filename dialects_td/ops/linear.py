@@ -6,7 +6,7 @@ from dialects_td import extents
 from dialects_td.builder import require, same
 from dialects_td.declaration import Cotangents, PdOp, PrimOp, declare_in_place
 from dialects_td.errors import IRError
-from dialects_td.extents import Shape, product
+from dialects_td.extents import Shape, product, provably
 from dialects_td.fields import Result, Tensors
 from dialects_td.ops.elementwise import Binary, Unary
 from dialects_td.registry import pd, prim
@@ -206,9 +206,10 @@ class CrossOp(Binary, name="cross"):
 
     def decompose(self) -> Tensor:
         shape = same_shape(self.x.shape, self.y.shape, "x and y")
-        if not shape or (self.axis == _FIRST_OF_THREE and 3 not in shape):
+        threes = [axis for axis, extent in enumerate(shape) if provably(extent == 3)]
+        if not shape or (self.axis == _FIRST_OF_THREE and not threes):
             raise IRError(f"{self.x.type} has no axis of extent 3")
-        axis = shape.index(3) if self.axis == _FIRST_OF_THREE else axis_of(self.axis, len(shape))
+        axis = threes[0] if self.axis == _FIRST_OF_THREE else axis_of(self.axis, len(shape))
         if self.axis == _FIRST_OF_THREE:
             for extent in shape[:axis]:
                 require(1 - extents.equal(extent, 3), "the axis is ambiguous; give it")

@@ -3,11 +3,11 @@
 import math
 import operator
 
-from dialects_td import dtypes, extents
+from dialects_td import dtypes, extents, wrapping
 from dialects_td.declaration import CustomVjp, ForwardOnly, PdOp, declare_in_place
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, provably
 from dialects_td.fields import Number, Result
 from dialects_td.ops.elementwise import Binary, Differentiable, Elementwise, Partials, Unary
 from dialects_td.registry import pd
@@ -30,33 +30,37 @@ class EqualOp(Comparison, name="equal"):
 class NotEqualOp(Comparison, name="not_equal"):
     """x != y."""
 
-    @staticmethod
-    def on_extents(x: Extent, y: Extent) -> Extent:
-        return 1 - extents.equal(x, y)
+    on_extents = operator.ne
 
 
 class LessThanOp(Comparison, name="less_than"):
     """x < y."""
 
-    on_extents = operator.lt
+    on_extents = wrapping.less_than
 
 
 class LessEqualOp(Comparison, name="less_equal"):
     """x <= y."""
 
-    on_extents = operator.le
+    @staticmethod
+    def on_extents(x: Extent, y: Extent) -> Extent:
+        return wrapping.less_than(y, x) == 0
 
 
 class GreaterThanOp(Comparison, name="greater_than"):
     """x > y."""
 
-    on_extents = operator.gt
+    @staticmethod
+    def on_extents(x: Extent, y: Extent) -> Extent:
+        return wrapping.less_than(y, x)
 
 
 class GreaterEqualOp(Comparison, name="greater_equal"):
     """x >= y."""
 
-    on_extents = operator.ge
+    @staticmethod
+    def on_extents(x: Extent, y: Extent) -> Extent:
+        return wrapping.less_than(x, y) == 0
 
 
 def _everywhere(holds: Tensor) -> Tensor:
@@ -205,7 +209,7 @@ class WhereOp(Differentiable, PdOp, name="where"):
     y: Tensor
     out: Result[Tensor]
 
-    on_extents = extents.select
+    on_extents, is_polynomial = extents.select, True
     promoted = ("x", "y")
 
     def result_dtype(self) -> DType:
@@ -228,7 +232,11 @@ class MaskedFillOp(Unary, name="masked_fill", traits=[CustomVjp]):
 
     def decompose(self) -> Tensor:
         dtype = self.x.dtype
-        value = scalar(self.value, dtype) if self.value.size == 1 else self.value.astype(dtype)
+        value = (
+            scalar(self.value, dtype)
+            if provably(self.value.size == 1)
+            else self.value.astype(dtype)
+        )
         return where(_truth(self.mask), value, self.x)
 
 

@@ -6,7 +6,7 @@ from dialects_td import extents
 from dialects_td.builder import require, same
 from dialects_td.declaration import Cotangents, CustomVjp, PdOp, declare_in_place
 from dialects_td.errors import IRError
-from dialects_td.extents import Extent, Shape
+from dialects_td.extents import Extent, Shape, possibly, provably
 from dialects_td.fields import Int, Ints, Number, Result, Tensors
 from dialects_td.ops.elementwise import Unary
 from dialects_td.registry import pd, prim
@@ -28,14 +28,15 @@ from dialects_td.values import Tensor, Vector, unrolled
 
 def _fill_in(given: Shape, rest_of: "extents.Extent", are_factors: bool) -> Shape:
     """Replace the one entry that is -1 by what the others leave of a product or a sum."""
-    if given.count(-1) > 1:
+    marked = [provably(n == -1) for n in given]
+    if sum(marked) > 1:
         raise IRError(f"at most one entry of {list(given)} may be -1")
-    unknown = [int(n == -1) if -1 in given else n < 0 for n in given]
+    unknown = marked if any(marked) else [n < 0 for n in given]
     if are_factors:
         known = extents.product(
             extents.select(u, 1, n) for u, n in zip(unknown, given, strict=True)
         )
-        rest = rest_of // known if known != 0 else 0
+        rest = rest_of // known if possibly(known != 0) else 0
     else:
         rest = rest_of - sum(extents.select(u, 0, n) for u, n in zip(unknown, given, strict=True))
     return tuple(extents.select(u, rest, n) for u, n in zip(unknown, given, strict=True))
@@ -48,7 +49,9 @@ class ReshapeOp(Unary, name="reshape"):
 
     def decompose(self) -> Tensor:
         x = self.x
-        kept = (x.shape[i] if n == 0 and i < x.rank else n for i, n in enumerate(self.shape))
+        kept = (
+            x.shape[i] if provably(n == 0) and i < x.rank else n for i, n in enumerate(self.shape)
+        )
         return reshape(x, _fill_in(tuple(kept), x.size, are_factors=True))
 
 
@@ -87,8 +90,10 @@ class SqueezeOp(Unary, name="squeeze"):
 
         def is_dropped(axis: int) -> bool:
             if not listed:
-                return shape[axis] == 1
-            return axis in listed and (shape[axis] == 1 or not isinstance(shape[axis], int))
+                return provably(shape[axis] == 1)
+            return axis in listed and (
+                provably(shape[axis] == 1) or not isinstance(shape[axis], int)
+            )
 
         return reshape(self.x, [n for axis, n in enumerate(shape) if not is_dropped(axis)])
 

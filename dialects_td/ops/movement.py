@@ -11,7 +11,7 @@ from dialects_td.builder import defining_op, require
 from dialects_td.cotangents import Sparse
 from dialects_td.declaration import Cotangents, PdOp, PrimOp, declare_in_place
 from dialects_td.errors import IRError
-from dialects_td.extents import Extent, Shape
+from dialects_td.extents import Extent, Shape, provably, provably_same
 from dialects_td.fields import Int, Ints, Number, Result, Tensors
 from dialects_td.ops.creation import IotaOp
 from dialects_td.registry import prim
@@ -56,10 +56,14 @@ class ReshapeOp(PrimOp, name="reshape"):
         return _moved(self.x, self.shape, lambda known: known.reshape(self.shape))
 
     def simplify(self) -> Tensor | None:
-        if self.shape == self.x.shape:
+        if provably_same(self.shape, self.x.shape):
             return self.x
         inner = defining_op(self.x, ReshapeOp)
-        return reshape(inner.x, self.shape) if inner and inner.x.size == self.x.size else None
+        return (
+            reshape(inner.x, self.shape)
+            if inner and provably(inner.x.size == self.x.size)
+            else None
+        )
 
     def vjp(self, dout: Tensor) -> Cotangents:
         return {"x": lambda: reshape(dout, self.x.shape)}
@@ -83,7 +87,7 @@ class BroadcastOp(PrimOp, name="broadcast"):
         return _moved(self.x, self.shape, lambda known: np.broadcast_to(known, self.shape))  # type: ignore[arg-type]
 
     def simplify(self) -> Tensor | None:
-        return self.x if self.shape == self.x.shape else None
+        return self.x if provably_same(self.shape, self.x.shape) else None
 
     def vjp(self, dout: Tensor) -> Cotangents:
         return {"x": lambda: sum_like(dout, self.x)}
@@ -161,8 +165,10 @@ class SliceOp(PrimOp, name="slice"):
         return _moved(self.x, self.sizes, lambda known: known[(*window, ...)])
 
     def simplify(self) -> Tensor | None:
-        if self.sizes == self.x.shape and all(start == 0 for start in self.starts):
-            return self.x if all(step == 1 for step in self.steps) else None
+        if provably_same(self.sizes, self.x.shape) and all(
+            provably(start == 0) for start in self.starts
+        ):
+            return self.x if all(provably(step == 1) for step in self.steps) else None
         # Paddle writes `for i in range(n)` as slices of an `arange`.
         if iota := defining_op(self.x, IotaOp):
             _require_window(self.x, self.starts, self.sizes, self.steps)
@@ -222,7 +228,7 @@ class PadOp(PrimOp, name="pad"):
         return Tensor(self.x.dtype, shape)
 
     def simplify(self) -> Tensor | None:
-        return self.x if all(width == 0 for width in self.low + self.high) else None
+        return self.x if all(provably(width == 0) for width in self.low + self.high) else None
 
     def vjp(self, dout: Tensor) -> Cotangents:
         x, steps = self.x, (1,) * self.x.rank

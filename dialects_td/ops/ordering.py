@@ -7,7 +7,7 @@ import numpy as np
 
 from dialects_td import dtypes, extents
 from dialects_td.dtypes import DType
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, provably
 from dialects_td.ops.control_flow import while_loop
 from dialects_td.registry import prim
 from dialects_td.tensors import (
@@ -94,11 +94,11 @@ def best_positions(x: Tensor, axis: int, k: Extent, descending: bool) -> Tensor:
     so only the leaders and those groups are sorted.
     """
     x, count = x.detach(), x.shape[axis]
-    if k == 1 and descending:
+    if provably(k == 1) and descending:
         return first_position(x, axis, "max")
     is_static = isinstance(count, int) and isinstance(k, int)
     size = math.isqrt(count // max(k, 1)) if is_static else _USUAL_GROUP
-    if k == count or k == 0 or size < _SMALLEST_GROUP:
+    if provably(k == count) or provably(k == 0) or size < _SMALLEST_GROUP:
         return narrow(sorting_order(x, axis, descending), axis, 0, k)
 
     groups, none = extents.ceil_divide(count, size), (0,) * x.rank

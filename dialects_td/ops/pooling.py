@@ -11,7 +11,7 @@ from dialects_td import dtypes, extents
 from dialects_td.builder import require
 from dialects_td.declaration import Cotangents, CustomVjp, PdOp, PrimOp
 from dialects_td.errors import Unsupported
-from dialects_td.extents import Shape
+from dialects_td.extents import Shape, provably, provably_same
 from dialects_td.fields import Ints, Result
 from dialects_td.ops.elementwise import Unary
 from dialects_td.ops.pooling_stages import Bins, Plane, Slide, Stage, Whole
@@ -130,7 +130,7 @@ def _largest(x: Tensor, stage: Stage) -> Tensor:
 
 def _stages(op: "Pool | MaxPool2dWithIndexOp", image: Shape, algorithm: str) -> list[Stage]:
     sizes: Shape = op.kernel_size
-    if op.global_pooling or (op.adaptive and sizes == (1,) * len(image)):
+    if op.global_pooling or (op.adaptive and provably_same(sizes, (1,) * len(image))):
         return [Whole(image)]
     require_positive(sizes, "kernel_size", len(image))
     if op.adaptive:
@@ -186,7 +186,7 @@ def _unpool(op: "UnpoolOp | Unpool3dOp", rank: int, paddings: tuple[int, ...]) -
     x, size = op.x, op.output_size[2 - rank :]
     require_rank(x, "x", rank)
     same_shape(x.shape, op.indices.shape, "x and indices")
-    if all(n == 0 for n in size):
+    if all(provably(n == 0) for n in size):
         for name, entries in (("ksize", op.ksize), ("strides", op.strides), ("padding", paddings)):
             require_length(entries, name, rank - 2)
         settings = zip(x.shape[2:], op.ksize, op.strides, paddings, strict=True)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from dialects_td import extents
-from dialects_td.extents import Extent, Shape
+from dialects_td.extents import Extent, Shape, provably, provably_same
 from dialects_td.ops.windows import Geometry, pad_image, window_count, window_sizes
 from dialects_td.registry import prim
 from dialects_td.tensors import along, positions, reshape, where, with_axis
@@ -94,7 +94,7 @@ class Bins(Line):
 
     def bounds(self) -> tuple[Tensor, Tensor, Extent]:
         extent, count, i = self.extent, self.count, positions(self.count, 0, 2)
-        is_even = extent % count == 0  # As far as compile time can tell.
+        is_even = provably(extent % count == 0)
         longest = extents.ceil_divide(extent, count) + (not is_even)
         return i * extent // count, ((i + 1) * extent + (count - 1)) // count, longest
 
@@ -127,9 +127,9 @@ class Slide(Line):
         return start.maximum(0), (start + self.size).minimum(self.extent), self.size
 
     def counts(self, rank: int, is_exclusive: bool) -> "Tensor | Extent":
-        if is_exclusive and (self.low, self.high) != (0, 0):
+        if is_exclusive and not provably_same((self.low, self.high), (0, 0)):
             return super().counts(rank, is_exclusive)
-        if self.overhang == 0:
+        if provably(self.overhang == 0):
             return self.size
         start = positions(self.count, self.axis, rank) * self.stride
         return (self.low + self.extent + self.high - start).minimum(self.size)

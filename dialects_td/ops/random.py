@@ -18,7 +18,7 @@ from dialects_td.declaration import (
 )
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError, Unsupported
-from dialects_td.extents import Shape, product
+from dialects_td.extents import Shape, possibly, product, provably
 from dialects_td.fields import Int, Ints, Number, Result
 from dialects_td.ops.elementwise import Elementwise, Unary, clamp
 from dialects_td.registry import pd, prim
@@ -189,13 +189,17 @@ class MultinomialOp(Random, name="multinomial"):
         check((x >= 0) & pd.isfinite(x), "the weights must be finite and not negative")
         possible = reduce((x > 0).astype(dtypes.INT64), "sum", [x.rank - 1])
         check(possible >= (1 if self.replacement else count), "too few weights are positive")
-        if self.replacement and count != 1:
+        if self.replacement and possibly(count != 1):
             limits = pd.cumsum(x.astype(dtypes.FLOAT64), -1)
             unit = Draws().unit((*x.shape[:-1], count), dtypes.FLOAT64)
             return pd.searchsorted(limits, unit * limits[..., -1:], right=True)
         # The order in which clocks ring, if each has its weight as its rate.
         scores = pd.log(x) - pd.log(Draws().exponential(x.shape, x.dtype))
-        return pd.argmax(scores, -1, keepdims=True) if count == 1 else pd.topk(scores, count)[1]
+        return (
+            pd.argmax(scores, -1, keepdims=True)
+            if provably(count == 1)
+            else pd.topk(scores, count)[1]
+        )
 
 
 class Refill(Unary, has_effects=True):

@@ -11,7 +11,7 @@ from dialects_td.builder import require
 from dialects_td.declaration import Cotangents, CustomVjp, ForwardOnly, PrimOp
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, provably
 from dialects_td.fields import Ints, Result
 from dialects_td.ops.elementwise import Unary
 from dialects_td.registry import pd
@@ -38,7 +38,7 @@ class ReduceOp(PrimOp, name="reduce"):
         return Tensor(x.dtype, shape)
 
     def simplify(self) -> Tensor | None:
-        return self.x if all(self.x.shape[axis] == 1 for axis in self.axes) else None
+        return self.x if all(provably(self.x.shape[axis] == 1) for axis in self.axes) else None
 
     def vjp(self, dout: Tensor) -> Cotangents:
         x = self.x

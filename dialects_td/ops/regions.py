@@ -9,7 +9,7 @@ from dialects_td import dtypes, extents
 from dialects_td.builder import require, same
 from dialects_td.declaration import PdOp
 from dialects_td.errors import Unsupported
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, possibly
 from dialects_td.fields import Result
 from dialects_td.ops.anchors import image_numbers
 from dialects_td.ops.boxes import Span, spans
@@ -79,7 +79,7 @@ class RegionPooling(PdOp):
         require_rank(self.boxes, "boxes", 2)
         require(int(min(self.pooled_height, self.pooled_width) > 0), "needs at least one bin")
         message = "boxes_num must have a count for each image; a LoD is not supported"
-        if self.boxes_num is None and extents.equal(self.x.shape[0], 1) == 0:
+        if self.boxes_num is None and not possibly(self.x.shape[0] == 1):
             raise Unsupported(message)
         same(self.x.shape[0], 1 if self.boxes_num is None else self.boxes_num.size, message)
         count = self.boxes.shape[0]

@@ -4,6 +4,7 @@ from dialects_td import dtypes, extents
 from dialects_td.current import current
 from dialects_td.declaration import ForwardOnly, PdOp, PrimOp
 from dialects_td.errors import IRError
+from dialects_td.extents import provably
 from dialects_td.fields import Int, Result, Tensors, VariadicTensors
 from dialects_td.tensors import axis_of, check, require_length
 from dialects_td.values import Tensor, as_contents, scalar
@@ -76,7 +77,7 @@ class CheckOp(PrimOp, name="check", has_effects=True):
         return ()
 
     def simplify(self) -> tuple[()] | None:
-        return () if self.condition == 1 else None
+        return () if provably(self.condition) else None
 
 
 class Shape64Op(PdOp, name="shape64", traits=[ForwardOnly]):

@@ -6,7 +6,7 @@ from dialects_td import extents
 from dialects_td.builder import require
 from dialects_td.declaration import PdOp, declare_in_place
 from dialects_td.errors import IRError
-from dialects_td.extents import Extent, Shape
+from dialects_td.extents import Extent, Shape, provably
 from dialects_td.fields import Ints, Result
 from dialects_td.registry import pd, prim
 from dialects_td.tensors import axis_of, broadcast_to, require_length, reshape, wrap
@@ -73,7 +73,7 @@ class Window:
         for axis, (falls, size) in enumerate(zip(self.flipped, self.sizes, strict=True)):
             if not isinstance(falls, int):
                 part = prim.gather(part, [prim.iota(falls * (size - 1), 1 - 2 * falls, size)], axis)
-        axes = [axis for axis, falls in enumerate(self.flipped) if falls == 1]
+        axes = [axis for axis, falls in enumerate(self.flipped) if provably(falls)]
         return pd.flip(part, axes) if axes else part
 
     def read(self, x: Tensor) -> Tensor:
@@ -85,7 +85,7 @@ class Window:
         shape = self.shape
         for axis in new_axes:
             shape.insert(axis - sum(gone < axis for gone in self.dropped), 1)
-        while values.rank > len(shape) and values.shape[0] == 1:
+        while values.rank > len(shape) and provably(values.shape[0] == 1):
             values = reshape(values, values.shape[1:])
         part = reshape(broadcast_to(values.astype(x.dtype), shape), self.sizes)
         return prim.update_slice(x, self._in_order(part), self.starts, self.steps)

@@ -4,7 +4,7 @@ from dialects_td import dtypes
 from dialects_td.builder import require
 from dialects_td.declaration import ForwardOnly, PdOp
 from dialects_td.dtypes import DType
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, possibly
 from dialects_td.fields import Int, Result
 from dialects_td.ops.control_flow import while_loop
 from dialects_td.ops.elementwise import Unary
@@ -119,7 +119,7 @@ class SearchsortedOp(PdOp, name="searchsorted", traits=[ForwardOnly]):
             ]
 
         found = full(values.shape, 0, dtypes.INT64)
-        if count != 0:
+        if possibly(count != 0):
             _, found = while_loop(
                 lambda span, _: span > 0, halve, [scalar(count, dtypes.INT64), found]
             )

@@ -171,7 +171,7 @@ class Suppression(PdOp, traits=[ForwardOnly]):
 
     def check_boxes(self, *leading: Extent) -> None:
         require_rank(self.bboxes, "bboxes", 3)
-        if self.bboxes.shape[2] in (8, 16, 24, 32):
+        if extents.provably_in(self.bboxes.shape[2], (8, 16, 24, 32)):
             raise Unsupported("bboxes that are polygons are not supported")
         same_shape(self.bboxes.shape, (*leading, 4), "bboxes and four corners for each scored box")
 

@@ -7,7 +7,7 @@ from dialects_td import extents
 from dialects_td.builder import defining_op, require, same
 from dialects_td.declaration import Cotangents, PrimOp
 from dialects_td.errors import IRError
-from dialects_td.extents import Extent, Shape
+from dialects_td.extents import Extent, Shape, provably
 from dialects_td.fields import Ints, Result
 from dialects_td.ops.movement import PadOp
 from dialects_td.registry import prim
@@ -103,7 +103,7 @@ class Geometry:
 
 
 def pad_image(x: Tensor, low: Shape, high: Shape, value: float = 0) -> Tensor:
-    if all(width == 0 for width in low + high):
+    if all(provably(width == 0) for width in low + high):
         return x
     return prim.pad(x, (0, *low, 0), (0, *high, 0), value)
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from iree.compiler import ir
 
 from dialects_td import extents
-from dialects_td.extents import Extent, Shape
+from dialects_td.extents import Extent, Shape, possibly, provably
 from lowering import scalar
 from lowering.cpu import tiles
 from lowering.kernels import nodes
@@ -52,18 +52,20 @@ class _Contraction:
         self.most_rows = machine.tile_rows(self.vectors)
         self.rows = tiles.even_length(self.row_count, self.most_rows)
         self.filter_bytes = node.filter.size * (node.filter.element_type.width // 8)
-        self.prefetches = (self.filter_bytes >= _BLOCK_BYTES) == 1
+        self.prefetches = provably(self.filter_bytes >= _BLOCK_BYTES)
         self.number: Extent = 0  # Of the tile, in its block.
 
     def emit(self) -> None:
         kernel, node = self.kernel, self.node
         tile_count = extents.ceil_divide(self.row_count, self.rows)
-        if self.panels != 1 and (self.filter_bytes <= _CACHED_FILTER_BYTES) == 1:
+        if possibly(self.panels != 1) and provably(self.filter_bytes <= _CACHED_FILTER_BYTES):
             blocks = extents.ceil_divide(tile_count, self.vectors)
             per_block = extents.minimum(tile_count, self.vectors)
         else:
             tile_bytes = self.rows * self.depth * (node.element_type.width // 8)
-            blocks = 1 if self.panels == 1 else tile_count * tile_bytes // _BLOCK_BYTES + 1
+            blocks = (
+                1 if provably(self.panels == 1) else tile_count * tile_bytes // _BLOCK_BYTES + 1
+            )
             per_block = extents.ceil_divide(tile_count, blocks)
         summed = self.depth * extents.product(node.window)
 
@@ -72,7 +74,7 @@ class _Contraction:
             self.number = number
             first = kernel.name((block * per_block + number) * self.rows, extents.NONNEGATIVE)
             kernel.branch(
-                1 if blocks == 1 else first < self.row_count,
+                1 if provably(blocks == 1) else first < self.row_count,
                 lambda: self._tile(tuple(batch), first, panel),
             )
 
@@ -83,7 +85,7 @@ class _Contraction:
 
     def emit_block(self, block: Rows) -> None:
         """Only the end of all rows may cut a tile short."""
-        if block.most != self.row_count:
+        if possibly(block.most != self.row_count):
             self.rows = max(n for n in range(1, self.most_rows + 1) if block.most % n == 0)
 
         def over_rows(panel: Extent) -> None:
@@ -124,7 +126,7 @@ class _Contraction:
         indices = [kernel(index) for index in delinearise(first, self.pixels)]
         for row in range(self.rows):
             names = (
-                0 if n == 1 else kernel.name(i, extents.NONNEGATIVE)
+                0 if provably(n == 1) else kernel.name(i, extents.NONNEGATIVE)
                 for i, n in zip(indices, self.pixels, strict=True)
             )
             found.append(

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from iree.compiler.dialects import vector
 
 from dialects_td import extents
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, provably
 from dialects_td.values import static
 from lowering import scalar
 from lowering.cpu import tiles
@@ -60,7 +60,7 @@ class _Depthwise:
         top, left = run.top, run.left
 
         def block(channel: Extent) -> None:
-            active = None if channels % self.lanes == 0 else channels - channel
+            active = None if provably(channels % self.lanes == 0) else channels - channel
 
             def convolve(is_masked: bool) -> list[Scalar]:
                 def step(tap: Extent, *tile: Scalar) -> list[Scalar]:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from iree.compiler import ir
 
 from dialects_td import extents
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, provably
 from lowering import scalar
 from lowering.cpu import tiles
 from lowering.kernels import nodes
@@ -30,7 +30,7 @@ _LONGEST_STEP = 32  # At an edge, the line that a tile spans is copied to the st
 
 def suits(node: nodes.Convolution) -> bool:
     is_dense = isinstance(node, nodes.Contraction) and bool(node.window)
-    is_thin = (node.image.shape[-1] <= _MOST_CHANNELS) == 1
+    is_thin = provably(node.image.shape[-1] <= _MOST_CHANNELS)
     if not (is_dense and is_thin and 1 < node.window[1] <= _WIDEST_WINDOW):
         return False
     return max(node.strides[1], node.dilations[1]) <= _LONGEST_STEP

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from iree.compiler import ir
 
 from dialects_td import extents
-from dialects_td.extents import Extent, Shape
+from dialects_td.extents import Extent, Shape, provably
 from lowering.cpu import bfloat16, first_layer, sparse, tiles, winograd
 from lowering.cpu.contraction import emit_contraction
 from lowering.cpu.depthwise import emit_depthwise
@@ -78,7 +78,7 @@ class Processor(Machine):
         """
         count, outer, length = extents.product(shape), shape[:-1], shape[-1]
         kernel.workgroups = extents.clamp(kernel.work // _LEAST_WORK, 1, count)
-        if count == 0:
+        if provably(count == 0):
             return
         begin, end = _share(kernel, count)
 
@@ -87,7 +87,7 @@ class Processor(Machine):
             first = kernel.name(extents.maximum(begin - number * length, 0))
             body(*indices, first, kernel.name(extents.minimum(end - number * length, length)))
 
-        if extents.product(outer) == 1:
+        if provably(extents.product(outer) == 1):
             row(0)
         else:
             kernel.loop(begin // length, extents.ceil_divide(end, length), row)
@@ -125,7 +125,7 @@ class Processor(Machine):
 
 
 def _share(kernel: Kernel, count: Extent) -> tuple[Extent, Extent]:
-    if kernel.workgroups == 1:
+    if provably(kernel.workgroups == 1):
         return 0, count
     number, total = kernel.workgroup("id"), kernel.workgroup("count")
     begin, end = (kernel(count) * i // total for i in (number, number + 1))
@@ -147,4 +147,4 @@ def _with_padding_last(image: nodes.Node, add: Add) -> nodes.Node:
 def _pads_with_zero(pad: nodes.Pad) -> bool:
     number = pad.filler.number
     is_zero = (constant_of(number) if isinstance(number, ir.Value) else number) == 0
-    return is_zero and all(pad.shape[axis] == pad.source.shape[axis] for axis in (0, 3))
+    return is_zero and all(provably(pad.shape[axis] == pad.source.shape[axis]) for axis in (0, 3))

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from iree.compiler import ir
 
 from dialects_td import extents
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, provably
 from dialects_td.values import static
 from lowering import scalar
 from lowering.cpu import tiles
@@ -45,7 +45,9 @@ def suits(node: nodes.Convolution, machine: "Processor") -> bool:
     depth, columns = node.filter.shape[-2:]
     if not (isinstance(depth, int) and isinstance(columns, int)):
         return False
-    may_be_one_row = extents.product(node.shape[1:-1]) == 1 and (node.shape[0] > 1) != 1
+    may_be_one_row = provably(extents.product(node.shape[1:-1]) == 1) and not provably(
+        node.shape[0] > 1
+    )
     return (
         isinstance(node.element_type, ir.F32Type)
         and depth >= _LEAST_DEPTH

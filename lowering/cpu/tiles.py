@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from iree.compiler import ir
 
 from dialects_td import extents
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, possibly, provably
 from lowering import scalar
 from lowering.cpu import bfloat16
 from lowering.kernels import nodes
@@ -41,7 +41,7 @@ def even_length(count: Extent, most: int) -> int:
 
 def columns_left(columns: Extent, panels: Extent, width: int, panel: Extent) -> Extent | None:
     """How many columns there are from a panel on, or None if all panels are full."""
-    return None if panels * width == columns else columns - panel * width
+    return None if provably(panels * width == columns) else columns - panel * width
 
 
 def zeros(count: int, lanes: int, element: ir.Type) -> list[Scalar]:
@@ -119,11 +119,11 @@ def packed(filter: Node, batch_rank: int, width: int, add: Add) -> Node:
     *rows, columns = filter.shape
     element, rank = filter.element_type, len(filter.shape)
     panels = extents.ceil_divide(columns, width)
-    if panels * width != columns:
+    if possibly(panels * width != columns):
         zero = nodes.Fill((), element, 0)
         filter = add(nodes.Pad((*rows, panels * width), element, filter, (0,) * rank, zero))
     shape = (*rows[:batch_rank], panels, *rows[batch_rank:], width)
-    if panels == 1:
+    if provably(panels == 1):
         return add(nodes.Reshape(shape, element, filter))
     cut = add(nodes.Reshape((*rows, panels, width), element, filter))
     axes = (*range(batch_rank), *range(batch_rank + 1, rank), batch_rank, rank)

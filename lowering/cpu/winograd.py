@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from iree.compiler import ir
 
 from dialects_td import extents
-from dialects_td.extents import Extent, Shape
+from dialects_td.extents import Extent, Shape, provably
 from dialects_td.values import static
 from lowering import scalar
 from lowering.cpu import tiles
@@ -51,8 +51,8 @@ def pays_for(node: nodes.Convolution, can_skip_zeros: bool) -> bool:
         isinstance(node.element_type, ir.F32Type)
         and min(inputs, outputs) >= _FEWEST_CHANNELS
         and inputs * outputs <= _LARGEST_FILTER
-        and (count >= fewest_tiles) == 1
-        and (count * products <= int(math.prod([*image, *node.window]) / least_saving)) == 1
+        and provably(count >= fewest_tiles)
+        and provably(count * products <= int(math.prod([*image, *node.window]) / least_saving))
     )
 
 

@@ -10,7 +10,7 @@ from iree.compiler import ir
 from iree.compiler.dialects import gpu, memref
 
 from dialects_td import extents
-from dialects_td.extents import Extent, Shape
+from dialects_td.extents import Extent, Shape, provably
 from lowering import scalar
 from lowering.gpu.threads import THREADS, thread_number, workgroup_number
 from lowering.kernels import nodes
@@ -56,7 +56,7 @@ class _Contraction:
         self.rows, self.depth = extents.product(self.pixels), extents.product(self.summed)
         self.columns = node.shape[-1]
         # Threads stand in a grid, which is narrow if the result is.
-        self.across = next((n for n in (4, 8) if (self.columns <= n * _TILE) == 1), 16)
+        self.across = next((n for n in (4, 8) if provably(self.columns <= n * _TILE)), 16)
         self.down = THREADS // self.across
         self.slab = _SLAB_BYTES // max(node.element_type.width // 8, 4)
         self.thread = thread_number(kernel)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dialects_td import extents
-from dialects_td.extents import Extent, Shape
+from dialects_td.extents import Extent, Shape, possibly, provably, provably_same
 from lowering.kernels import nodes
 from lowering.kernels.fusion import MOST_TENSORS, Group
 from lowering.kernels.graph import Graph
@@ -42,7 +42,7 @@ class Chain:
             most = _ROWS_FOR_PRODUCTS
         else:
             lengths = (self._length(stage.root) for stage in self.stages)
-            most = _SHORT_ROWS if all((n <= _SHORT_ROW) == 1 for n in lengths) else 1
+            most = _SHORT_ROWS if all(provably(n <= _SHORT_ROW) for n in lengths) else 1
         return min(most, max(count, 1)) if isinstance(count := self.rows[-1], int) else most
 
     @property
@@ -163,7 +163,9 @@ def _is_stage(group: Group, rank: int) -> bool:
         return not main.window and 0 < main.batch_rank == rank - 1 == len(main.shape) - 2
     if not isinstance(main, nodes.Map | nodes.Reduce):
         return False
-    is_line = sum(extent != 1 for extent in main.body.loops[rank:]) <= 1  # Else rows may be few.
+    is_line = (
+        sum(possibly(extent != 1) for extent in main.body.loops[rank:]) <= 1
+    )  # Else rows may be few.
     return is_line and (isinstance(main, nodes.Map) or main.kept[:rank] == tuple(range(rank)))
 
 
@@ -183,14 +185,14 @@ def _keeps_rows(node: Node, source: Node, rank: int) -> bool:
     if len(source.shape) < rank or len(node.shape) < rank:
         return False
     if isinstance(node, nodes.Reshape):
-        return node.shape[:rank] == source.shape[:rank]
+        return provably_same(node.shape[:rank], source.shape[:rank])
     if isinstance(node, nodes.Contraction):
         return source is not node.filter
     if not isinstance(node, nodes.Map | nodes.Reduce) or source in node.body.gathered.values():
         return False
     accesses = (access for x, access in node.body.inputs if x is source)
     return all(
-        access[i] == {i: 1} or source.shape[i] == node.shape[i] == 1
+        access[i] == {i: 1} or provably_same((source.shape[i], node.shape[i]), (1, 1))
         for access in accesses
         for i in range(rank)
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from iree.compiler import ir
 
 from dialects_td import extents
+from dialects_td.extents import possibly, provably, provably_same
 from lowering.kernels import nodes
 from lowering.kernels.graph import Graph
 from lowering.kernels.nodes import Node, Order
@@ -125,7 +126,12 @@ class _Planner:
 
     def _is_number(self, node: Node, depth: int = 3) -> bool:
         """Whether the node is a little arithmetic on host scalars, which a kernel does once."""
-        if not isinstance(node, nodes.Pointwise) or node.size != 1 or node.cost > 4 or not depth:
+        if (
+            not isinstance(node, nodes.Pointwise)
+            or possibly(node.size != 1)
+            or node.cost > 4
+            or not depth
+        ):
             return False
         return all(self._is_number(source, depth - 1) for source, _ in node.reads())
 
@@ -157,18 +163,20 @@ class _Planner:
     def _is_epilogue(self, group: Group, anchor: Node) -> bool:
         """The anchor's vectors run along its last axis, and must do so in the root too."""
         written = group.root.part if isinstance(group.root, nodes.Update) else group.root
-        return _last_long_extent(written.shape) == _last_long_extent(anchor.shape)
+        return provably(_last_long_extent(written.shape) == _last_long_extent(anchor.shape))
 
 
 def _is_written_window(node: Node, root: Node) -> bool:
     """Each element of such a slice is read just before it is overwritten."""
     if not isinstance(node, nodes.Slice) or not isinstance(root, nodes.Update):
         return False
-    return (node.starts, node.steps, node.shape) == (root.starts, root.steps, root.part.shape)
+    return provably_same(
+        (node.starts, node.steps, node.shape), (root.starts, root.steps, root.part.shape)
+    )
 
 
 def _last_long_extent(shape: extents.Shape) -> extents.Extent:
-    return next((extent for extent in reversed(shape) if extent != 1), 1)
+    return next((extent for extent in reversed(shape) if possibly(extent != 1)), 1)
 
 
 def _is_constant(node: Node) -> bool:

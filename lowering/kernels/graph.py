@@ -8,7 +8,7 @@ from typing import Any
 from iree.compiler import ir
 
 from dialects_td import extents, structure
-from dialects_td.extents import Extent, Leaf, Shape
+from dialects_td.extents import Extent, Leaf, Shape, possibly
 from dialects_td.values import static
 from lowering import structured
 from lowering.kernels import nodes
@@ -173,7 +173,7 @@ class Graph:
         return None
 
     def _reduce_rank(self, part: Node, type: ir.Type) -> Node:
-        long = iter(extent for extent in part.shape if extent != 1)
+        long = iter(extent for extent in part.shape if possibly(extent != 1))
         shape = tuple(1 if extent == 1 else next(long) for extent in type.shape)
         return nodes.Reshape(shape, part.element_type, self._add(part))
 

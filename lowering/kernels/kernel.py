@@ -10,7 +10,7 @@ from iree.compiler import ir
 from iree.compiler.dialects import memref, scf, vector
 
 from dialects_td import extents
-from dialects_td.extents import Extent, Leaf, Shape
+from dialects_td.extents import Extent, Leaf, Shape, provably
 from lowering import scalar, structured
 from lowering.indices import IndexEvaluator, to_index
 from lowering.kernels import nodes
@@ -222,7 +222,7 @@ class Kernel(IndexEvaluator):
                     width,
                     None,
                 )
-                if active is not None and (active >= width) != 1:
+                if active is not None and not provably(active >= width):
                     self.mask = Scalar(
                         vector.create_mask(
                             self.vector_of(ir.IntegerType.get_signless(1)), [self(active).value]
@@ -236,7 +236,7 @@ class Kernel(IndexEvaluator):
         """Switch off the lanes in which `condition` fails. They load zero."""
         outer = self.mask
         with self.scope():
-            if condition != 1:
+            if not provably(condition):
                 holds = self.truth(condition).broadcast(
                     self.vector_of(ir.IntegerType.get_signless(1))
                 )
@@ -284,7 +284,7 @@ class Kernel(IndexEvaluator):
         otherwise = otherwise.broadcast(self.vector_of(otherwise.element))
 
         def masked() -> list[Scalar]:
-            if varying == 1:
+            if provably(varying == 1):
                 return [compute().broadcast(otherwise.type)]
             with self.masked(varying):
                 return [scalar.select(self.truth(varying), compute(), otherwise)]

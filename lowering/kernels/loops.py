@@ -5,7 +5,7 @@ from collections.abc import Callable
 from iree.compiler import ir
 
 from dialects_td import extents
-from dialects_td.extents import Extent, Shape
+from dialects_td.extents import Extent, Shape, possibly, provably
 from lowering import scalar
 from lowering.kernels import nodes
 from lowering.kernels.kernel import Kernel
@@ -27,7 +27,7 @@ def _width(kernel: Kernel, count: Extent, registers: int = 1) -> int:
 
 def _length(kernel: Kernel, count: Extent, number: Extent, piece: int) -> Extent:
     """How many of `count` elements are in one piece."""
-    if piece == 1 or count % piece == 0:
+    if piece == 1 or provably(count % piece == 0):
         return piece
     return kernel.name(extents.minimum(count - number * piece, piece), (0, piece))
 
@@ -52,7 +52,7 @@ def _vectorised(
 
     def run(*indices: Extent) -> None:
         *before, number = indices
-        length = count if pieces == 1 else _length(kernel, count, number, piece)
+        length = count if provably(pieces == 1) else _length(kernel, count, number, piece)
         kernel.vector_loop(
             number * piece, length, _width(kernel, count), lambda i: body((*before, i, *after))
         )
@@ -69,7 +69,7 @@ def _is_flat(kernel: Kernel) -> bool:
         ):
             return False
         if any(
-            order != Order.LINEAR and source.size != 1 for source, order in node.reads()
+            order != Order.LINEAR and possibly(source.size != 1) for source, order in node.reads()
         ) or isinstance(node, nodes.Pad):
             return False
     return True
@@ -166,7 +166,7 @@ class _Reduction:
         total: Scalar,
         run: Callable[[Extent, Extent, Scalar], Scalar],
     ) -> Scalar:
-        if self.reduce.combiner != "arith.addf" or (count <= length) == 1:
+        if self.reduce.combiner != "arith.addf" or provably(count <= length):
             return run(0, count, total)
 
         def step(start: Extent, total: Scalar) -> list[Scalar]:
@@ -215,7 +215,7 @@ def emit_reduction(kernel: Kernel, reduce: nodes.Reduce) -> None:
     reduction = _Reduction(kernel, reduce)
     last = last_long_axis(reduction.loops)
     # A fold gathers along its result's last axis, though its last loops are the reduced ones.
-    is_fold = reduce.body.gathered and reduce.size != 1
+    is_fold = reduce.body.gathered and possibly(reduce.size != 1)
     if last in reduction.reduced and not is_fold and _width(kernel, reduction.loops[last]) > 1:
         kernel.distribute(
             reduce.shape, reduction.work, lambda *outer: reduction.along_lanes(last, *outer)

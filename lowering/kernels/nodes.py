@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from iree.compiler import ir
 
 from dialects_td import extents, structure
-from dialects_td.extents import Extent, Shape
+from dialects_td.extents import Extent, Shape, possibly
 from lowering.kernels.positions import Position
 from lowering.scalar import Scalar
 
@@ -143,7 +143,10 @@ class Pad(Pointwise):
         for i, low, extent, padded in zip(
             inner, self.low, self.source.shape, self.shape, strict=True
         ):
-            conditions += [i >= 0] * (low != 0) + [i < extent] * (low + extent != padded)
+            if possibly(low != 0):
+                conditions.append(i >= 0)
+            if possibly(low + extent != padded):
+                conditions.append(i < extent)
         return Position.at(inner, self.source.shape), conditions
 
     def compute(self, kernel: "Kernel", position: Position) -> Element:
@@ -173,7 +176,7 @@ class Body:
         return [value for value in structure.captures(self.block) if value not in self.gathered]
 
     def order_of(self, node: Node, access: Access) -> Order:
-        long = [loop for loop, extent in enumerate(self.loops) if extent != 1]
+        long = [loop for loop, extent in enumerate(self.loops) if possibly(extent != 1)]
         used = [{k: w for k, w in weights.items() if k in long} for weights in access]
         used = [weights for weights in used if weights]
         if used == [{loop: 1} for loop in long]:

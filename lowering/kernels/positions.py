@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from dialects_td import extents
-from dialects_td.extents import Extent, Shape
+from dialects_td.extents import Extent, Shape, possibly, provably
 
 
 def linearise(indices: Shape, shape: Shape) -> Extent:
@@ -17,7 +17,7 @@ def delinearise(offset: Extent, shape: Shape) -> Shape:
     """The inverse of `linearise`, for an offset that is in range."""
     indices: list[Extent] = []
     for axis in reversed(range(len(shape))):
-        is_outermost = all(extent == 1 for extent in shape[:axis])
+        is_outermost = all(provably(extent == 1) for extent in shape[:axis])
         outer = 0 if is_outermost else offset // extents.maximum(shape[axis], 1)
         indices.append(offset - outer * shape[axis])
         offset = outer
@@ -25,7 +25,7 @@ def delinearise(offset: Extent, shape: Shape) -> Shape:
 
 
 def last_long_axis(shape: Shape) -> int:
-    return max((axis for axis, extent in enumerate(shape) if extent != 1), default=-1)
+    return max((axis for axis, extent in enumerate(shape) if possibly(extent != 1)), default=-1)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Guesses which tensors have many zeros, since they come from a ReLU. Only speed depends on it."""
 
 from dialects_td import structure
+from dialects_td.extents import provably, provably_same
 from lowering.kernels import nodes
 from lowering.structured import constant_of
 
@@ -17,7 +18,7 @@ def rectified_share(node: nodes.Node, steps: int = _MOST_STEPS) -> float:
     if isinstance(node, nodes.Map):
         return _share_after(node, steps)
     share = 0.0
-    while isinstance(node, nodes.Update) and node.shape[:-1] == node.part.shape[:-1]:
+    while isinstance(node, nodes.Update) and provably_same(node.shape[:-1], node.part.shape[:-1]):
         part, whole = node.part.shape[-1], node.shape[-1]
         if isinstance(part, int) and isinstance(whole, int) and whole:
             share += rectified_share(node.part, steps - 1) * part / whole
@@ -33,7 +34,7 @@ def _share_after(node: nodes.Map, steps: int) -> float:
     if source.name in _CHOICES and any(constant_of(x) == 0 for x in list(source.operands)[-2:]):
         return 1
     inputs = (x for x, _ in node.reads() if x.element_type == node.element_type)
-    whole = [x for x in inputs if x.size == node.size]
+    whole = [x for x in inputs if provably(x.size == node.size)]
     if source.name in (*_CHOICES, "arith.minimumf", "arith.mulf") and len(whole) == 1:
         return rectified_share(whole[0], steps - 1)
     return 0

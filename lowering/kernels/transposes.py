@@ -11,7 +11,7 @@ from iree.compiler import ir
 from iree.compiler.dialects import vector
 
 from dialects_td import extents
-from dialects_td.extents import Extent, Leaf, Shape
+from dialects_td.extents import Extent, Leaf, Shape, provably
 from lowering.kernels import nodes
 from lowering.kernels.kernel import Kernel
 from lowering.kernels.nodes import Node
@@ -64,10 +64,12 @@ class Turning:
         self.kernel, self.shape = kernel, kernel.written.shape
         self.side = kernel.machine.lanes(ir.F32Type.get())
         self.last, self.axis, self.turned = last_long_axis(self.shape), 0, list[int]()
-        long = [axis for axis, n in enumerate(self.shape) if (n * 2 < self.side) != 1]
+        long = [axis for axis, n in enumerate(self.shape) if not provably(n * 2 < self.side)]
         if self.side == 1 or self.last not in long or len(long) < 2:
             return
-        indices = tuple(0 if n == 1 else Leaf(None, extents.NONNEGATIVE).extent for n in self.shape)
+        indices = tuple(
+            0 if provably(n == 1) else Leaf(None, extents.NONNEGATIVE).extent for n in self.shape
+        )
         reads = _reads(kernel, indices)
 
         def strides(axis: int) -> list[Extent]:
@@ -78,17 +80,17 @@ class Turning:
         gathers = [
             i
             for i, stride in enumerate(strides(self.last))
-            if stride not in (0, 1) and reads[i].node.element_type.width == 32
+            if not extents.provably_in(stride, (0, 1)) and reads[i].node.element_type.width == 32
         ]
         for axis in long[:-1] if gathers else ():
             along = strides(axis)
-            if len(turned := [i for i in gathers if along[i] == 1]) > len(self.turned):
+            if len(turned := [i for i in gathers if provably(along[i] == 1)]) > len(self.turned):
                 self.axis, self.turned = axis, turned
 
     def emit(self) -> None:
         """The outer loop takes the longer axis, along which the kernels nearby share out too."""
         shape, axes = self.shape, [self.axis, self.last]
-        if (shape[self.last] > shape[self.axis]) == 1 or not isinstance(shape[self.last], int):
+        if provably(shape[self.last] > shape[self.axis]) or not isinstance(shape[self.last], int):
             axes.reverse()
         order = [axis for axis in range(len(shape)) if axis not in axes] + axes
         steps = [self.side if axis in axes else 1 for axis in order]
@@ -103,7 +105,11 @@ class Turning:
     def _count(self, corner: Shape, axis: int) -> Extent:
         extent = self.shape[axis]
         rest = extents.minimum(extent - corner[axis], self.side)
-        return self.side if extent % self.side == 0 else self.kernel.name(rest, (1, self.side))
+        return (
+            self.side
+            if provably(extent % self.side == 0)
+            else self.kernel.name(rest, (1, self.side))
+        )
 
     def _chosen_reads(self, corner: Shape, row: Extent, column: Extent) -> list[_Read]:
         moves = {self.axis: corner[self.axis] + row, self.last: corner[self.last] + column}

@@ -3,6 +3,7 @@
 from iree.compiler import ir
 
 from dialects_td import dtypes
+from dialects_td.extents import provably
 from dialects_td.ops.creation import AssignValueOp, FullOp, IotaOp
 from dialects_td.ops.shapes import CheckOp, IntegerOp
 from dialects_td.values import Tensor
@@ -13,14 +14,14 @@ from lowering.scalar import Scalar
 
 @lowering(FullOp)
 def lower_full(op: FullOp, b: LinalgBuilder) -> ir.Value:
-    if op.out.size == 1:
+    if provably(op.out.size == 1):
         return structured.dense_constant(op.number, elements.signless(op.out.type))
     return b.filled(op.out, op.number.item())
 
 
 @lowering(AssignValueOp)
 def lower_assign_value(op: AssignValueOp, b: LinalgBuilder) -> ir.Value:
-    if op.out.size == 0:
+    if provably(op.out.size == 0):
         return b.empty(op.out)
     return structured.dense_constant(op.elements, elements.signless(op.out.type))
 
@@ -39,7 +40,7 @@ def lower_iota(op: IotaOp, b: LinalgBuilder) -> ir.Value:
 def from_contents(out: Tensor, b: LinalgBuilder) -> ir.Value:
     """Compute a small integer tensor on the host, from what is known about its elements."""
     assert out.contents is not None
-    if out.size == 0:
+    if provably(out.size == 0):
         return b.empty(out)
     wide = (
         b.index(n).convert("index_cast", dtypes.to_mlir(dtypes.INT64)) for n in out.contents.flat

@@ -3,7 +3,7 @@
 from iree.compiler import ir
 
 from dialects_td import extents
-from dialects_td.extents import Shape
+from dialects_td.extents import Shape, possibly, provably, provably_same
 from dialects_td.ops import movement
 from dialects_td.ops.creation import convert
 from dialects_td.tensors import inverse
@@ -20,11 +20,13 @@ def _groups(fine: Shape, coarse: Shape) -> list[list[int]] | None:
     start = 0
     for extent in coarse:
         ends = range(start + 1, len(fine) + 1)
-        end = next((end for end in ends if extents.product(fine[start:end]) == extent), None)
+        end = next(
+            (end for end in ends if provably(extents.product(fine[start:end]) == extent)), None
+        )
         if end is None:
             return None
         groups.append(list(range(start, start := end)))
-    if any(extent != 1 for extent in fine[start:]) or 0 in fine:
+    if any(possibly(extent != 1) for extent in fine[start:]) or extents.provably_in(0, fine):
         return None
     if groups:
         groups[-1] += range(start, len(fine))
@@ -33,7 +35,7 @@ def _groups(fine: Shape, coarse: Shape) -> list[list[int]] | None:
 
 
 def reshaped(value: ir.Value, old: Shape, new: Shape, b: LinalgBuilder) -> ir.Value:
-    if old == new:
+    if provably_same(old, new):
         return value
     sizes = b.sizes(new)
     type = structured.tensor_of(sizes, value.type.element_type)
@@ -71,7 +73,7 @@ def lower_broadcast(op: movement.BroadcastOp, b: LinalgBuilder) -> ir.Value:
 
 @lowering(movement.TransposeOp)
 def lower_transpose(op: movement.TransposeOp, b: LinalgBuilder) -> ir.Value:
-    moved = [axis for axis in op.order if op.x.shape[axis] != 1]
+    moved = [axis for axis in op.order if possibly(op.x.shape[axis] != 1)]
     if moved == sorted(moved):
         return reshaped(op.x.ir, op.x.shape, op.out.shape, b)
     return structured.generic([(op.x.ir, inverse(op.order))], b.empty(op.out), lambda x: x)
@@ -92,14 +94,14 @@ def lower_flip(op: movement.FlipOp, b: LinalgBuilder) -> ir.Value:
 
 @lowering(movement.SliceOp)
 def lower_slice(op: movement.SliceOp, b: LinalgBuilder) -> ir.Value:
-    if op.out.size == 0:
+    if provably(op.out.size == 0):
         return b.empty(op.out)
     return structured.extract_slice(op.x.ir, *map(b.sizes, (op.starts, op.sizes, op.steps)))
 
 
 @lowering(movement.UpdateSliceOp)
 def lower_update_slice(op: movement.UpdateSliceOp, b: LinalgBuilder) -> ir.Value:
-    if op.update.size == 0:
+    if provably(op.update.size == 0):
         return op.x.ir
     window = [b.sizes(entries) for entries in (op.starts, op.update.shape, op.steps)]
     part = op.update.ir
@@ -142,7 +144,7 @@ def lower_pad(op: movement.PadOp, b: LinalgBuilder) -> ir.Value:
 def lower_concat(op: movement.ConcatOp, b: LinalgBuilder) -> ir.Value:
     joined, rank = b.empty(op.out), op.out.rank
     for part, offset in zip(op.x, op.offsets, strict=False):
-        if part.size != 0:
+        if possibly(part.size != 0):
             starts = b.sizes(offset if axis == op.along else 0 for axis in range(rank))
             joined = structured.insert_slice(
                 part.ir, joined, starts, b.sizes(part.shape), [1] * rank

@@ -5,7 +5,7 @@ from typing import Any
 
 from dialects_td import dtypes, extents, values
 from dialects_td.declaration import Op
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, provably, provably_same
 from dialects_td.ops import convolution, creation, gathers, linear, logic, movement, shapes
 from dialects_td.ops.reductions import ReduceOp
 from dialects_td.ops.selected_rows import AddNOp
@@ -40,7 +40,7 @@ def _add_n(op: AddNOp) -> Any:
 def _where(op: logic.WhereOp) -> Tensor | None:
     """Paddle's kernel does not broadcast."""
     shape = broadcast_shapes(*(x.shape for x in op.tensors))
-    if all(x.shape == shape for x in op.tensors):
+    if all(provably_same(x.shape, shape) for x in op.tensors):
         return None
     return pd.where(*(broadcast_to(x, shape) for x in op.tensors))
 
@@ -62,7 +62,7 @@ def _ends(starts: Sequence[Extent], sizes: Sequence[Extent], steps: Sequence[Ext
 
 def _slice(op: movement.SliceOp) -> Tensor:
     ends, axes = _ends(op.starts, op.sizes, op.steps), range(op.x.rank)
-    if all(step == 1 for step in op.steps):
+    if all(provably(step == 1) for step in op.steps):
         return pd.slice(op.x, op.starts, ends, axes, [1] * op.x.rank) if op.x.rank else op.x
     return pd.strided_slice(op.x, op.starts, ends, op.steps, axes)
 

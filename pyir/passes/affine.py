@@ -8,7 +8,7 @@ from dialects_td import structure
 from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder, defining_op
 from dialects_td.declaration import Op
-from dialects_td.extents import Shape
+from dialects_td.extents import Shape, provably, provably_same
 from dialects_td.ops.arithmetic import AddOp, MultiplyOp, SubtractOp
 from dialects_td.ops.convolution import Convolution
 from dialects_td.ops.windows import unpadded
@@ -61,7 +61,7 @@ class _Folder:
         else:
             bias = _sum(bias, -term if isinstance(op, SubtractOp) else term)
         # A copy, since the old result stays a user of the old convolution until it is swept.
-        if scale is not None and (conv.filter.size >= LEAST_PACKED) == 1:
+        if scale is not None and provably(conv.filter.size >= LEAST_PACKED):
             return self._biased(conv.rebuild() * scale, bias)
         return self._biased(conv.rebuild(filter=self._weight(_scaled(conv.filter, scale))), bias)
 
@@ -87,8 +87,12 @@ class _Folder:
         """The image, and the weight that has an entry for each of its channels or one for all."""
         choices = [(op.x, op.y)] if isinstance(op, SubtractOp) else [(op.x, op.y), (op.y, op.x)]
         for image, term in choices:
-            is_per_channel = all(extent == 1 for extent in term.shape[:-1])
-            if term in self.weights_only and is_per_channel and image.shape == op.out.shape:
+            is_per_channel = all(provably(extent == 1) for extent in term.shape[:-1])
+            if (
+                term in self.weights_only
+                and is_per_channel
+                and provably_same(image.shape, op.out.shape)
+            ):
                 return image, term
         return None
 
@@ -120,5 +124,7 @@ def _corner(inner: Convolution, outer: Convolution) -> Shape | None:
         return None
     batch, *before, channel = (a - b for a, b in zip(outer_low, low, strict=True))
     after = [outer.filter.shape[i] - inner.filter.shape[i] - before[i] for i in (0, 1)]
-    fits = all(isinstance(n, int) and n >= 0 for n in (*before, *after)) and batch == channel == 0
+    fits = all(isinstance(n, int) and n >= 0 for n in (*before, *after)) and provably_same(
+        (batch, channel), (0, 0)
+    )
     return (*before, *[0] * (inner.filter.rank - 2)) if fits else None

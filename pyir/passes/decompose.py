@@ -9,6 +9,7 @@ from dialects_td import attributes, function, locations, structure
 from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder, as_list
 from dialects_td.declaration import STOP_GRADIENT, Op
+from dialects_td.ops.arithmetic import Division
 from dialects_td.ops.complex_numbers import meets_complex_numbers, take_apart
 from dialects_td.ops.custom_gradients import PyLayerOp, keep_only_forward
 from dialects_td.ops.mutation import ShareDataOp
@@ -46,6 +47,10 @@ class _Decomposer(IRBuilder):
     def __init__(self, expands: Callable[[Op], bool]) -> None:
         super().__init__(lambda op: expands(op) or meets_complex_numbers(op), simplifies=True)
 
+    def emit(self, op: Op) -> Sequence[Value]:
+        _guard(op)
+        return super().emit(op)
+
     def expand(self, op: Op) -> Sequence[Value]:
         return as_list(take_apart(op)) if meets_complex_numbers(op) else super().expand(op)
 
@@ -59,6 +64,11 @@ class _KeepsCuts(_Decomposer):
         return super().expand(op)
 
 
+def _guard(op: Op) -> None:
+    if isinstance(op, Division):
+        op.check_divisor()
+
+
 def _detached(operand: Any) -> Any:
     if isinstance(operand, tuple):
         return tuple(map(_detached, operand))
@@ -67,6 +77,7 @@ def _detached(operand: Any) -> Any:
 
 def _expand(module: ir.Module, target: IRBuilder) -> None:
     def rule(op: Op) -> Any:
+        _guard(op)
         if target.expands(op):
             return tuple(target.expand(op))
         if op.dialect is not builtin and any(isinstance(x, Vector) for x in op.results):

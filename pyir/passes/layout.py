@@ -8,6 +8,7 @@ from iree.compiler import ir
 from dialects_td import extents
 from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder, defining_op
+from dialects_td.extents import possibly, provably
 from dialects_td.ops.elementwise import Elementwise
 from dialects_td.ops.movement import ConcatOp, PadOp, ReshapeOp, SliceOp, TransposeOp
 from dialects_td.ops.reductions import ReduceOp
@@ -77,15 +78,17 @@ def sink_transposes(module: ir.Module) -> None:
 def _reshape(op: ReshapeOp) -> Tensor | None:
     """A reshape passes if it only splits axes, and merges those that are neighbours in memory."""
     # The first extent is often inferred at run time. If the rest agree, then so must it.
-    new = op.out.shape if op.x.size == op.out.size else (*op.x.shape[:1], *op.out.shape[1:])
+    new = (
+        op.out.shape if provably(op.x.size == op.out.size) else (*op.x.shape[:1], *op.out.shape[1:])
+    )
     inner = defining_op(op.x, TransposeOp)
-    if inner is None or op.x.size != extents.product(new) or not op.out.rank:
+    if inner is None or possibly(op.x.size != extents.product(new)) or not op.out.rank:
         return None
-    in_memory = [axis for axis, extent in enumerate(inner.x.shape) if extent != 1]
+    in_memory = [axis for axis, extent in enumerate(inner.x.shape) if possibly(extent != 1)]
     old = [in_memory.index(axis) for axis in inner.order if axis in in_memory]
-    sizes = tuple(n for n in op.x.shape if n != 1)
+    sizes = tuple(n for n in op.x.shape if possibly(n != 1))
     # Each axis of the result gets the place in memory of the axes from which it is made.
-    places = [-1] * next((i for i, n in enumerate(new) if n != 1), len(new))
+    places = [-1] * next((i for i, n in enumerate(new) if possibly(n != 1)), len(new))
     while old:
         a, b = extents.matching_prefixes(sizes, new[len(places) :], least=1)
         if old[:a] != list(range(old[0], old[0] + a)):
@@ -100,17 +103,17 @@ def _reshape(op: ReshapeOp) -> Tensor | None:
 def _lies_in(x: Tensor, order: Order) -> bool:
     """Whether undoing `order` leaves the elements of `x` where they are in memory."""
     source, missing = defining_op(x, TransposeOp), len(order) - x.rank
-    long = [axis for axis in range(x.rank) if x.shape[axis] != 1]
+    long = [axis for axis in range(x.rank) if possibly(x.shape[axis] != 1)]
     in_memory = sorted(long, key=source.order.__getitem__) if source else long
     return in_memory == sorted(long, key=lambda axis: order[missing + axis])
 
 
 def _long_axes(x: Tensor) -> int:
-    return sum(extent != 1 for extent in x.shape)
+    return sum(possibly(extent != 1) for extent in x.shape)
 
 
 def _undo(x: Tensor, order: Order) -> Tensor:
-    if x.size == 1 and not defining_op(x, TransposeOp):
+    if provably(x.size == 1) and not defining_op(x, TransposeOp):
         return x
     x = with_rank(x, len(order))
     if _long_axes(x) > 1 or defining_op(x, TransposeOp):

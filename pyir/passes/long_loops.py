@@ -11,7 +11,7 @@ from dialects_td import extents
 from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder
 from dialects_td.declaration import Op
-from dialects_td.extents import Extent
+from dialects_td.extents import Extent, provably
 from dialects_td.ops.control_flow import for_loop, when
 from dialects_td.ops.gathers import ScatterOp
 from dialects_td.ops.linear import DotOp, as_rows
@@ -45,7 +45,7 @@ def _cut(x: Tensor, axis: int, counts: tuple[Extent, Extent], filler: float) -> 
 def _reduce(op: ReduceOp) -> Tensor | None:
     x, axes = op.x, op.axes
     count = extents.product(x.shape[axis] for axis in axes)
-    if (count <= 4 * _SHORT) == 1:
+    if provably(count <= 4 * _SHORT):
         return None
     after = list(range(axes[-1] + 1, x.rank))
     before = [axis for axis in range(axes[-1]) if axis not in axes]
@@ -61,7 +61,7 @@ def _reduce(op: ReduceOp) -> Tensor | None:
 
 def _dot(op: DotOp) -> Tensor | None:
     depth = op.y.shape[-2]
-    if (depth <= _LONGEST) == 1:
+    if provably(depth <= _LONGEST):
         return None
 
     def in_parts() -> list[Tensor]:
@@ -80,7 +80,7 @@ def _scatter(op: ScatterOp) -> Tensor | None:
     rest = op.x.shape[len(op.indices) :]
     batch = op.updates.shape[: op.updates.rank - len(rest)]
     count = extents.product(batch)
-    if (count <= _LONGEST) == 1:
+    if provably(count <= _LONGEST):
         return None
     lists = [
         reshape(op.updates, (count, *rest)),

@@ -9,6 +9,7 @@ from iree.compiler import ir
 
 from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder
+from dialects_td.extents import possibly, provably, provably_same
 from dialects_td.ops.convolution import ConvOp
 from dialects_td.ops.linear import DotOp, swap_last
 from dialects_td.ops.windows import unpadded
@@ -33,7 +34,7 @@ def _as_sum(x: Tensor, row: Tensor, out: Tensor) -> Tensor:
 
 
 def _is_narrow(x: Tensor, out: Tensor) -> bool:
-    return out.shape[-1] == 1 and out.is_float and (x.shape[-1] >= _LEAST_DEPTH) != 0
+    return provably(out.shape[-1] == 1) and out.is_float and possibly(x.shape[-1] >= _LEAST_DEPTH)
 
 
 def _dot(op: DotOp) -> Tensor | None:
@@ -41,10 +42,12 @@ def _dot(op: DotOp) -> Tensor | None:
 
 
 def _conv(op: ConvOp) -> Tensor | None:
-    is_pointwise = (*op.filter.shape[:2], *op.strides) == (1, 1, 1, 1)
+    is_pointwise = provably_same((*op.filter.shape[:2], *op.strides), (1, 1, 1, 1))
     if is_pointwise and _is_narrow(op.x, op.out):
         return _as_sum(op.x, flat(op.filter), op.out)
-    is_thin = (op.out.shape[3] <= _MOST_COLUMNS) == 1 and (op.x.shape[3] >= 2 * _LEAST_DEPTH) == 1
+    is_thin = provably(op.out.shape[3] <= _MOST_COLUMNS) and provably(
+        op.x.shape[3] >= 2 * _LEAST_DEPTH
+    )
     taps = math.prod(op.geometry.sizes)
     if is_thin and op.out.dtype.itemsize >= 4 and op.strides == (1, 1) and 1 < taps <= _MOST_TAPS:
         return _tap_by_tap(op)
@@ -53,7 +56,7 @@ def _conv(op: ConvOp) -> Tensor | None:
 
 def _tap_by_tap(op: ConvOp) -> Tensor:
     (image, low, high), (height, width, depth, columns) = unpadded(op.x), op.filter.shape
-    if (low[3], high[3]) != (0, 0):
+    if not provably_same((low[3], high[3]), (0, 0)):
         image, low, high = op.x, (0,) * 4, (0,) * 4
     matrix = reshape(transpose(op.filter, (2, 0, 1, 3)), (depth, height * width * columns))
     products, (down, across) = prim.pad(prim.dot(image, matrix), low, high, 0), op.dilations

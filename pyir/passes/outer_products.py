@@ -12,6 +12,7 @@ from iree.compiler import ir
 from dialects_td import dtypes, extents, structure, values
 from dialects_td.analysis import Analysis, analyse
 from dialects_td.builder import IRBuilder, defining_op
+from dialects_td.extents import possibly, provably
 from dialects_td.ops.arithmetic import AddOp
 from dialects_td.ops.control_flow import WhileOp, loop, when
 from dialects_td.ops.linear import DotOp, swap_last
@@ -57,8 +58,8 @@ def _find(op: WhileOp, position: int, target: IRBuilder) -> _Sum | None:
     if not product or product.out.type != total.type or not total.type.has_static_shape:
         return None
     is_alone = _only_user(term.ir) and _only_user(following) and product.operation.block == op.body
-    is_large = product.out.rank == 2 and (product.out.size >= _SMALLEST_TOTAL) == 1
-    may_be_thin = (product.y.shape[0] <= _THIN) != 0
+    is_large = product.out.rank == 2 and provably(product.out.size >= _SMALLEST_TOTAL)
+    may_be_thin = possibly(product.y.shape[0] <= _THIN)
     return _Sum(position, product) if is_alone and is_large and may_be_thin else None
 
 

@@ -9,6 +9,7 @@ import optree
 from dialects_td import dtypes, values
 from dialects_td.builder import Builder
 from dialects_td.errors import IRError
+from dialects_td.extents import provably_same
 from dialects_td.ops import control_flow
 from dialects_td.promotion import as_tensor
 from dialects_td.registry import pd
@@ -30,7 +31,7 @@ def _like(x: Value, other: Value, mark: int) -> Value:
     if x.dtype != other.dtype or not other.is_weak:
         x = x.astype(other.dtype)
         x.is_weak = other.is_weak
-    is_known = other.copy(mark).shape == other.shape
+    is_known = provably_same(other.copy(mark).shape, other.shape)
     return pd.expand(x, other.shape) if x.rank == 0 and other.rank and is_known else x
 
 

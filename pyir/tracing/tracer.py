@@ -34,6 +34,8 @@ def caller() -> ir.Location:
 
 
 class Tracer(IRBuilder):
+    traces = True
+
     def __init__(self, body: ir.Block) -> None:
         super().__init__()
         self.body = body
