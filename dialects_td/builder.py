@@ -190,9 +190,22 @@ class IRBuilder(Builder):
                 yield
         finally:
             self._memo = memo
-            for ir_value in structure.values(block):
-                if (value := self.facts.pop(ir_value, None)) is not None and value.ir == ir_value:
-                    value.ir = None
+            self._forget(block)
+
+    def _forget(self, block: ir.Block) -> None:
+        for ir_value in structure.values(block):
+            if (value := self.facts.pop(ir_value, None)) is not None and value.ir == ir_value:
+                value.ir = None
+
+    def discard(self, operation: ir.Operation) -> None:
+        """Erase an op without results, and forget what its regions define."""
+        blocks = set(structure.blocks(operation))
+        for block in list(blocks):
+            blocks.update(inner for op in structure.walk(block) for inner in structure.blocks(op))
+            self._forget(block)
+        # MLIR may give the address of a block to a new one.
+        self._memo = {key: x for key, x in self._memo.items() if key[0] not in blocks}
+        structure.erase(operation)
 
     def emit_as_is(self, op: Op, results: Sequence[Value]) -> Sequence[Value]:
         operands = {}
