@@ -64,6 +64,9 @@ class Op:
     has_vjp: ClassVar[bool] = False
     # The operands that the builder brings to a common dtype.
     promoted: ClassVar[tuple[str, ...]] = ()
+    # The builder's defaults, where Paddle's API differs from its IR. A field's own default is what
+    # an absent attribute means.
+    api_defaults: ClassVar[Mapping[str, Any]] = {}
 
     def __init_subclass__(
         cls,
@@ -77,7 +80,7 @@ class Op:
         cls.fields = inherited | {
             key: parse_field(key, annotation, vars(cls).get(key, REQUIRED))
             for key, annotation in inspect.get_annotations(cls).items()
-            if getattr(annotation, "__origin__", None) is not ClassVar
+            if getattr(annotation, "__origin__", annotation) is not ClassVar
         }
         cls.operand_fields, cls.attribute_fields, cls.result_fields, cls.region_fields = (
             [field for field in cls.fields.values() if field.role == role]
@@ -149,10 +152,33 @@ class Op:
         names = [field.name for field in cls.operand_fields + cls.attribute_fields]
         if len(positional) > len(names):
             raise IRError(f"takes {len(names)} arguments, not {len(positional)}", cls.op_name)
-        given = dict(zip(names, positional, strict=False)) | named
+        given = dict(zip(names, positional, strict=False))
+        if repeated := given.keys() & named.keys():
+            raise IRError(f"got {min(repeated)} twice", cls.op_name)
+        if unknown := named.keys() - names:
+            raise IRError(f"there is no operand or attribute {min(unknown)}", cls.op_name)
+        given = {name: x for name, x in (given | named).items() if x is not None}
+        return cls._emit(cls.from_api(cls._converted({**cls.api_defaults, **given})), like)
+
+    @classmethod
+    def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """The fields that Paddle's API makes of a caller's arguments. `None` counts as omitted."""
+        return given
+
+    @classmethod
+    def promote(cls, *operands: Any) -> list[Tensor]:
+        return promote(*operands)
+
+    @classmethod
+    def _converted(cls, given: dict[str, Any]) -> dict[str, Any]:
         if cls.promoted and all(name in given for name in cls.promoted):
-            given.update(zip(cls.promoted, promote(*map(given.get, cls.promoted)), strict=True))
-        op = cls(given | {k: cls.fields[k].convert(v) for k, v in given.items() if k in names})
+            promoted = cls.promote(*map(given.get, cls.promoted))
+            given.update(zip(cls.promoted, promoted, strict=True))
+        return {name: cls.fields[name].convert(x) for name, x in given.items()}
+
+    @classmethod
+    def _emit(cls, given: dict[str, Any], like: Sequence[Value] = ()) -> Any:
+        op = cls(given)
         op.__dict__["declared"] = tuple(like)
         results = current().emit(op)
         op._pass_on(results)
@@ -181,7 +207,8 @@ class Op:
     def rebuild(self, **changes: Any) -> Any:
         """Emit this op again, with some fields changed."""
         fields = self.operand_fields + self.attribute_fields
-        return self.build(**{field.name: getattr(self, field.name) for field in fields} | changes)
+        given = {field.name: getattr(self, field.name) for field in fields}
+        return self._emit(self._converted(given | changes))
 
     @classmethod
     def create(

@@ -163,7 +163,11 @@ class Field:
 
     def convert(self, given: Any) -> Any:
         """Turn a builder's numbers and NumPy arrays into what the field takes."""
-        return self.kind.convert(given) if self.role == "operand" else _to_python(given)
+        if self.role == "operand":
+            return self.kind.convert(given)
+        given = _to_python(given)
+        is_list = self.kind is ATTRIBUTE_KINDS[tuple[int, ...]] and self.name in ("axis", "axes")
+        return [given] if is_list and isinstance(given, int) else given
 
     def accept(self, given: Any) -> Any:
         """Check an operand or an attribute, and return it as rules see it."""

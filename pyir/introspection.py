@@ -4,6 +4,7 @@ Each function takes an op's name (`pd.add`, or just `add`), its builder, or an o
 """
 
 import inspect
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -77,13 +78,14 @@ def op_names() -> list[str]:
 def op_info(op: Any) -> OpInfo:
     found = _declaration(op)
     is_composite = found.defines("decompose")
+    defaults = found.api_defaults
     is_lowered = any(base in LOWERINGS for base in found.__mro__)
     return OpInfo(
         name=found.op_name,
         summary=" ".join((inspect.getdoc(found) or "").split()),
-        inputs=tuple(map(_field_info, found.operand_fields)),
-        attributes=tuple(map(_field_info, found.attribute_fields)),
-        outputs=tuple(map(_field_info, found.result_fields)),
+        inputs=tuple(_field_info(field, defaults) for field in found.operand_fields),
+        attributes=tuple(_field_info(field, defaults) for field in found.attribute_fields),
+        outputs=tuple(_field_info(field, {}) for field in found.result_fields),
         regions=tuple(field.name for field in found.region_fields),
         traits=tuple(trait.name for trait in Trait if trait in found.traits),
         in_place=dict(found.in_place_map),
@@ -97,11 +99,12 @@ def op_info(op: Any) -> OpInfo:
     )
 
 
-def _field_info(field: Field) -> FieldInfo:
-    is_required = field.default is REQUIRED
+def _field_info(field: Field, defaults: Mapping[str, Any]) -> FieldInfo:
+    default = defaults.get(field.name, field.default)
+    is_required = default is REQUIRED
     kind = " or ".join(map(repr, field.choices)) or field.description
     is_setting = getattr(field.kind, "is_setting", False)
-    default = None if is_required else field.default
+    default = None if is_required else default
     return FieldInfo(field.name, kind, is_required, default, field.is_variadic, is_setting)
 
 

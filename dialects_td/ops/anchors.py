@@ -1,6 +1,7 @@
 """The boxes from which detectors start, and their levels in a feature pyramid."""
 
 import math
+from typing import ClassVar
 
 from dialects_td import dtypes, extents
 from dialects_td.builder import require, same
@@ -39,6 +40,8 @@ class PriorBoxOp(PdOp, name="prior_box", traits=[ForwardOnly]):
     min_max_aspect_ratios_order: bool = False
     out: Result[Tensor]
     var: Result[Tensor]
+
+    api_defaults: ClassVar = {"aspect_ratios": (1.0,), "flip": False, "clip": False}
 
     def decompose(self) -> tuple[Tensor, Tensor]:
         require_rank(self.input, "input", 4)

@@ -7,7 +7,7 @@ by Bluestein's identity.
 
 import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import ClassVar, Literal
 
 from dialects_td import dtypes, extents
 from dialects_td.builder import require, same
@@ -194,6 +194,8 @@ class FftC2rOp(Transform, name="fft_c2r"):
     """The real Fourier transform of a spectrum that lacks its mirror image along the last axis."""
 
     last_dim_size: int = 0
+
+    api_defaults: ClassVar = {"forward": False}
 
     def decompose(self) -> Tensor:
         *others, last = self.chosen

@@ -62,7 +62,7 @@ class GatherOp(PrimOp, name="gather"):
         order = _to_front(self.x, self.axis, len(self.indices))
 
         def add_to(total: Tensor) -> Tensor:
-            updates = transpose(dout, _to_front(dout, self.axis, batch_rank))
+            updates = transpose(dout.astype(total.dtype), _to_front(dout, self.axis, batch_rank))
             added = prim.scatter(transpose(total, order), updates, self.indices, accumulate=True)
             return transpose(added, inverse(order))
 

@@ -1,6 +1,7 @@
 """Paddle's ops that rearrange a tensor."""
 
 from itertools import accumulate
+from typing import ClassVar
 
 from dialects_td import extents
 from dialects_td.builder import require, same
@@ -71,6 +72,8 @@ class FlattenOp(Unary, name="flatten"):
 
     start_axis: int = 1
     stop_axis: int = 1
+
+    api_defaults: ClassVar = {"start_axis": 0, "stop_axis": -1}
 
     def decompose(self) -> Tensor:
         shape = self.x.shape

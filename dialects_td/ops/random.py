@@ -4,7 +4,7 @@ So the values depend on the seed and on the order of the ops, but not on threads
 """
 
 import math
-from typing import Literal
+from typing import ClassVar, Literal
 
 from dialects_td import dtypes
 from dialects_td.builder import require
@@ -97,6 +97,8 @@ class UniformOp(Random, name="uniform"):
     max: Number = 1.0
     dtype: DType = dtypes.FLOAT32
     seed: int = 0
+
+    api_defaults: ClassVar = {"min": 0.0}
 
     def decompose(self) -> Tensor:
         unit = Draws(self.seed).unit(self.shape, self.dtype)
@@ -231,6 +233,8 @@ class UniformInplaceOp(Refill, name="uniform_inplace"):
     diag_step: int = 0
     diag_val: float = 1.0
 
+    api_defaults: ClassVar = {"min": 0.0}
+
     def decompose(self) -> Tensor:
         if self.diag_num:
             raise Unsupported(f"diag_num must be 0, not {self.diag_num}")
@@ -297,6 +301,8 @@ class DropoutOp(PdOp, name="dropout", traits=[CustomVjp], has_effects=True):
     fix_seed: bool = False
     out: Result[Tensor]
     mask: Result[Tensor]
+
+    api_defaults: ClassVar = {"p": 0.5, "mode": "upscale_in_train"}
 
     def decompose(self) -> tuple[Tensor, Tensor]:
         x, is_upscaled = self.x, self.mode == "upscale_in_train"

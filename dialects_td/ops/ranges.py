@@ -81,6 +81,8 @@ class LogspaceOp(Creation, name="logspace"):
     base: Tensor
     dtype: DType = dtypes.FLOAT32
 
+    api_defaults: ClassVar = {"base": 10.0}
+
     def decompose(self) -> Tensor:
         base = scalar(self.base, self.dtype).astype(dtypes.FLOAT64)
         return (base ** _spaced(self.start, self.stop, self.num, self.dtype)).astype(self.dtype)

@@ -4,6 +4,7 @@ import itertools
 import math
 import operator
 from functools import reduce as fold
+from typing import ClassVar
 
 from dialects_td import dtypes, extents
 from dialects_td.builder import require, same
@@ -104,6 +105,8 @@ class RoiAlignOp(RegionPooling, name="roi_align"):
 
     sampling_ratio: int = -1
     aligned: bool = False
+
+    api_defaults: ClassVar = {"aligned": True}
 
     def decompose(self) -> Tensor:
         images, sides = self.images(), self.sides()

@@ -1,5 +1,7 @@
 """Ops that repeat the elements of a tensor."""
 
+from typing import Any
+
 from dialects_td import dtypes, extents
 from dialects_td.builder import same
 from dialects_td.declaration import Cotangents, PdOp
@@ -112,7 +114,14 @@ def _require_output_size(total: Extent, output_size: int) -> Extent:
     return total if output_size <= 0 else same(total, output_size, message)
 
 
-class RepeatInterleaveOp(Unary, name="repeat_interleave"):
+class Repetition(Unary):
+    @classmethod
+    def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Without an axis, each element is repeated, and the result is a list."""
+        return given if "axis" in given or "x" not in given else given | {"x": flat(given["x"])}
+
+
+class RepeatInterleaveOp(Repetition, name="repeat_interleave"):
     """Repeats each slice along `axis`, `repeats` times in a row."""
 
     repeats: int
@@ -126,7 +135,7 @@ class RepeatInterleaveOp(Unary, name="repeat_interleave"):
         return reshape(broadcast_to(unsqueeze(x, axis + 1), shape), with_axis(x.shape, axis, total))
 
 
-class RepeatEachOp(Unary, name="repeat_interleave_with_tensor_index"):
+class RepeatEachOp(Repetition, name="repeat_interleave_with_tensor_index"):
     """Repeats each slice along `axis` as often as its entry in `repeats` says."""
 
     repeats: Tensor

@@ -1,5 +1,7 @@
 """Ops that depend on the order of elements: arg-extrema, sorting and searching."""
 
+from typing import Any
+
 from dialects_td import dtypes
 from dialects_td.builder import require
 from dialects_td.declaration import ForwardOnly, PdOp
@@ -30,6 +32,11 @@ class ArgExtremum(Unary, traits=[ForwardOnly]):
     keepdims: bool = False
     flatten: bool = False
     dtype: DType = dtypes.INT64
+
+    @classmethod
+    def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Without an axis, the position counts all elements."""
+        return {"flatten": "axis" not in given} | given
 
     def position(self, kind: str) -> Tensor:
         x, axis = lines_of(self.x, self.axis, self.flatten)

@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import ClassVar, Self
 
 from dialects_td import dtypes, extents
 from dialects_td.declaration import ForwardOnly, PdOp
@@ -111,6 +111,8 @@ class NmsOp(PdOp, name="nms", traits=[ForwardOnly]):
     x: Tensor
     threshold: float = 1.0
     out: Result[Tensor]
+
+    api_defaults: ClassVar = {"threshold": 0.3}
 
     def decompose(self) -> Tensor:
         def measure(first: Tensor, second: Tensor) -> Tensor:
@@ -308,6 +310,15 @@ class GenerateProposalsOp(PdOp, name="generate_proposals", traits=[ForwardOnly])
     rpn_rois: Result[Tensor]
     rpn_roi_probs: Result[Tensor]
     rpn_rois_num: Result[Tensor]
+
+    api_defaults: ClassVar = {
+        "pre_nms_top_n": 6000,
+        "post_nms_top_n": 1000,
+        "nms_thresh": 0.5,
+        "min_size": 0.1,
+        "eta": 1.0,
+        "pixel_offset": False,
+    }
 
     def infer(self) -> tuple[Tensor, Tensor, Tensor]:
         for name, rank in [("scores", 4), ("bbox_deltas", 4), ("im_shape", 2)]:
