@@ -14,23 +14,32 @@ from dialects_td.current import BUILDER, current
 from dialects_td.declaration import ALIAS, Op
 from dialects_td.errors import IRError
 from dialects_td.extents import Extent, possibly, provably
+from dialects_td.messages import Message, Part, as_text, blanks, compose
 from dialects_td.registry import DECLARATIONS, builtin, declaration_of, pd, prim
 from dialects_td.values import Dimension, Tensor, Value, Vector
 
 OpT = TypeVar("OpT", bound=Op)
 
 
-def require(condition: Extent, message: str) -> None:
-    """Fail now if `condition` is false, and at run time if it turns out to be."""
+def require(condition: Extent, *message: Part) -> None:
+    """Fail now if `condition` is false, and at run time if it turns out to be.
+
+    The message is made of texts, extents and shapes.
+    """
     if not possibly(condition):
-        raise IRError(message)
+        raise IRError(as_text(*message))
+    require_in_call(condition, *message)
+
+
+def require_in_call(condition: Extent, *message: Part) -> None:
+    """Fail only if a call gets here. For conditions on elements, which are known for some sizes."""
     if not provably(condition):
-        current().check(condition, message)
+        current().check(condition, compose(*message))
 
 
-def same(a: Extent, b: Extent, message: str) -> Extent:
+def same(a: Extent, b: Extent, *message: Part) -> Extent:
     """Require two extents to be equal, and return the one about which more is known."""
-    require(extents.equal(a, b), message)
+    require(a == b, *message, " (", a, " is not ", b, ")")
     return b if isinstance(b, int) else a
 
 
@@ -82,7 +91,7 @@ class Builder:
     def emit(self, op: Op) -> Sequence[Value]:
         return as_list(op.infer() if op.defines("infer") else op.decompose())
 
-    def check(self, condition: Extent, message: str) -> None:
+    def check(self, condition: Extent, message: Message) -> None:
         """Handle a condition that only run time can decide."""
 
     def read(self, operation: ir.Operation) -> Op | None:
@@ -225,8 +234,12 @@ class IRBuilder(Builder):
             return given
         return value if isinstance(value, Value) else emit(value)
 
-    def check(self, condition: Extent, message: str) -> None:
-        self.once(("check", condition), lambda: prim.check(self.integer(condition), message))
+    def check(self, condition: Extent, message: Message) -> None:
+        def emit() -> None:
+            numbers = [self.integer(n) for n in message if not isinstance(n, str)]
+            prim.check(self.integer(condition), numbers, as_text(*message), blanks(message))
+
+        self.once(("check", condition), emit)
 
     def integer(self, extent: Extent) -> Tensor:
         return self.once("integers", lambda: _TensorEvaluator(self))(extent)

@@ -33,6 +33,8 @@ T = TypeVar("T")
 UNBOUNDED: Bounds = (-math.inf, math.inf)
 NONNEGATIVE: Bounds = (0, math.inf)
 
+_MOST_RECURSION = 32
+
 _serials = itertools.count()
 
 
@@ -257,17 +259,20 @@ def bounds(extent: Extent) -> Bounds:
     return extent.bounds if isinstance(extent, Symbolic) else (extent, extent)
 
 
+def atoms(extent: Extent) -> frozenset[Atom]:
+    return extent.atoms if isinstance(extent, Symbolic) else frozenset()
+
+
 def leaves(extent: Extent) -> frozenset[Leaf]:
     found: set[Leaf] = set()
-    for atom in extent.atoms if isinstance(extent, Symbolic) else ():
+    for atom in atoms(extent):
         found |= atom.leaves if isinstance(atom, Application) else {atom}  # type: ignore[arg-type]
     return frozenset(found)
 
 
 def depth(extent: Extent) -> int:
     """How deeply applications nest."""
-    atoms = extent.atoms if isinstance(extent, Symbolic) else ()
-    return max((atom.depth for atom in atoms if isinstance(atom, Application)), default=0)
+    return max((atom.depth for atom in atoms(extent) if isinstance(atom, Application)), default=0)
 
 
 def as_atom(extent: Extent) -> Atom | None:
@@ -317,10 +322,10 @@ def _floor_divide(a: Extent, b: Extent) -> Extent:
 
 def _cancel(monomial: Monomial, factor: int, divisor: Symbolic) -> Monomial | None:
     """The atoms that remain when `divisor` is one term that divides the given one."""
-    (atoms, k), *others = divisor.terms.items()
-    if others or factor % k or Counter(atoms) - Counter(monomial):
+    (common, k), *others = divisor.terms.items()
+    if others or factor % k or Counter(common) - Counter(monomial):
         return None
-    return tuple((Counter(monomial) - Counter(atoms)).elements())
+    return tuple((Counter(monomial) - Counter(common)).elements())
 
 
 def _nonnegative(a: Extent) -> Extent:
@@ -356,8 +361,21 @@ def maximum(a: Extent, b: Extent) -> Extent:
     low, high = bounds(a - b)
     if low >= 0 or high <= 0:
         return a if low >= 0 else b
+    if isinstance(b, int) and (unclamped := _without_floor(a, b)) is not None:
+        return maximum(unclamped, b)
     lows, highs = zip(bounds(a), bounds(b), strict=True)
     return _apply("maximum", _ordered([a, b]), (max(lows), max(highs)))
+
+
+def _without_floor(a: Extent, floor: int) -> Extent | None:
+    """`x + k`, if `a` is `max(x, c) + k` and `c + k` is at most `floor`."""
+    offset = terms(a).get((), 0)
+    inner = as_atom(a - offset)
+    if isinstance(inner, Application) and inner.kind == "maximum":
+        c, x = inner.operands  # A constant sorts first.
+        if isinstance(c, int) and c + offset <= floor and bounds(x)[0] > -math.inf:
+            return x + offset
+    return None
 
 
 def minimum(a: Extent, b: Extent) -> Extent:
@@ -436,9 +454,23 @@ class Evaluator(ABC, Generic[T]):
 
     def __call__(self, extent: Extent) -> T:
         if extent not in self._known:
+            if depth(extent) > _MOST_RECURSION:
+                self._work_upwards(extent)
             is_constant = isinstance(extent, int)
             self._known[extent] = self.constant(int(extent)) if is_constant else self._sum(extent)
         return self._known[extent]
+
+    def _work_upwards(self, extent: Extent) -> None:
+        """Compute the applications in `extent`, inner ones first, so that no call nests deeply."""
+        found: set[Application] = set()
+        pending = [extent]
+        while pending:
+            for atom in atoms(pending.pop()):
+                if isinstance(atom, Application) and atom not in found and atom not in self._known:
+                    found.add(atom)
+                    pending += atom.operands
+        for atom in sorted(found):
+            self._atom(atom)
 
     def _sum(self, extent: Extent) -> T:
         items = sorted(terms(extent).items(), key=lambda item: (not item[0], item[0]))

@@ -4,12 +4,15 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from dialects_td import dtypes, extents
-from dialects_td.builder import require, same
+from dialects_td.builder import require, require_in_call
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError
 from dialects_td.extents import Extent, Shape, possibly, provably, provably_same
+from dialects_td.messages import Part, listed
 from dialects_td.registry import pd, prim
 from dialects_td.values import Tensor, scalar, static
+
+_SIGN = -(2**63)
 
 
 def axis_of(axis: Extent, rank: int) -> int:
@@ -43,10 +46,16 @@ def common_dtype(*tensors: Tensor) -> DType:
     return tensors[0].dtype
 
 
+def agreed(a: Shape, b: Shape, *message: Part) -> Shape:
+    """Require two shapes to be equal, and return what is known of them together."""
+    require(len(a) == len(b), *message)
+    for m, n in zip(a, b, strict=True):
+        require(m == n, *message)
+    return tuple(n if isinstance(n, int) else m for m, n in zip(a, b, strict=True))
+
+
 def same_shape(a: Shape, b: Shape, what: str) -> Shape:
-    message = f"{what} must have the same shape, not {list(a)} and {list(b)}"
-    require(int(len(a) == len(b)), message)
-    return tuple(same(m, n, message) for m, n in zip(a, b, strict=True))
+    return agreed(a, b, f"{what} must have the same shape, not ", *listed(tuple(a), tuple(b)))
 
 
 def broadcast_shapes(*shapes: Shape) -> Shape:
@@ -56,9 +65,8 @@ def broadcast_shapes(*shapes: Shape) -> Shape:
         for axis, n in enumerate(shape, rank - len(shape)):
             m = result[axis]
             if possibly(m != n) and possibly(m != 1) and possibly(n != 1):
-                agree = extents.any_of(*(extents.equal(*pair) for pair in [(m, n), (m, 1), (n, 1)]))
-                listed = " and ".join(str(list(shape)) for shape in shapes)
-                require(agree, f"the shapes {listed} do not broadcast")
+                agree = extents.any_of(m == n, m == 1, n == 1)
+                require(agree, "the shapes ", *listed(*map(tuple, shapes)), " do not broadcast")
             result[axis] = extents.broadcast(m, n)
     return tuple(result)
 
@@ -162,9 +170,13 @@ def wrap(index: Extent, extent: Extent) -> Extent:
     return index + (index < 0) * extent
 
 
-def check(condition: Tensor, message: str) -> None:
+def check(condition: Tensor, *message: Part) -> None:
     """Fail at run time unless every element of `condition` is true."""
-    require(reduce(condition, "min", range(condition.rank), keep=False).extent, message)
+    require_in_call(reduce(condition, "min", range(condition.rank), keep=False).extent, *message)
+
+
+def out_of_range(index: Extent, extent: Extent) -> tuple[Part, ...]:
+    return "an index is out of range: ", index, " for the extent ", extent
 
 
 def checked_index(index: Tensor, extent: Extent, wraps: bool = True) -> Tensor:
@@ -172,7 +184,16 @@ def checked_index(index: Tensor, extent: Extent, wraps: bool = True) -> Tensor:
     if index.is_float or index.dtype == dtypes.BOOL:
         raise IRError(f"an index must be an integer, not {index.type}")
     index = index.astype(dtypes.INT64)
-    check((index >= (-extent if wraps else 0)) & (index < extent), "an index is out of range")
+    lowest = -extent if wraps else 0
+    if provably(index.size == 1):
+        culprit = reshape(index, ()).extent
+        is_valid = extents.all_of(culprit >= lowest, culprit < extent)
+    else:
+        # One reduction finds a bad index: the largest as an unsigned number, or 0 if there is none.
+        bad = where((index >= lowest) & (index < extent), 0, index)
+        culprit = (reduce(bad ^ _SIGN, "max", range(index.rank), keep=False) ^ _SIGN).extent
+        is_valid = extents.all_of(culprit == 0, extents.any_of(extent > 0, index.size == 0))
+    require_in_call(is_valid, *out_of_range(culprit, extent))
     return where(index < 0, index + extent, index) if wraps else index
 
 

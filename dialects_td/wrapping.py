@@ -54,6 +54,10 @@ def less_than(a: Extent, b: Extent) -> Extent:
     return a < b if fits(b - a - 1) else extents.less_than(a, b)
 
 
+def at_most(a: Extent, b: Extent) -> Extent:
+    return a <= b if fits(b - a) else extents.less_than(b, a) == 0
+
+
 def _scale(extent: Extent) -> float:
     return sum(abs(k) * _scale_of_product(atoms) for atoms, k in extents.terms(extent).items())
 

@@ -10,6 +10,7 @@ from dialects_td import extents, locations, structure
 from dialects_td.builder import IRBuilder
 from dialects_td.declaration import Op
 from dialects_td.extents import Extent, Leaf, Shape, possibly, provably
+from dialects_td.messages import Message
 from dialects_td.values import Dimension, Tensor
 from lowering import elements, scalar, structured
 from lowering.indices import IndexEvaluator, to_index
@@ -46,8 +47,9 @@ class _HostIntegers(IndexEvaluator):
         self.read = read
         self.anchor = ir.Operation.create("pyir.anchor", ip=ir.InsertionPoint.at_block_begin(block))
 
-    def place(self, extent: Extent) -> ir.InsertionPoint:
-        sources = (structure.producer(leaf.source.ir) for leaf in extents.leaves(extent))
+    def place(self, *needed: Extent) -> ir.InsertionPoint:
+        leaves = (leaf for extent in needed for leaf in extents.leaves(extent))
+        sources = (structure.producer(leaf.source.ir) for leaf in leaves)
         is_early = all(source is None or source.block != self.block for source in sources)
         return ir.InsertionPoint(self.anchor) if is_early else ir.InsertionPoint.current
 
@@ -110,12 +112,14 @@ class LinalgBuilder(IRBuilder):
     def sizes(self, shape: Iterable[Extent]) -> list[Size]:
         return [n if isinstance(n, int) else self.index(n).value for n in shape]
 
-    def check(self, condition: Extent, message: str) -> None:
+    def check(self, condition: Extent, message: Message) -> None:
         def emit() -> None:
-            with self._integers.place(condition):
+            numbers = [part for part in message if not isinstance(part, str)]
+            with self._integers.place(condition, *numbers):
                 place = locations.describe(ir.Location.current)
-                text = f"{place}: {message}" if place else message
-                structured.check(self._integers.truth(condition), text)
+                parts = [part if isinstance(part, str) else self.index(part) for part in message]
+                holds = self._integers.truth(condition)
+                structured.check(holds, [f"{place}: " if place else "", *parts])
 
         self.once(("check", condition), emit)
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from dialects_td import dtypes, extents
-from dialects_td.current import current
+from dialects_td.builder import require_in_call
 from dialects_td.declaration import Cotangents, ForwardOnly, PdOp, declare_in_place
 from dialects_td.dtypes import DType
-from dialects_td.extents import Extent, provably
+from dialects_td.extents import Extent
 from dialects_td.fields import Number, Result
 from dialects_td.ops.elementwise import (
     Binary,
@@ -75,8 +75,7 @@ class Division(Binary, Elementwise):
             is_valid = extents.all_of(*(divisor != 0 for divisor in y.contents.flat))
         else:
             is_valid = pd.all(y.differs(0)).extent
-        if not provably(is_valid):
-            current().check(extents.any_of(is_valid, x.size == 0), "integer division by zero")
+        require_in_call(extents.any_of(is_valid, x.size == 0), "integer division by zero")
 
 
 def _by_positive(function: Any) -> Any:

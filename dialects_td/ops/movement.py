@@ -11,20 +11,22 @@ from dialects_td.builder import defining_op, require
 from dialects_td.cotangents import Sparse
 from dialects_td.declaration import Cotangents, PdOp, PrimOp, declare_in_place
 from dialects_td.errors import IRError
-from dialects_td.extents import Extent, Shape, provably, provably_same
+from dialects_td.extents import Extent, Shape, possibly, provably, provably_same
 from dialects_td.fields import Int, Ints, Number, Result, Tensors
+from dialects_td.messages import listed
 from dialects_td.ops.creation import IotaOp
 from dialects_td.registry import prim
 from dialects_td.tensors import (
+    agreed,
     axis_of,
     common_dtype,
     full,
     inverse,
     narrow,
+    out_of_range,
     reduce,
     require_length,
     reshape,
-    same_shape,
     sum_like,
     transpose,
     with_axis,
@@ -39,7 +41,7 @@ def _moved(x: Tensor, shape: Shape, move: Callable[[Contents], Any]) -> Tensor:
 
 def _require_valid(shape: Shape) -> None:
     for extent in shape:
-        require(extent >= 0, f"the shape {list(shape)} has a negative extent")
+        require(extent >= 0, "the shape ", shape, " has a negative extent")
 
 
 class ReshapeOp(PrimOp, name="reshape"):
@@ -52,18 +54,16 @@ class ReshapeOp(PrimOp, name="reshape"):
     def infer(self) -> Tensor:
         _require_valid(self.shape)
         is_equal = extents.equal(self.x.size, extents.product(self.shape))
-        require(is_equal, f"cannot reshape {list(self.x.shape)} to {list(self.shape)}")
+        require(is_equal, "cannot reshape ", self.x.shape, " to ", self.shape)
         return _moved(self.x, self.shape, lambda known: known.reshape(self.shape))
 
     def simplify(self) -> Tensor | None:
         if provably_same(self.shape, self.x.shape):
             return self.x
         inner = defining_op(self.x, ReshapeOp)
-        return (
-            reshape(inner.x, self.shape)
-            if inner and provably(inner.x.size == self.x.size)
-            else None
-        )
+        if inner is None or possibly(inner.x.size != self.x.size):
+            return None
+        return reshape(inner.x, self.shape)
 
     def vjp(self, dout: Tensor) -> Cotangents:
         return {"x": lambda: reshape(dout, self.x.shape)}
@@ -78,12 +78,10 @@ class BroadcastOp(PrimOp, name="broadcast"):
 
     def infer(self) -> Tensor:
         _require_valid(self.shape)
-        message = f"cannot broadcast {list(self.x.shape)} to {list(self.shape)}"
-        require(int(self.x.rank <= len(self.shape)), message)
+        message = "cannot broadcast ", self.x.shape, " to ", self.shape
+        require(self.x.rank <= len(self.shape), *message)
         for extent, wanted in zip(self.x.shape[::-1], self.shape[::-1], strict=False):
-            require(
-                extents.any_of(extents.equal(extent, wanted), extents.equal(extent, 1)), message
-            )
+            require(extents.any_of(extent == wanted, extent == 1), *message)
         return _moved(self.x, self.shape, lambda known: np.broadcast_to(known, self.shape))  # type: ignore[arg-type]
 
     def simplify(self) -> Tensor | None:
@@ -143,8 +141,10 @@ def _require_window(x: Tensor, starts: Shape, sizes: Shape, steps: Shape) -> Non
         require_length(entries, name, x.rank)
     _require_valid(sizes)
     for extent, start, size, step in zip(x.shape, starts, sizes, steps, strict=True):
-        fits = extents.all_of(start >= 0, step >= 1, start + (size - 1) * step < extent)
-        require(extents.any_of(fits, extents.equal(size, 0)), "an index is out of range")
+        last = start + (size - 1) * step
+        fits = extents.all_of(start >= 0, step >= 1, last < extent)
+        culprit = start if provably(size == 1) else extents.select(start < 0, start, last)
+        require(extents.any_of(fits, size == 0), *out_of_range(culprit, extent))
 
 
 class SliceOp(PrimOp, name="slice"):
@@ -165,10 +165,9 @@ class SliceOp(PrimOp, name="slice"):
         return _moved(self.x, self.sizes, lambda known: known[(*window, ...)])
 
     def simplify(self) -> Tensor | None:
-        if provably_same(self.sizes, self.x.shape) and all(
-            provably(start == 0) for start in self.starts
-        ):
-            return self.x if all(provably(step == 1) for step in self.steps) else None
+        x = self.x
+        if provably_same((self.starts, self.sizes), ((0,) * x.rank, x.shape)):
+            return x if provably_same(self.steps, (1,) * x.rank) else None
         # Paddle writes `for i in range(n)` as slices of an `arange`.
         if iota := defining_op(self.x, IotaOp):
             _require_window(self.x, self.starts, self.sizes, self.steps)
@@ -178,7 +177,8 @@ class SliceOp(PrimOp, name="slice"):
 
     def vjp(self, dout: Tensor) -> Cotangents:
         def add_to(total: Tensor) -> Tensor:
-            return prim.update_slice(total, dout, self.starts, self.steps, accumulate=True)
+            update = dout.astype(total.dtype)
+            return prim.update_slice(total, update, self.starts, self.steps, accumulate=True)
 
         return {"x": lambda: Sparse(add_to)}
 
@@ -223,7 +223,7 @@ class PadOp(PrimOp, name="pad"):
         for name, widths in (("low", self.low), ("high", self.high)):
             require_length(widths, name, self.x.rank)
             for width in widths:
-                require(width >= 0, "padding must not be negative")
+                require(width >= 0, "padding must not be negative, not ", width)
         shape = [sum(parts) for parts in zip(self.low, self.x.shape, self.high, strict=True)]
         return Tensor(self.x.dtype, shape)
 
@@ -261,10 +261,12 @@ class ConcatOp(PdOp, name="concat"):
         dtype, axis = common_dtype(*self.x), self.along
         if any(part.rank != self.x[0].rank or part.rank == 0 for part in self.x):
             raise IRError(f"the parts must have one rank above 0, not {list(self.x)}")
-        shape = with_axis(self.x[0].shape, axis, 0)
+        first = self.x[0].shape
+        shape = with_axis(first, axis)
         for part in self.x[1:]:
-            shape = same_shape(shape, with_axis(part.shape, axis, 0), "off the axis, the parts")
-        shape = with_axis(shape, axis, self.offsets[-1])
+            reason = f"but for axis {axis}, the parts must have the same shape, not "
+            shape = agreed(shape, with_axis(part.shape, axis), reason, *listed(first, part.shape))
+        shape = (*shape[:axis], self.offsets[-1], *shape[axis:])
         known = [part.contents for part in self.x if part.contents is not None]
         return Tensor(
             dtype, shape, np.concatenate(known, axis) if len(known) == len(self.x) else None

@@ -1,6 +1,9 @@
 """Extents as run-time values, and run-time checks."""
 
-from dialects_td import dtypes, extents
+from collections.abc import Sequence
+
+from dialects_td import dtypes, extents, messages
+from dialects_td.builder import require_in_call
 from dialects_td.current import current
 from dialects_td.declaration import ForwardOnly, PdOp, PrimOp
 from dialects_td.errors import IRError
@@ -16,8 +19,18 @@ class IntegerOp(PrimOp, traits=[ForwardOnly]):
     out: Result[Tensor]
 
 
-def _integer(extent: extents.Extent) -> Tensor:
-    return Tensor(dtypes.INT64, (), as_contents(extent))
+def _integers(known: extents.Extent | list[extents.Extent]) -> Tensor:
+    """However large the expressions are: these results have no other source to be read from."""
+    contents = as_contents(known)
+    out = Tensor(dtypes.INT64, contents.shape)
+    out.contents = None if out.contents is None else contents
+    return out
+
+
+def _elements(scalars: Sequence[Tensor]) -> list[extents.Extent]:
+    if any(x.rank or x.dtype != dtypes.INT64 for x in scalars):
+        raise IRError("every element must be a tensor<i64>")
+    return [x.extent for x in scalars]
 
 
 class DimOp(IntegerOp, name="dim"):
@@ -27,7 +40,7 @@ class DimOp(IntegerOp, name="dim"):
     axis: int
 
     def infer(self) -> Tensor:
-        return _integer((self.x.shape or (1,))[axis_of(self.axis, self.x.rank)])
+        return _integers((self.x.shape or (1,))[axis_of(self.axis, self.x.rank)])
 
 
 class ElementOp(IntegerOp, name="element"):
@@ -41,7 +54,7 @@ class ElementOp(IntegerOp, name="element"):
         pairs = zip(self.position, self.x.static_shape, strict=True)
         if self.x.is_float or self.x.contents is None or any(i not in range(n) for i, n in pairs):
             raise IRError(f"{self.x.type} has no tracked element at {list(self.position)}")
-        return _integer(self.x.contents[self.position])
+        return _integers(self.x.contents[self.position])
 
 
 class PackOp(IntegerOp, name="pack"):
@@ -50,10 +63,7 @@ class PackOp(IntegerOp, name="pack"):
     elements: VariadicTensors
 
     def infer(self) -> Tensor:
-        if any(x.rank or x.dtype != dtypes.INT64 for x in self.elements):
-            raise IRError("every element must be a tensor<i64>")
-        contents = as_contents([x.extent for x in self.elements])
-        return Tensor(dtypes.INT64, (len(self.elements),), contents)
+        return _integers(_elements(self.elements))
 
 
 class BroadcastExtentOp(IntegerOp, name="broadcast_extent"):
@@ -63,17 +73,21 @@ class BroadcastExtentOp(IntegerOp, name="broadcast_extent"):
     b: Int
 
     def infer(self) -> Tensor:
-        return _integer(extents.broadcast(self.a, self.b))
+        return _integers(extents.broadcast(self.a, self.b))
 
 
 class CheckOp(PrimOp, name="check", has_effects=True):
-    """Ends the call with `message` unless `condition` is 1."""
+    """Ends the call with `message` unless `condition` is 1. `numbers` fill it in at `blanks`."""
 
     condition: Int
+    numbers: VariadicTensors = ()
     message: str
+    blanks: tuple[int, ...] = ()
 
     def infer(self) -> tuple[()]:
-        current().check(self.condition, self.message)
+        require_length(self.blanks, "blanks", len(self.numbers))
+        parts = messages.fill_in(self.message, self.blanks, _elements(self.numbers))
+        require_in_call(self.condition, *parts)
         return ()
 
     def simplify(self) -> tuple[()] | None:

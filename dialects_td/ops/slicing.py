@@ -6,21 +6,26 @@ from dialects_td import extents
 from dialects_td.builder import require
 from dialects_td.declaration import PdOp, declare_in_place
 from dialects_td.errors import IRError
-from dialects_td.extents import Extent, Shape, provably
+from dialects_td.extents import Extent, Shape, possibly, provably
 from dialects_td.fields import Ints, Result
 from dialects_td.registry import pd, prim
-from dialects_td.tensors import axis_of, broadcast_to, require_length, reshape, wrap
+from dialects_td.tensors import axis_of, broadcast_to, out_of_range, require_length, reshape, wrap
 from dialects_td.values import Tensor
 
-# Paddle writes an open end as the largest int32, or as a larger number.
-_OPEN = 2**31 - 1
+# Paddle writes an open end as an extreme of int32.
+_OPEN = (2**31 - 1, -(2**31) + 1, -(2**31))
+_BEYOND_ANY_EXTENT = 2**60
 
 
 def clamped(bound: Extent, extent: Extent, low: Extent = 0) -> Extent:
     """Resolve a slice bound. `low` is -1 for a slice that runs backwards."""
-    if isinstance(bound, int) and abs(bound) >= _OPEN:
+    if isinstance(bound, int) and _is_open(bound, extent):
         return extent + low if bound > 0 else low
     return extents.clamp(wrap(bound, extent), low, extent + low)
+
+
+def _is_open(bound: int, extent: Extent) -> bool:
+    return abs(bound) >= _BEYOND_ANY_EXTENT or (bound in _OPEN and not isinstance(extent, int))
 
 
 @dataclass
@@ -55,13 +60,17 @@ class Window:
     def _narrow(self, axis: int, start: Extent, end: Extent, step: Extent) -> None:
         extent = self.sizes[axis]
         if axis in self.dropped:
+            require(extents.all_of(start >= -extent, start < extent), *out_of_range(start, extent))
             self.starts[axis], self.sizes[axis] = wrap(start, extent), 1
             return
-        require(1 - extents.equal(step, 0), "a step must not be 0")
-        falls, stride = 1 - (step >= 0), extents.maximum(step, -step)
+        require(step != 0, "a step must not be 0")
+        falls, stride = step < 0, abs(extents.maximum(step, -(2**63) + 1))
         first, last = clamped(start, extent, -falls), clamped(end, extent, -falls)
         span = extents.select(falls, first - last, last - first)
-        size = extents.maximum(extents.ceil_divide(span, stride), 0)
+        if isinstance(start, int) and 0 <= start < _OPEN[0] and not possibly(falls):
+            # A start past the end needs no clamp here, and `x[1:]` gets the extent of `x[:-1]`.
+            span = last - start
+        size = extents.maximum((span - 1) // stride + 1, 0)
         self.starts[axis] = extents.maximum(first - falls * (size - 1) * stride, 0)
         self.sizes[axis], self.steps[axis], self.flipped[axis] = size, stride, falls
 

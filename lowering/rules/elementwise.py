@@ -47,15 +47,20 @@ def _remainder(x: Scalar, y: Scalar) -> Scalar:
 def _power(x: Scalar, y: Scalar) -> Scalar:
     if x.is_float:
         return apply("math.powf", x, y)
-    # Past 63, or below 0, only the parity can matter: any base but 0, 1 and -1 is out of range.
-    exponent = select((y < 0) | (y > 63), 62 + (y & 1), y)
-    power, square = scalar.constant(1, x.type), x
-    for bit in range(6):
-        power, square = (
-            select((exponent & 1 << bit).differs(0), power * square, power),
-            square * square,
-        )
-    return select((y < 0) & (_abs(x) > 1), 0, power)
+    # Below 0 only the parity can matter: the power of any base but 1 and -1 rounds to 0.
+    exponent = select(y < 0, y & 1, y)
+    usual = _by_squaring(x, exponent, 6)
+    (power,) = structured.if_else(
+        exponent >= 2**6, lambda: [_by_squaring(x, exponent, x.element.width - 1)], lambda: [usual]
+    )
+    return select((y < 0) & x.differs(1) & x.differs(-1), 0, power)
+
+
+def _by_squaring(x: Scalar, exponent: Scalar, bits: int) -> Scalar:
+    power = scalar.constant(1, x.type)
+    for bit in range(bits):
+        power, x = select((exponent & 1 << bit).differs(0), power * x, power), x * x
+    return power
 
 
 def _abs(x: Scalar) -> Scalar:

@@ -7,6 +7,7 @@ from dialects_td.analysis import analyse
 from dialects_td.builder import Builder, IRBuilder
 from dialects_td.declaration import Op, Pure
 from dialects_td.extents import Extent
+from dialects_td.messages import Message
 from dialects_td.ops import arrays
 from dialects_td.ops.control_flow import WhileOp
 
@@ -26,7 +27,7 @@ def hoist_invariants(module: ir.Module) -> None:
 class _Probe(Builder):
     has_checks = False
 
-    def check(self, condition: Extent, message: str) -> None:
+    def check(self, condition: Extent, message: Message) -> None:
         self.has_checks = True
 
 

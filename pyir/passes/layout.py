@@ -8,6 +8,7 @@ from iree.compiler import ir
 from dialects_td import extents
 from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder, defining_op
+from dialects_td.declaration import Op
 from dialects_td.extents import possibly, provably
 from dialects_td.ops.elementwise import Elementwise
 from dialects_td.ops.movement import ConcatOp, PadOp, ReshapeOp, SliceOp, TransposeOp
@@ -39,12 +40,14 @@ def sink_transposes(module: ir.Module) -> None:
     def elementwise(op: Elementwise) -> Tensor | None:
         if (order := order_of(op.tensors, op.results[0].rank)) is None:  # type: ignore[attr-defined]
             return None
+        _check_now(op)
         operands = {f.name: _undo(getattr(op, f.name), order) for f in op.operand_fields}
         return transpose(op.rebuild(**operands), order)
 
     def concat(op: ConcatOp) -> Tensor | None:
         if (order := order_of(op.x, op.out.rank)) is None:
             return None
+        _check_now(op)
         return transpose(op.rebuild(x=[_undo(x, order) for x in op.x], axis=order[op.along]), order)
 
     def reduce(op: ReduceOp) -> Tensor | None:
@@ -75,6 +78,11 @@ def sink_transposes(module: ir.Module) -> None:
     cleanup(module)
 
 
+def _check_now(op: Op) -> None:
+    """Emit the op's run-time checks, whose messages give shapes in the user's order of axes."""
+    op.infer()
+
+
 def _reshape(op: ReshapeOp) -> Tensor | None:
     """A reshape passes if it only splits axes, and merges those that are neighbours in memory."""
     # The first extent is often inferred at run time. If the rest agree, then so must it.
@@ -96,6 +104,7 @@ def _reshape(op: ReshapeOp) -> Tensor | None:
         places += [old[0]] * b
         old, sizes = old[a:], sizes[a:]
     places += places[-1:] * (len(new) - len(places))
+    _check_now(op)
     order = sorted(range(len(new)), key=places.__getitem__)
     return transpose(reshape(inner.x, [op.out.shape[axis] for axis in order]), inverse(order))
 
