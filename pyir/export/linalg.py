@@ -10,6 +10,7 @@ from iree.compiler.passmanager import PassManager
 
 from dialects_td import verifier
 from dialects_td.registry import declaration_of
+from lowering.checks import drop_numbers
 from lowering.export.growable import RANDOM_COUNTER, use_growable_tensors
 from lowering.export.interface import Placement, finish_interface
 from lowering.export.named_ops import ExportBuilder, rewrite_primitives
@@ -85,6 +86,7 @@ def to_linalg(
         decompose(module, kept)
         canonicalize(module)
         lower_to_linalg(module, ExportBuilder(kept))
+        drop_numbers(module)
         adapt_tensor_ops(module)
         external = finish_interface(module, {RANDOM_COUNTER: np.array(0)} | arrays, weights)
         if "scf" not in names:
