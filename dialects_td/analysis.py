@@ -8,6 +8,7 @@ from dialects_td import builder, function, locations, structure, types, values
 from dialects_td.builder import IRBuilder
 from dialects_td.declaration import Op
 from dialects_td.errors import IRError
+from dialects_td.nests import Nest
 from dialects_td.registry import DECLARATIONS
 from dialects_td.values import Value
 
@@ -24,6 +25,7 @@ class Analysis:
 
     def __init__(self, target: IRBuilder) -> None:
         self.target = target
+        self.nest = Nest()
 
     def run(self, module: ir.Module) -> None:
         body = function.body_of(module)

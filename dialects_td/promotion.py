@@ -11,7 +11,7 @@ from dialects_td import dtypes
 from dialects_td.current import current
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError
-from dialects_td.extents import Symbolic, is_predicate
+from dialects_td.extents import Symbolic, bounds, is_predicate
 from dialects_td.values import Tensor, scalar
 
 _DEFAULTS = (dtypes.BOOL, dtypes.INT64, dtypes.FLOAT64)
@@ -28,19 +28,52 @@ def _kind(x: Any) -> int:
     return 2 if isinstance(x, float) else int(not is_predicate(x))
 
 
-def promote(*operands: Any, to_float: bool = False) -> list[Tensor]:
-    """Give the operands one dtype: the widest of the highest kind that is not weak."""
+def promote(*operands: Any, to_float: bool = False, widens: bool = False) -> list[Tensor]:
+    """Give the operands one dtype: the widest of the highest kind that is not weak.
+
+    It is an error if that dtype does not hold a weak integer, unless it `widens` to int64.
+    """
     given = [x if is_weak(x) or isinstance(x, Tensor) else _constant(x) for x in operands]
     kind = 2 if to_float else max(map(_kind, given))
     strong = {x.dtype for x in given if not is_weak(x) and _kind(x) == kind}
     dtype = widest(strong) if strong else _DEFAULTS[kind]
+    if widens and not all(holds(dtype, x) for x in given):
+        dtype = dtypes.INT64
     promoted = []
     for x in given:
         if not isinstance(x, Tensor) or x.dtype != dtype:
-            x = x.astype(dtype) if isinstance(x, Tensor) else scalar(x, dtype)
+            x = converted(x, dtype)
             x.is_weak = not strong and dtype != dtypes.BOOL
         promoted.append(x)
     return promoted
+
+
+def holds(dtype: DType, x: Any) -> bool:
+    """False if x is a weak integer that may be outside the range of an integer `dtype`."""
+    if dtype.kind not in "iu" or not is_weak(x) or _kind(x) != 1:
+        return True
+    if dtype == dtypes.INT64 and not isinstance(x, int):
+        return True
+    known = [x] if not isinstance(x, Tensor) else None if x.contents is None else x.contents.flat
+    held = np.iinfo(dtype)
+    return known is not None and all(
+        held.min <= low and high <= held.max for low, high in map(bounds, known)
+    )
+
+
+def converted(x: Any, dtype: DType) -> Tensor:
+    """A number or a tensor in `dtype`. A weak integer must fit, where a cast would wrap it."""
+    if not holds(dtype, x):
+        from dialects_td.tensors import check
+
+        if isinstance(x, int):
+            raise IRError(f"the number {x} does not fit {dtype}; convert the tensor with astype")
+        x, held = as_tensor(x), np.iinfo(dtype)
+        check((x >= held.min) & (x <= held.max), f"a Python number does not fit {dtype}")
+    if isinstance(x, Tensor):
+        return x.astype(dtype)
+    is_huge = isinstance(x, int) and not holds(dtypes.INT64, x)
+    return scalar(float(x) if is_huge else x, dtype)
 
 
 def as_tensor(x: Any) -> Tensor:

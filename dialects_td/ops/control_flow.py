@@ -3,20 +3,22 @@
 Regions use outer values directly. Their Vjp rules need the autodiff driver, and live beside it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from iree.compiler import ir
 
 from dialects_td import dtypes, extents, structure, values
 from dialects_td.analysis import Analysis, RegionOp
-from dialects_td.builder import Builder, IRBuilder, inside, ir_of, require
+from dialects_td.builder import IRBuilder, inside, ir_of, require
 from dialects_td.current import current
 from dialects_td.declaration import CfOp, PdOp, Terminator
 from dialects_td.errors import IRError
 from dialects_td.extents import Extent
 from dialects_td.fields import Int, Region, Result, Results, Variadic
-from dialects_td.registry import cf
+from dialects_td.nests import Nest, merge
+from dialects_td.promotion import converted
+from dialects_td.registry import cf, pd
 from dialects_td.values import Tensor, Value, scalar
 
 Body = Callable[..., Sequence[Any]]
@@ -45,32 +47,32 @@ def _require_count(found: Sequence[Any], wanted: Sequence[Any], what: str) -> No
 
 def _merge(first: Sequence[Value], second: Sequence[Value], mark: int) -> list[Value]:
     _require_count(second, first, "the second path")
-    merged = []
-    for i, (a, b) in enumerate(zip(first, second, strict=True)):
-        try:
-            merged.append(a.join(b, mark))
-        except values.Mismatch as mismatch:
-            mismatch.position = i
-            raise
-    return merged
+    return merge(first, second, mark)
 
 
-def _settle(inits: Sequence[Value], body: Body) -> tuple[list[Value], list[Value]]:
-    """Facts that hold for the carries on every trip, and for the results.
+def _carried(yielded: Sequence[Value], inits: Sequence[Value]) -> Sequence[Value]:
+    """The next carries, from what the body of a loop yields."""
+    _require_count(yielded, [None, *inits], "the body's yield, with the condition,")
+    _require_condition(yielded[0])
+    return yielded[1:]
 
-    An extent is taken to be steady until some trip may change it. `body` is last called with the
-    final facts.
-    """
-    mark = values.now()
-    carries = _merge(inits, inits, mark)
-    while True:
-        condition, *following = body(*carries) or [None]
-        _require_count(following, inits, "the body's yield, after the condition,")
-        _require_condition(condition)
-        widened = _merge(carries, following, mark)
-        if all(carry.covers(value) for carry, value in zip(carries, following, strict=True)):
-            return carries, widened
-        carries = widened
+
+def _like(x: Value, other: Value, mark: int) -> Value:
+    """A number takes the dtype and the shape of what another path gives."""
+    if not (isinstance(x, Tensor) and isinstance(other, Tensor) and x.is_weak):
+        return x
+    if x.is_float and not other.is_float:
+        return x
+    if x.dtype != other.dtype or not other.is_weak:
+        x = converted(x, other.dtype)
+        x.is_weak = other.is_weak
+    is_known = extents.provably_same(other.copy(mark).shape, other.shape)
+    return pd.expand(x, other.shape) if x.rank == 0 and other.rank and is_known else x
+
+
+def _all_like(xs: Sequence[Value], others: Sequence[Value], mark: int) -> list[Value]:
+    _require_count(others, xs, "the second path")
+    return [_like(x, other, mark) for x, other in zip(xs, others, strict=True)]
 
 
 class IfOp(PdOp, RegionOp, name="if", has_vjp=True):
@@ -101,7 +103,11 @@ class WhileOp(PdOp, RegionOp, name="while", has_vjp=True):
     def infer_regions(self, analysis: Analysis) -> list[Value]:
         _require_condition(self.cond)
         _require_count(self.body.arguments, self.inputs, "the body's argument list")
-        return _settle(self.inputs, lambda *carries: analysis.block(self.body, carries))[1]
+
+        def trip(carries: list[Value]) -> Sequence[Value]:
+            return _carried(analysis.block(self.body, carries), carries)
+
+        return analysis.nest.settle(self.body, self.inputs, trip).results
 
 
 def fill(region: ir.Region, arguments: Sequence[Value], body: Body) -> Sequence[Value]:
@@ -127,12 +133,20 @@ def cond(condition: Tensor, if_true: Body, if_false: Body) -> list[Any]:
     _require_condition(condition)
     mark = values.now()
     if not current().makes_ir:
-        return _merge(if_true(), if_false(), mark)
+        a, b = if_true(), if_false()
+        return merge(_all_like(a, b, mark), _all_like(b, a, mark), mark)
     operation = IfOp.create({"cond": ir_of(condition)}, {}, [])
-    first, second = (
-        fill(r, [], f) for r, f in zip(operation.regions, (if_true, if_false), strict=True)
-    )
-    results = _merge(first, second, mark)
+    a, b = (fill(r, [], f) for r, f in zip(operation.regions, (if_true, if_false), strict=True))
+
+    def adapt(block: ir.Block, own: Sequence[Value], others: Sequence[Value]) -> list[Value]:
+        with inside(block):
+            adapted = _all_like(own, others, mark)
+        for i, value in enumerate(adapted):
+            structure.terminator(block).operands[i] = ir_of(value)
+        return adapted
+
+    true_block, false_block = structure.blocks(operation)
+    results = merge(adapt(true_block, a, b), adapt(false_block, b, a), mark)
     types = [result.type for result in results]
     return finish(structure.recreate(operation, operation.operands, added=types), results)
 
@@ -148,18 +162,41 @@ def loop(
     return finish(operation, _merge(carries, following, mark))
 
 
-def while_loop(condition: Callable[..., Tensor], body: Body, inits: Sequence[Value]) -> list[Any]:
-    """Build a `while` from two functions of the carries. They are called more than once."""
+def while_loop(
+    condition: Callable[..., Tensor],
+    body: Body,
+    inits: Sequence[Value],
+    nest: Nest | None = None,
+    site: Hashable = None,
+) -> list[Any]:
+    """Build a `while` from two functions of the carries.
 
-    def trip(*carries: Value) -> list[Value]:
-        following = body(*carries)
+    `body` is called again if a carry changes its type. Loops that share a `nest` do that together.
+    """
+    target, drafts = current(), []
+
+    def step(*carries: Value) -> list[Value]:
+        following = _all_like(body(*carries), carries, values.now())
         return [condition(*following), *following]
 
-    first = condition(*inits)
-    _require_condition(first)
-    with Builder():
-        carries, results = _settle(inits, trip)
-    return loop(first, inits, carries, trip) if current().makes_ir else results
+    def trip(carries: list[Value]) -> Sequence[Value]:
+        if not isinstance(target, IRBuilder):
+            return _carried(step(*carries), carries)
+        if drafts:
+            target.discard(drafts.pop())
+        drafts.append(ir.Operation.create(WhileOp.op_name, regions=1).operation)
+        return _carried(fill(drafts[0].regions[0], carries, step), carries)
+
+    starts, results = (nest or Nest()).settle(site, inits, trip)
+    inits = _all_like(inits, starts, values.now())
+    _require_condition(first := condition(*inits))
+    if not drafts:
+        return results
+    operands = {"cond": ir_of(first), "inputs": list(map(ir_of, inits))}
+    operation = WhileOp.create(operands, {}, [result.type for result in results])
+    structure.blocks(drafts[0])[0].append_to(operation.regions[0])
+    structure.erase(drafts[0])
+    return finish(operation, results)
 
 
 def for_loop(count: Extent, body: Body, inits: Sequence[Value]) -> list[Any]:

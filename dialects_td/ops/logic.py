@@ -2,6 +2,7 @@
 
 import math
 import operator
+from typing import Any
 
 from dialects_td import dtypes, extents, wrapping
 from dialects_td.declaration import CustomVjp, ForwardOnly, PdOp, declare_in_place
@@ -10,12 +11,18 @@ from dialects_td.errors import IRError
 from dialects_td.extents import Extent, provably
 from dialects_td.fields import Number, Result
 from dialects_td.ops.elementwise import Binary, Differentiable, Elementwise, Partials, Unary
+from dialects_td.promotion import promote
 from dialects_td.registry import pd
 from dialects_td.tensors import common_dtype, flat, full, narrow, reduce, where, widen
 from dialects_td.values import Tensor, scalar
 
 
 class Comparison(Binary, Elementwise, traits=[ForwardOnly]):
+    @classmethod
+    def promote(cls, *operands: Any) -> list[Tensor]:
+        """As in NumPy, `x < 256` holds for every uint8."""
+        return promote(*operands, widens=True)
+
     def result_dtype(self) -> DType:
         self.operand_dtype()
         return dtypes.BOOL

@@ -1,38 +1,40 @@
 """`cond` and loops as users write them: on numbers and arrays, and on lists and dicts of them."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import optree
 
-from dialects_td import dtypes, values
+from dialects_td import dtypes
 from dialects_td.builder import Builder
+from dialects_td.current import current
 from dialects_td.errors import IRError
-from dialects_td.extents import provably_same
+from dialects_td.nests import Nest
 from dialects_td.ops import control_flow
 from dialects_td.promotion import as_tensor
-from dialects_td.registry import pd
 from dialects_td.values import Tensor, Value
 from pyir.tracing.tracer import caller
+
+# The loops that enclose the code that is traced, and their builder.
+_NESTS: ContextVar[dict[Builder, Nest]] = ContextVar("nests")
+
+
+@contextmanager
+def in_nest(nest: Nest) -> Iterator[None]:
+    """Make the loops that are traced meanwhile members of `nest`."""
+    token = _NESTS.set({current(): nest})
+    try:
+        yield
+    finally:
+        _NESTS.reset(token)
 
 
 def flatten(tree: Any) -> tuple[list[Value], optree.PyTreeSpec]:
     leaves, structure = optree.tree_flatten(tree)
     return [x if isinstance(x, Value) else as_tensor(x) for x in leaves], structure
-
-
-def _like(x: Value, other: Value, mark: int) -> Value:
-    """A number takes the dtype and the shape of what another path gives."""
-    if not (isinstance(x, Tensor) and isinstance(other, Tensor) and x.is_weak):
-        return x
-    if x.is_float and not other.is_float:
-        return x
-    if x.dtype != other.dtype or not other.is_weak:
-        x = x.astype(other.dtype)
-        x.is_weak = other.is_weak
-    is_known = provably_same(other.copy(mark).shape, other.shape)
-    return pd.expand(x, other.shape) if x.rank == 0 and other.rank and is_known else x
 
 
 def _require_same(found: optree.PyTreeSpec, wanted: optree.PyTreeSpec, what: str) -> None:
@@ -44,20 +46,18 @@ def cond(
     pred: Any, true_fn: Callable[..., Any], false_fn: Callable[..., Any], *operands: Any
 ) -> Any:
     """`true_fn(*operands)` if `pred` holds, and else `false_fn(*operands)`. Only one runs."""
-    mark = values.now()
-    with Builder():
-        (first, tree), (second, other) = (flatten(fn(*operands)) for fn in (true_fn, false_fn))
-    _require_same(other, tree, "both branches")
+    trees: list[optree.PyTreeSpec] = []
 
-    def branch(fn: Callable[..., Any], others: Sequence[Value]) -> Callable[[], list[Value]]:
-        return lambda: [
-            _like(x, y, mark) for x, y in zip(flatten(fn(*operands))[0], others, strict=True)
-        ]
+    def branch(fn: Callable[..., Any]) -> list[Value]:
+        results, tree = flatten(fn(*operands))
+        trees.append(tree)
+        _require_same(tree, trees[0], "both branches")
+        return results
 
     with caller():
         condition = as_tensor(pred).astype(dtypes.BOOL)
-        results = control_flow.cond(condition, branch(true_fn, second), branch(false_fn, first))
-    return tree.unflatten(results)
+        results = control_flow.cond(condition, lambda: branch(true_fn), lambda: branch(false_fn))
+    return trees[0].unflatten(results)
 
 
 def _spreading(fn: Callable[..., Any], state: Any) -> Callable[[Any], Any]:
@@ -81,28 +81,13 @@ def while_loop(cond: Callable[..., Any], body: Callable[..., Any], loop_vars: An
         _require_same(found, tree, "the body")
         return following
 
-    def trip(*carries: Value) -> list[Value]:
-        return [_like(x, y, values.now()) for x, y in zip(advance(*carries), carries, strict=True)]
+    def holds(*carries: Value) -> Tensor:
+        return as_tensor(test(tree.unflatten(carries)))
 
-    with caller():
-        inits = _typed(inits, advance)
-        results = control_flow.while_loop(
-            lambda *carries: as_tensor(test(tree.unflatten(carries))), trip, inits
-        )
+    nest = _NESTS.get({}).get(current()) or Nest()
+    with caller() as place, in_nest(nest):
+        results = control_flow.while_loop(holds, advance, inits, nest, site=str(place))
     return tree.unflatten(results)
-
-
-def _typed(inits: list[Value], advance: Callable[..., list[Value]]) -> list[Value]:
-    """Give each number the type that the body makes of it."""
-    while any(isinstance(x, Tensor) and x.is_weak for x in inits):
-        mark = values.now()
-        with Builder():
-            following = advance(*(x.join(x, mark) for x in inits))
-        typed = [_like(x, y, mark) for x, y in zip(inits, following, strict=True)]
-        if all(new is old for new, old in zip(typed, inits, strict=True)):
-            break
-        inits = typed
-    return inits
 
 
 def fori_loop(start: Any, stop: Any, body: Callable[[Tensor, Any], Any], init: Any) -> Any:

@@ -13,13 +13,14 @@ from dialects_td.builder import ir_of
 from dialects_td.cotangents import zeros_like
 from dialects_td.current import current
 from dialects_td.errors import IRError
+from dialects_td.nests import Nest
 from dialects_td.ops.control_flow import fill, finish
 from dialects_td.ops.custom_gradients import CustomVjpOp, PyLayerOp
 from dialects_td.tensors import full
 from dialects_td.values import Tensor, Value, is_differentiable
 from pyir.autodiff.backward import checked
 from pyir.autodiff.local import pullback
-from pyir.tracing.control_flow import flatten
+from pyir.tracing.control_flow import flatten, in_nest
 from pyir.tracing.jit import as_positions, is_tracing, jit, replaced
 from pyir.tracing.tracer import caller
 
@@ -58,7 +59,8 @@ def value_and_grad(
         trees = []
 
         def body(*traced: Value) -> tuple[list[Value], list[Value]]:
-            with _deeper(_ORDER):
+            # What is differentiated must be final, so its loops do not wait for those outside.
+            with _deeper(_ORDER), in_nest(Nest()):
                 result = fn(*replaced(arguments, positions, tree.unflatten(traced)), **named)
             if has_aux and not (isinstance(result, tuple | list) and len(result) == 2):
                 raise IRError(f"with has_aux, the function must return a pair, not {result!r}")

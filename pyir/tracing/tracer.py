@@ -16,7 +16,7 @@ from dialects_td import structure, values
 from dialects_td.builder import IRBuilder, ir_of
 from dialects_td.declaration import Op
 from dialects_td.errors import IRError
-from dialects_td.ops.builtin import FROZEN
+from dialects_td.ops.builtin import FROZEN, ParameterOp
 from dialects_td.registry import builtin
 from dialects_td.values import Tensor, Value
 
@@ -56,6 +56,20 @@ class Tracer(IRBuilder):
             for result in results:
                 result.is_stopped = is_stopped
         return results
+
+    def discard(self, operation: ir.Operation) -> None:
+        """Also drop the parameters that were made for it."""
+        arguments = structure.blocks(operation)[0].arguments
+        start = min((self.facts[x].serial for x in arguments), default=values.now())
+        super().discard(operation)
+        for key, (_, _, tensor) in list(self._captured.items()):
+            source = tensor.ir.owner
+            is_spare = tensor.serial > start and not structure.is_used(tensor.ir)
+            if is_spare and source.operation.name == ParameterOp.op_name:
+                del self._captured[key], self.parameters[source.parameter_name]
+                del self.facts[tensor.ir]
+                tensor.ir = None
+                structure.erase(source.operation)
 
     @staticmethod
     def _check_writes(op: Op) -> None:
