@@ -5,7 +5,7 @@ import operator
 from typing import ClassVar
 
 from dialects_td import extents
-from dialects_td.builder import require, same
+from dialects_td.builder import require
 from dialects_td.declaration import PdOp
 from dialects_td.extents import Extent, Shape, provably, provably_in
 from dialects_td.fields import Ints, Result
@@ -43,6 +43,8 @@ from dialects_td.values import Tensor, unrolled
 
 # Above this, the groups share one batched product, so that each does not cost a kernel.
 _MOST_SEPARATE_GROUPS = 4
+# The depthwise kernels unroll a row of the window, and add its terms in one chain.
+_LONGEST_ROW = 512
 
 
 def _groups_of(x: Tensor, groups: int) -> list[Tensor]:
@@ -55,7 +57,8 @@ def _convolve(
 ) -> Tensor:
     """A grouped convolution of an NHWC image."""
     steps, (*_, inputs, outputs) = (geometry.strides, geometry.dilations), filter.shape
-    if provably(inputs == 1) and groups > 1:
+    is_short = provably(geometry.sizes[1] * inputs <= _LONGEST_ROW)
+    if provably(inputs == 1) and groups > 1 and is_short:
         copies = broadcast_to(unsqueeze(x, 4), (*x.shape, grouped(outputs, groups)[1]))
         x = x if provably(outputs == groups) else reshape(copies, (*x.shape[:3], outputs))
         filter = reshape(filter, (*geometry.sizes, outputs))
@@ -63,7 +66,8 @@ def _convolve(
     if groups <= _MOST_SEPARATE_GROUPS:
         pairs = zip(_groups_of(x, groups), _groups_of(filter, groups), strict=True)
         return pd.concat([prim.conv(pad_image(a, *padding), b, *steps) for a, b in pairs], 3)
-    if provably(outputs == inputs * groups) and provably_in(inputs, NarrowGroupsConvOp.widths):
+    is_narrow = provably_in(inputs, NarrowGroupsConvOp.widths)
+    if provably(outputs == inputs * groups) and is_narrow and is_short:
         return prim.narrow_groups_conv(pad_image(x, *padding), filter, *steps)
     return convolve_as_products(pad_image(x, *padding), filter, geometry, groups)
 
@@ -105,8 +109,8 @@ class _Layer:
 
     def image(self, channels: Extent) -> Tensor:
         *pixels, found = self.x.shape
-        message = f"the filter takes {channels} channels, not {found}"
-        return reshape(self.x, (*pixels, same(found, channels, message)))
+        require(found == channels, "the filter takes ", channels, " channels, not ", found)
+        return reshape(self.x, (*pixels, channels if isinstance(channels, int) else found))
 
 
 class Conv2dOp(PdOp, name="conv2d"):
@@ -197,9 +201,10 @@ class TransposedConvolution(PdOp):
     def _size(self, least: Shape) -> Shape:
         if self.output_size:
             require_length(self.output_size, "output_size", len(least))
+            message = "output_size does not fit the image and the strides: it must be from "
             for wanted, n, stride in zip(self.output_size, least, self.strides, strict=True):
                 is_possible = extents.all_of(wanted >= n, wanted < n + stride)
-                require(is_possible, "output_size does not fit the image and the strides")
+                require(is_possible, message, n, " to ", n + stride - 1, ", not ", wanted)
             return self.output_size
         extra = self.output_padding or (0,) * len(least)
         require_length(extra, "output_padding", len(least))
@@ -224,6 +229,7 @@ class Conv3dTransposeOp(TransposedConvolution, name="conv3d_transpose"):
     paddings: tuple[int, ...] = (0, 0, 0)
     output_size: tuple[int, ...] = ()
     dilations: tuple[int, ...] = (1, 1, 1)
+    data_format: Layout = "NCDHW"
 
     def spread(self, layer: _Layer, x: Tensor, reach: Shape) -> Tensor:
         out = full((x.shape[0], *reach, self.filter.shape[1] * self.groups), 0, x.dtype)

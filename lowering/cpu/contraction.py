@@ -7,6 +7,7 @@ an address of its own, so tiles run across image edges, and padding is a row of 
 The filter is packed as [*batch, panel, *window, depth, column in the panel].
 """
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -17,7 +18,7 @@ from dialects_td import extents
 from dialects_td.extents import Extent, Shape, possibly, provably
 from lowering import scalar
 from lowering.cpu import tiles
-from lowering.kernels import nodes
+from lowering.kernels import nodes, sums
 from lowering.kernels.kernel import Kernel, Rows
 from lowering.kernels.positions import Position, delinearise, linearise
 from lowering.scalar import Scalar
@@ -54,6 +55,7 @@ class _Contraction:
         self.filter_bytes = node.filter.size * (node.filter.element_type.width // 8)
         self.prefetches = provably(self.filter_bytes >= _BLOCK_BYTES)
         self.number: Extent = 0  # Of the tile, in its block.
+        self.runs = tiles.Depth(math.prod(node.window), self.steps)
 
     def emit(self) -> None:
         kernel, node = self.kernel, self.node
@@ -99,10 +101,11 @@ class _Contraction:
         kernel, node = self.kernel, self.node
         rows = kernel.name(extents.minimum(self.row_count - first, self.rows), (1, self.rows))
         pixels = self._pixels(first, rows)
+        totals = kernel.scratch(self.rows * self.width, node.element_type)
 
         def over_window(tap: Shape, *tile: Scalar) -> Sequence[Scalar]:
             if len(tap) == len(node.window):
-                return self._over_depth(batch, pixels, panel, tap, tile)
+                return self._over_depth(batch, pixels, panel, tap, totals, tile)
             return kernel.loop(
                 0, node.window[len(tap)], lambda i, *tile: over_window((*tap, i), *tile), tile
             )
@@ -114,9 +117,14 @@ class _Contraction:
             ) * self.columns + column
             return Position((*batch, *delinearise(first + row, self.pixels), column), offset)
 
-        tile = over_window(
-            (), *tiles.zeros(self.rows * self.vectors, self.lanes, node.element_type)
-        )
+        def add_totals() -> list[Scalar]:
+            return [
+                kernel.load_whole(totals, i * self.lanes, x.type) + x for i, x in enumerate(last)
+            ]
+
+        zeros = tiles.zeros(self.rows * self.vectors, self.lanes, node.element_type)
+        last = over_window((), *zeros)
+        tile = kernel.branch(self.runs.is_long, add_totals, lambda: last)
         columns = tiles.columns_left(self.columns, self.panels, self.width, panel)
         tiles.finish_tile(kernel, tile, self.vectors, rows, columns, place)
 
@@ -171,6 +179,7 @@ class _Contraction:
         pixels: Sequence[Position],
         panel: Extent,
         tap: Shape,
+        totals: ir.Value,
         tile: Sequence[Scalar],
     ) -> list[Scalar]:
         kernel, filter = self.kernel, self.node.filter
@@ -185,4 +194,15 @@ class _Contraction:
                 extents.minimum(self.number, self.vectors - 1) * size + weights_start - first + size
             )
             ahead = kernel.name(first + share // self.vectors)
-        return tiles.accumulate(kernel, tile, starts, filter, weights_start, self.steps, ahead)
+        number = linearise(tap, tuple(self.node.window))
+
+        def run(k: Extent, *tile: Scalar) -> list[Scalar]:
+            def restart() -> list[Scalar]:
+                end_run = partial(self.runs.end_run, kernel, number, k, totals)
+                return [end_run(i * self.lanes, x) for i, x in enumerate(tile)]
+
+            started = kernel.branch(self.runs.ends_run(number, k), restart, lambda: tile)
+            depths = k, extents.minimum(k + sums.PRODUCT_RUN, self.steps)
+            return tiles.accumulate(kernel, started, starts, filter, weights_start, depths, ahead)
+
+        return kernel.loop(0, self.steps, run, tile, sums.PRODUCT_RUN)

@@ -1,7 +1,7 @@
 """The kernel for depthwise convolutions.
 
 Lanes are channels. A tile is a run of pixels in one output row, so that each input vector is loaded
-once for all the windows that hold it. Rows of padding are skipped, and columns of it are masked.
+once for all the windows that hold it. Columns of padding are masked, and rows of it are skipped.
 A group that fits in a vector is mixed by shuffles.
 """
 
@@ -16,7 +16,7 @@ from dialects_td.extents import Extent, provably
 from dialects_td.values import static
 from lowering import scalar
 from lowering.cpu import tiles
-from lowering.kernels import nodes
+from lowering.kernels import nodes, sums
 from lowering.kernels.kernel import Kernel
 from lowering.kernels.positions import Position, linearise
 from lowering.scalar import Scalar
@@ -39,6 +39,9 @@ class _Depthwise:
         self.lanes = max(machine.lanes(node.element_type), self.group)
         most = max(min(machine.registers - node.window[1] - 2, _MOST_PIXELS), 4)
         self.pixels = tiles.even_length(node.shape[2], most)
+        self.terms = node.window[1] * self.group  # In a row of the window.
+        is_long = node.window[0] * self.terms > sums.PRODUCT_RUN
+        self.run = max(sums.PRODUCT_RUN // self.terms, 1) if is_long else None
         # For each input column of a tile: the pixels that read it, with their column of the filter.
         self.readers: dict[int, list[tuple[int, int]]] = defaultdict(list)
         for pixel in range(self.pixels):
@@ -57,28 +60,48 @@ class _Depthwise:
         kernel, node = self.kernel, self.node
         channels, first = node.image.shape[3], number * self.pixels
         run = tiles.Run(kernel, node, row, first, self.pixels)
-        top, left = run.top, run.left
+        top, left, (low, high) = run.top, run.left, run.taps
 
         def block(channel: Extent) -> None:
             active = None if provably(channels % self.lanes == 0) else channels - channel
 
-            def convolve(is_masked: bool) -> list[Scalar]:
+            def convolve(is_masked: bool) -> Sequence[Scalar]:
                 def step(tap: Extent, *tile: Scalar) -> list[Scalar]:
                     corner = (image, top + tap * node.dilations[0], left, channel)
                     start = kernel.name(linearise(corner, node.image.shape))
                     return self._row(tap, start, channel, active, left if is_masked else None, tile)
 
-                return kernel.loop(
-                    *run.taps, step, tiles.zeros(self.pixels, self.lanes, node.element_type)
-                )
+                def rows(first: Extent, end: Extent, *tile: Scalar) -> list[Scalar]:
+                    return kernel.loop(low + first, low + end, step, tile)
+
+                return sums.in_runs(kernel, high - low, self.run, rows, [padding] * self.pixels)
 
             def place(pixel: Extent, lane: Extent) -> Position:
                 return Position.at((image, row, first + pixel, channel + lane), node.shape)
 
+            padding = self._padding(run, channel, active)
             tile = kernel.branch(run.is_inside, lambda: convolve(False), lambda: convolve(True))
             tiles.finish_tile(kernel, tile, 1, run.count, active, place)
 
         kernel.loop(0, channels, block, step=self.lanes)
+
+    def _padding(self, run: tiles.Run, channel: Extent, active: Extent | None) -> Scalar:
+        """What the skipped rows add: zero, or NaN where one of their weights is not finite."""
+        kernel, node = self.kernel, self.node
+        zeros = tiles.zeros(1, self.lanes, node.element_type)
+
+        def add_row(tap: Extent, total: Scalar) -> list[Scalar]:
+            with kernel.lanes(self.lanes, active) as lane:
+                rows = (tap * self.terms + i for i in range(self.terms))
+                offsets = (row * node.image.shape[3] + channel + lane for row in rows)
+                first, *rest = (kernel.read(node.filter, offset) * 0 for offset in offsets)
+            return [total + sum(rest, first)]
+
+        def add_rows() -> list[Scalar]:
+            above = kernel.loop(0, run.taps[0], add_row, zeros)
+            return kernel.loop(run.taps[1], node.window[0], add_row, above)
+
+        return kernel.branch(run.has_all_rows, lambda: zeros, add_rows)[0]
 
     def _row(
         self,

@@ -16,7 +16,7 @@ from dialects_td import extents
 from dialects_td.extents import Extent, provably
 from lowering import scalar
 from lowering.cpu import tiles
-from lowering.kernels import nodes
+from lowering.kernels import nodes, sums
 from lowering.kernels.kernel import Kernel
 from lowering.kernels.positions import Position, linearise
 from lowering.scalar import Scalar
@@ -33,7 +33,8 @@ def suits(node: nodes.Convolution) -> bool:
     is_thin = provably(node.image.shape[-1] <= _MOST_CHANNELS)
     if not (is_dense and is_thin and 1 < node.window[1] <= _WIDEST_WINDOW):
         return False
-    return max(node.strides[1], node.dilations[1]) <= _LONGEST_STEP
+    is_one_run = provably(extents.product([*node.window, node.image.shape[3]]) <= sums.PRODUCT_RUN)
+    return is_one_run and max(node.strides[1], node.dilations[1]) <= _LONGEST_STEP
 
 
 def emit_first_layer(kernel: Kernel, node: nodes.Convolution, machine: "Processor") -> None:
@@ -73,12 +74,13 @@ class _FirstLayer:
                 return kernel.loop(0, node.image.shape[3], line, tile)
 
             zeros = tiles.zeros(self.pixels * self.vectors, self.lanes, node.element_type)
-            return kernel.loop(*run.taps, over_depth, zeros)
+            return kernel.loop(0, node.window[0], over_depth, zeros)
 
         def place(pixel: Extent, column: Extent) -> Position:
             return Position.at((image, row, first + pixel, panel * self.width + column), node.shape)
 
-        tile = kernel.branch(run.is_inside, partial(convolve, True), partial(convolve, False))
+        is_inside = extents.all_of(run.is_inside, run.has_all_rows)
+        tile = kernel.branch(is_inside, partial(convolve, True), partial(convolve, False))
         columns = tiles.columns_left(node.shape[3], self.panels, self.width, panel)
         tiles.finish_tile(kernel, tile, self.vectors, run.count, columns, place)
 
@@ -106,7 +108,12 @@ class _FirstLayer:
             zero = scalar.constant(0, node.element_type)
 
             def fetch(i: Extent) -> None:
-                exists = [run.left + i >= 0, run.left + i < width]
+                exists = [
+                    tap >= run.taps[0],
+                    tap < run.taps[1],
+                    run.left + i >= 0,
+                    run.left + i < width,
+                ]
                 read = partial(kernel.load, memory, start + i * stride)
                 kernel.store(copy, i, kernel.guarded(exists, read, zero))
 
@@ -117,6 +124,6 @@ class _FirstLayer:
             places = (i * node.dilations[1] + j * node.strides[1] for j in range(self.pixels))
             rows = [(memory, start + place * stride, 0) for place in places]
             weights = linearise((panel, tap, i, channel, 0), node.filter.shape)
-            return tiles.accumulate(kernel, tile, rows, node.filter, weights, 1)
+            return tiles.accumulate(kernel, tile, rows, node.filter, weights, (0, 1))
 
         return kernel.loop(0, node.window[1], step, tile)

@@ -61,7 +61,7 @@ def product(node: nodes.Convolution, machine: "Processor", add: Additions) -> no
     plan, element = _Plan(node, machine), node.element_type
     filter = tiles.packed(node.filter, 0, plan.width, add.to_filter)
     blanks = nodes.Special(filter.shape[:-1], element, "pointwise", [filter], plan.find_blanks)
-    workspace = add.workspace(_MOST_ROWS * plan.width)
+    workspace = add.workspace(_MOST_ROWS * plan.width * (2 if plan.runs.is_long else 1))
     sources = [node.image, filter, add.to_filter(blanks), workspace]
     if node.padding:
         sources.append(add.node(nodes.Fill((plan.depth,), element, 0)))
@@ -73,6 +73,7 @@ class _Plan:
         self.node, self.machine = node, machine
         self.depth, self.columns = (static(n, "a filter") for n in node.filter.shape[-2:])
         self.taps = math.prod(node.window)
+        self.runs = tiles.Depth(self.taps, self.depth)
         self.chunk = _CHUNK if self.depth > _CHUNK // 2 else _CHUNK // 2
         self.lanes = lanes = machine.lanes(node.element_type)
         self.type = ir.VectorType.get([lanes], node.element_type)
@@ -129,6 +130,7 @@ class _Block:
         self.image, self.filter, self.blanks, workspace, *self.zeros = node.sources
         self.first = kernel.name(first, extents.NONNEGATIVE)
         self.memory, self.sums = kernel.own_part(workspace)
+        self.totals = self.sums + _MOST_ROWS * plan.width  # Of the runs that have ended.
         # Where each row reads at one place in the window, or -1 for padding.
         self.table = None
         if not plan.node.is_pointwise:
@@ -170,7 +172,10 @@ class _Block:
         def vector(first: Extent) -> None:
             active = plan.columns - left - first if plan.columns % plan.lanes else None
             with kernel.lanes(plan.lanes, active) as lane:
-                total = kernel.load(self.memory, self.sums + row * plan.width + first + lane)
+                place = row * plan.width + first + lane
+                total = kernel.load(self.memory, self.sums + place)
+                if plan.runs.is_long:
+                    total += kernel.load(self.memory, self.totals + place)
                 offset = (self.first + row) * plan.columns + (column := left + first + lane)
                 kernel.finish(Position((*pixel, column), offset), total)
 
@@ -183,7 +188,7 @@ class _Tile:
     """The part of a panel at one place in the window, and from the depth `k` on."""
 
     def __init__(self, block: _Block, tap: Extent, k: Extent) -> None:
-        self.block, self.k = block, k
+        self.block, self.tap, self.k = block, tap, k
         self.plan, self.kernel = plan, kernel = block.plan, block.kernel
         self.start = kernel.name((block.panel * plan.taps + tap) * plan.depth + k)
         self.is_first = kernel.name(tap + k) <= 0
@@ -197,11 +202,14 @@ class _Tile:
         # The pairs fetch the next tile between them. One alone would not read all of it.
         lines = plan.chunk * plan.width // _LINE
         share = kernel.name(extents.ceil_divide(lines, pairs) * extents.minimum(pairs - 1, 1))
+        ends_run = kernel.name(plan.runs.ends_run(self.tap, self.k))
 
         def add(pair: Extent, masks: Sequence[Scalar]) -> None:
             ahead = self.start * plan.width + (lines + pair * share) * _LINE
             kernel.loop(0, share, lambda i: kernel.prefetch(block.filter, ahead + i * _LINE))
-            self._add_pair(first := kernel.name(2 * pair), masks)
+            first = kernel.name(2 * pair)
+            kernel.branch(ends_run, partial(self._end_runs, first))
+            self._add_pair(first, masks)
             end = extents.minimum(first + 2, block.count)
             kernel.branch(self.is_last, lambda: kernel.loop(first, end, block.finish))
 
@@ -212,6 +220,17 @@ class _Tile:
             return following
 
         kernel.loop(0, pairs + 1, step, [scalar.constant(0, self.mask_type)] * 2)
+
+    def _end_runs(self, first: Extent) -> None:
+        block, kernel, plan = self.block, self.kernel, self.plan
+        end_run = partial(plan.runs.end_run, kernel, self.tap, self.k, block.memory)
+
+        def vector(offset: Extent) -> None:
+            place = first * plan.width + offset
+            run = kernel.load_whole(block.memory, block.sums + place, plan.type)
+            kernel.store_whole(block.memory, block.sums + place, end_run(block.totals + place, run))
+
+        kernel.loop(0, 2 * plan.width, vector, step=plan.lanes)
 
     def _read(self, memory: ir.Value, offset: Extent) -> Scalar:
         depth, chunk = self.plan.depth, self.plan.chunk

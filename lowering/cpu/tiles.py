@@ -8,7 +8,7 @@ from dialects_td import extents
 from dialects_td.extents import Extent, possibly, provably
 from lowering import scalar
 from lowering.cpu import bfloat16
-from lowering.kernels import nodes
+from lowering.kernels import nodes, sums
 from lowering.kernels.kernel import Kernel
 from lowering.kernels.machine import Add
 from lowering.kernels.nodes import Convolution, Node
@@ -28,10 +28,38 @@ class Run:
         self.left = left = kernel.name(first * node.strides[1] - low[1])
         start, end = (extents.ceil_divide(extents.maximum(n - top, 0), down) for n in (0, height))
         # The rows of the window that are in the image.
-        self.taps = kernel.name(start), kernel.name(extents.minimum(end, node.window[0]))
+        self.taps = [kernel.name(extents.minimum(n, node.window[0])) for n in (start, end)]
+        self.has_all_rows = self.taps[1] - self.taps[0] >= node.window[0] if node.padding else 1
         self.span = (pixels - 1) * node.strides[1] + (node.window[1] - 1) * across + 1
         self.is_inside = extents.all_of(left >= 0, left + self.span <= width)
         self.count = kernel.name(extents.minimum(node.shape[2] - first, pixels))
+
+
+class Depth:
+    """The terms of a product, `length` at each of so many `taps`, cut into runs.
+
+    The dense and the sparse kernel share this, so that their sums are the same. The run at hand is
+    in registers, and the total of those before it in memory.
+    """
+
+    def __init__(self, taps: int, length: Extent) -> None:
+        self.length = length
+        self.is_long = taps * length > sums.PRODUCT_RUN
+
+    def ends_run(self, tap: Extent, k: Extent) -> Extent:
+        """Whether a run ends before this term. It has whole taps, or else a part of one."""
+        taps = extents.maximum(sums.PRODUCT_RUN // extents.maximum(self.length, 1), 1)
+        is_boundary = extents.all_of(k % sums.PRODUCT_RUN == 0, tap % taps == 0)
+        return extents.all_of(self.is_long, is_boundary, tap + k > 0)
+
+    def end_run(
+        self, kernel: Kernel, tap: Extent, k: Extent, memory: ir.Value, offset: Extent, run: Scalar
+    ) -> Scalar:
+        """Add a run to its total, and give what the next one starts with."""
+        has_total = kernel.truth(tap * self.length + k > sums.PRODUCT_RUN)
+        before = scalar.select(has_total, kernel.load_whole(memory, offset, run.type), 0)
+        kernel.store_whole(memory, offset, after := before + run)
+        return sums.rounded_away(before, run, after)
 
 
 def even_length(count: Extent, most: int) -> int:
@@ -54,12 +82,13 @@ def accumulate(
     rows: Sequence[tuple[ir.Value, Extent, Extent]],
     filter: Node,
     start: Extent,
-    depth: Extent,
+    depths: tuple[Extent, Extent],
     ahead: Extent | None = None,
 ) -> list[Scalar]:
     """Add the product of `rows`, each a memory, an offset and a stride, and a packed panel.
 
-    Each step also asks for one more vector of the filter, from `ahead` on, to be cached.
+    `depths` is a range. Each step also asks for one more vector of the filter, from `ahead` on, to
+    be cached.
     """
     (lanes,), memory, stored = tile[0].type.shape, kernel.memory(filter), filter.element_type
     is_paired = stored != tile[0].element
@@ -81,7 +110,7 @@ def accumulate(
         elements, totals = (element(k, *row) for row in rows), iter(tile)
         return [multiply_add(x, weight, next(totals)) for x in elements for weight in weights]
 
-    return kernel.loop(0, depth, step, tile)
+    return kernel.loop(*depths, step, tile)
 
 
 def finish_tile(

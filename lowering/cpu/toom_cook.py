@@ -35,6 +35,11 @@ class Scheme:
         return self.pixels + self.taps - 1
 
     @property
+    def reach(self) -> int:
+        """The pixels that a tile reads, in all parts."""
+        return self.pixels + self.parts * self.taps - 1
+
+    @property
     def _points(self) -> Matrix:
         return np.array(_POINTS[: self.places - 1], float)
 

@@ -2,7 +2,8 @@
 
 Tiles of the image and the filter are transformed. The convolution is then one matrix product for
 each place in a tile, and a last transform gives the pixels. A workgroup takes a block of tiles
-through all three steps, in a workspace that stays in its cache.
+through all three steps, in a workspace that stays in its cache. The rare tile in which one
+output could spoil another is summed directly instead.
 
 The filter is packed as [panel, *part of the window, chunk, place, channel in the chunk, column].
 """
@@ -20,7 +21,8 @@ from dialects_td.values import static
 from lowering import scalar
 from lowering.cpu import tiles
 from lowering.cpu.toom_cook import Matrix, Scheme
-from lowering.kernels import nodes
+from lowering.cpu.winograd_ranges import Ranges
+from lowering.kernels import nodes, sums
 from lowering.kernels.kernel import Kernel
 from lowering.kernels.machine import MOST_SEATS, Additions
 from lowering.kernels.positions import Position, delinearise, linearise
@@ -34,6 +36,8 @@ _FEWEST_CHANNELS, _LARGEST_FILTER = 16, 256 * 256
 # The least saving in multiplications, and the fewest tiles: beside the dense and sparse kernels.
 _LIMITS, _TYPICAL_EXTENT = ((1.9, 9), (2.9, 24)), 48
 _BLOCK, _CHUNK = 24, 64  # About this many tiles and input channels are in the workspace.
+_COLUMNS = 64  # So are this many outputs, which share the transform of the image.
+_DIRECT_PIXELS = 8  # The direct sum takes this many at once.
 
 
 def pays_for(node: nodes.Convolution, can_skip_zeros: bool) -> bool:
@@ -57,10 +61,12 @@ def pays_for(node: nodes.Convolution, can_skip_zeros: bool) -> bool:
 
 
 def convolution(node: nodes.Convolution, machine: "Processor", add: Additions) -> nodes.Node:
-    plan, element = _Plan(node, machine), node.element_type
+    plan, element = _Plan(node, machine, ranges := Ranges(node, machine, add)), node.element_type
     filter = nodes.Special(plan.filter_shape, element, "winograd", [node.filter], plan.pack)
     add.to_filter(filter)
-    sources = [node.image, filter, add.workspace(plan.workspace_size)]
+    zeros = add.node(nodes.Fill((plan.inputs,), element, 0))
+    sources = [node.image, filter, add.workspace(plan.workspace_size), zeros, node.filter]
+    sources += [ranges.ratings, ranges.magnitudes]
     return nodes.Special(node.shape, element, "winograd", sources, plan.convolve)
 
 
@@ -107,8 +113,8 @@ def _transform(
 
 
 class _Plan:
-    def __init__(self, node: nodes.Convolution, machine: "Processor") -> None:
-        self.node = node
+    def __init__(self, node: nodes.Convolution, machine: "Processor", ranges: Ranges) -> None:
+        self.node, self.ranges = node, ranges
         self.low = node.padding.low[1:3] if node.padding else (0, 0)
         self.schemes = list(map(Scheme.for_window, node.window))
         self.parts = tuple(x.parts for x in self.schemes)
@@ -118,6 +124,7 @@ class _Plan:
         self.lanes = lanes = machine.lanes(node.element_type)
         self.width = machine.panel_width(self.outputs, node.element_type)
         self.panels = -(-self.outputs // self.width)
+        self.columns = tiles.even_length(self.panels, max(_COLUMNS // self.width, 1)) * self.width
         self.chunk = (
             -(-self.inputs // (max((self.inputs + _CHUNK // 2 - 1) // _CHUNK, 1) * lanes)) * lanes
         )
@@ -133,7 +140,7 @@ class _Plan:
         self.block = block
         # One more vector keeps the places of a tile out of each other's cache sets.
         self.image_stride = block * self.chunk + lanes
-        self.product_stride = block * self.width + lanes
+        self.product_stride = block * self.columns + lanes
         self.workspace_size = self.places * (self.image_stride + self.product_stride)
 
     def pack(self, kernel: Kernel, packed: nodes.Special) -> None:
@@ -159,11 +166,11 @@ class _Plan:
         kernel.distribute(grid, self.places * self.lanes * 8, vector)
 
     def convolve(self, kernel: Kernel, node: nodes.Special) -> None:
-        def work_on(number: Extent, panel: Extent) -> None:
-            _Block(self, kernel, node, number, panel).emit()
+        def work_on(number: Extent, share: Extent) -> None:
+            _Block(self, kernel, node, number, share * self.columns).emit()
 
-        work = 2 * self.block * self.places * math.prod(self.parts) * self.inputs * self.width
-        kernel.distribute((self.blocks, self.panels), work, work_on)
+        work = 2 * self.block * self.places * math.prod(self.parts) * self.inputs * self.columns
+        kernel.distribute((self.blocks, -(-self.outputs // self.columns)), work, work_on)
         kernel.workgroups = extents.minimum(kernel.workgroups, MOST_SEATS)
 
 
@@ -173,13 +180,14 @@ def _is_within(indices: Shape, shape: Shape) -> Extent:
 
 
 class _Block:
-    """Some tiles, and one panel of the filter."""
+    """Some tiles, and some panels of the filter, from the output `column` on."""
 
     def __init__(
-        self, plan: _Plan, kernel: Kernel, node: nodes.Special, number: Extent, panel: Extent
+        self, plan: _Plan, kernel: Kernel, node: nodes.Special, number: Extent, column: Extent
     ) -> None:
-        self.plan, self.kernel, self.panel = plan, kernel, panel
-        self.image, self.filter, workspace = node.sources
+        self.plan, self.kernel, self.column = plan, kernel, column
+        self.columns = kernel.name(extents.minimum(plan.outputs - column, plan.columns))
+        self.image, self.filter, workspace, self.zeros, *_ = node.sources
         self.memory, self.images = kernel.own_part(workspace)
         self.products = self.images + plan.places * plan.image_stride
         self.first = kernel.name(number * plan.block, extents.NONNEGATIVE)
@@ -194,7 +202,12 @@ class _Block:
             channel = chunk * plan.chunk
             depth = kernel.name(extents.minimum(plan.inputs - channel, plan.chunk))
             kernel.loop(0, self.count, partial(self._read_tile, tuple(part), channel, depth))
-            kernel.loop(0, plan.places, partial(self._multiply, number, depth))
+
+            def multiply(place: Extent) -> None:
+                panel = partial(self._multiply, number, depth, place)
+                kernel.loop(0, self.columns, panel, step=plan.width)
+
+            kernel.loop(0, plan.places, multiply)
 
         kernel.loop(0, math.prod(plan.steps), step)
         kernel.loop(0, self.count, self._write_tile)
@@ -242,27 +255,64 @@ class _Block:
         fits = extents.all_of(_is_within((top, left), shape[1:]), _is_within(end, shape[1:]))
         kernel.branch(fits, partial(vectors, True), partial(vectors, False))
 
-    def _multiply(self, step: Extent, depth: Extent, place: Extent) -> None:
+    def _multiply(self, step: Extent, depth: Extent, place: Extent, column: Extent) -> None:
         plan, kernel = self.plan, self.kernel
         size, steps = plan.chunk * plan.width, math.prod(plan.steps)
-        start = kernel.name(((self.panel * steps + step) * plan.places + place) * size)
+        panel = (self.column + column) // plan.width
+        start = kernel.name(((panel * steps + step) * plan.places + place) * size)
+        products = self.products + place * plan.product_stride + column
 
         def rows(first: Extent) -> None:
             source = kernel.name(self.images + place * plan.image_stride + first * plan.chunk)
-            target = kernel.name(self.products + place * plan.product_stride + first * plan.width)
-            offsets = [target + i for i in range(0, plan.rows * plan.width, plan.lanes)]
-            tile = kernel.branch(
-                step > 0,
-                lambda: [kernel.load_whole(self.memory, i, self.type) for i in offsets],
-                lambda: tiles.zeros(len(offsets), plan.lanes, self.type.element_type),
-            )
+            target = kernel.name(products + first * plan.columns)
+            vectors = range(0, plan.width, plan.lanes)
+            offsets = [target + i * plan.columns + j for i in range(plan.rows) for j in vectors]
+            zeros = tiles.zeros(len(offsets), plan.lanes, self.type.element_type)
             starts = [(self.memory, source + i * plan.chunk, 1) for i in range(plan.rows)]
             ahead = start + size + first // plan.rows * plan.chunk * plan.lanes
-            tile = tiles.accumulate(kernel, tile, starts, self.filter, start, depth, ahead)
+            run = tiles.accumulate(kernel, zeros, starts, self.filter, start, (0, depth), ahead)
+
+            def add_totals() -> list[Scalar]:
+                pairs = zip(offsets, run, strict=True)
+                return [kernel.load_whole(self.memory, i, self.type) + x for i, x in pairs]
+
+            tile = kernel.branch(step > 0, add_totals, lambda: run)
             for offset, total in zip(offsets, tile, strict=True):
                 kernel.store_whole(self.memory, offset, total)
 
         kernel.loop(0, self.count, rows, step=plan.rows)
+
+    def _sum_directly(self, corner: Shape, pixels: ir.Value, columns: Extent) -> None:
+        """Fill `pixels` with one vector of outputs for each pixel of a tile."""
+        plan, kernel, node = self.plan, self.kernel, self.plan.node
+        (image, top, left), (down, across) = corner, node.dilations
+        shape = tuple(x.pixels for x in plan.schemes)
+        count = min(math.prod(shape), _DIRECT_PIXELS)
+
+        def source(number: Extent, tap: Shape) -> tuple[ir.Value, Extent]:
+            i, j = delinearise(number, shape)
+            row, column = top + (i + tap[0]) * down, left + (j + tap[1]) * across
+            place = row - plan.low[0], column - plan.low[1]
+            exists = kernel.truth(_is_within(place, self.image.shape[1:]))
+            offset = kernel(linearise((image, *place, 0), self.image.shape))
+            choices = (Scalar(kernel.memory(x)) for x in (self.image, self.zeros))
+            memory = scalar.select(exists, *choices).value
+            return memory, kernel.name(scalar.select(exists, offset, 0))
+
+        def sum_some(first: Extent) -> None:
+            def add(indices: Shape, *totals: Scalar) -> list[Scalar]:
+                offset = linearise((*indices, columns), node.filter.shape)
+                weight, channel = kernel.read(node.filter, offset), indices[2]
+                sources = (source(first + i, indices[:2]) for i in range(count))
+                xs = (kernel.load(memory, start + channel) for memory, start in sources)
+                return [scalar.multiply_add(x, weight, y) for x, y in zip(xs, totals, strict=True)]
+
+            zeros = tiles.zeros(count, plan.lanes, self.type.element_type)
+            totals = sums.over(kernel, node.filter.shape[:3], sums.PRODUCT_RUN, add, zeros)
+            for i, total in enumerate(totals):
+                kernel.store_whole(pixels, (first + i) * plan.lanes, total)
+
+        kernel.loop(0, math.prod(shape), sum_some, step=count)
 
     def _write_tile(self, tile: Extent) -> None:
         plan, kernel, shape = self.plan, self.kernel, self.plan.node.shape
@@ -275,12 +325,16 @@ class _Block:
             for rest, d, most in ((shape[1] - top, down, height), (shape[2] - left, across, width))
         )
 
+        is_tile_safe = plan.ranges.is_tile_safe(kernel, (image, top, left), rows, columns)
+
         def vector(first: Extent) -> None:
-            column = self.panel * plan.width + first
+            column = self.column + first
 
             def read(i: int, j: Extent) -> Scalar:
                 place = self.products + (i * plan.sides[1] + j) * plan.product_stride
-                return kernel.load_whole(self.memory, place + tile * plan.width + first, self.type)
+                return kernel.load_whole(
+                    self.memory, place + tile * plan.columns + first, self.type
+                )
 
             def write(i: Extent, j: int, x: Scalar) -> None:
                 kernel.store_whole(pixels, (i * width + j) * plan.lanes, x)
@@ -295,8 +349,11 @@ class _Block:
 
             active = None if plan.outputs % plan.lanes == 0 else plan.outputs - column
             with kernel.lanes(plan.lanes, active) as lane:
-                _transform(kernel, [x.of_products for x in plan.schemes], read, write)
+                kernel.branch(
+                    is_tile_safe & plan.ranges.are_outputs_safe(kernel, column + lane),
+                    lambda: _transform(kernel, [x.of_products for x in plan.schemes], read, write),
+                    lambda: self._sum_directly((image, top, left), pixels, column + lane),
+                )
                 kernel.loop(0, rows, lambda i: kernel.loop(0, columns, partial(finish, i)))
 
-        end = extents.minimum(plan.outputs - self.panel * plan.width, plan.width)
-        kernel.loop(0, end, vector, step=plan.lanes)
+        kernel.loop(0, self.columns, vector, step=plan.lanes)

@@ -13,7 +13,7 @@ from dialects_td import extents
 from dialects_td.extents import Extent, Shape, provably
 from lowering import scalar
 from lowering.gpu.threads import THREADS, thread_number, workgroup_number
-from lowering.kernels import nodes
+from lowering.kernels import nodes, sums
 from lowering.kernels.kernel import Kernel
 from lowering.kernels.positions import Position, delinearise
 from lowering.scalar import Scalar
@@ -28,7 +28,8 @@ def _element(kernel: Kernel, node: nodes.Node, indices: Shape) -> Scalar:
 
 def emit_depthwise(kernel: Kernel, node: nodes.Convolution) -> None:
     def compute(*indices: Extent) -> None:
-        def add_row(row: Extent, total: Scalar) -> list[Scalar]:
+        def add_row(tap: Shape, total: Scalar) -> list[Scalar]:
+            (row,) = tap
             for column in range(node.window[1]):
                 x = _element(
                     kernel, node.image, (*node.pixel(indices[:3], (row, column)), indices[3])
@@ -37,7 +38,8 @@ def emit_depthwise(kernel: Kernel, node: nodes.Convolution) -> None:
                 total = scalar.multiply_add(x, weight, total)
             return [total]
 
-        (total,) = kernel.loop(0, node.window[0], add_row, [scalar.constant(0, node.element_type)])
+        zeros, (rows, columns) = [scalar.constant(0, node.element_type)], node.window
+        (total,) = sums.over(kernel, (rows,), sums.PRODUCT_RUN, add_row, zeros, columns)
         kernel.finish(Position.at(indices, node.shape), total)
 
     kernel.distribute(node.shape, extents.product(node.window) + kernel.group.cost, compute)
@@ -101,8 +103,11 @@ class _Contraction:
             gpu.barrier()
             return tile
 
+        def add_run(first: Extent, end: Extent, *tile: Scalar) -> Sequence[Scalar]:
+            return kernel.loop(first, end, add_slab, tile, self.slab)
+
         zeros = [scalar.constant(0, node.element_type)] * _TILE**2
-        totals = iter(kernel.loop(0, self.depth, add_slab, zeros, self.slab))
+        totals = iter(sums.in_runs(kernel, self.depth, sums.PRODUCT_RUN, add_run, zeros))
         for i in rows:
             for j in columns:
                 self._finish(batch, kernel.name(top + i), kernel.name(left + j), next(totals))

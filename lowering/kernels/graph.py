@@ -11,7 +11,7 @@ from dialects_td import extents, structure
 from dialects_td.extents import Extent, Leaf, Shape, possibly
 from dialects_td.values import static
 from lowering import structured
-from lowering.kernels import nodes
+from lowering.kernels import nodes, sums
 from lowering.kernels.machine import MOST_SEATS, Additions, Machine
 from lowering.kernels.nodes import Node
 from lowering.storage.buffers import is_tensor
@@ -167,10 +167,18 @@ class Graph:
             case name if name in _MATMULS or name in _CONVOLUTIONS:
                 return self._convolution(operation, element)
             case "iree_linalg_ext.scatter":
-                part, rows, target = map(self.node, operands)
-                accumulates = len(structure.blocks(operation)[0].operations) > 1
-                return nodes.Scatter(target.shape, element, target, part, rows, accumulates)
+                return self._scatter(operation, element)
         return None
+
+    def _scatter(self, operation: ir.Operation, element: ir.Type) -> Node:
+        part, rows, target = map(self.node, operation.operands)
+        accumulates = len(structure.blocks(operation)[0].operations) > 1
+        scatter = nodes.Scatter(target.shape, element, target, part, rows, accumulates)
+        if accumulates and isinstance(element, ir.FloatType):
+            wide, run = (element, sums.RUN) if element.width >= 32 else (ir.F32Type.get(), 1)
+            if extents.possibly(part.shape[0] > run):
+                scatter.losses = self._add(nodes.Blank(target.shape, wide))
+        return scatter
 
     def _reduce_rank(self, part: Node, type: ir.Type) -> Node:
         long = iter(extent for extent in part.shape if possibly(extent != 1))

@@ -244,6 +244,9 @@ class Kernel(IndexEvaluator):
             yield
         self.mask = outer
 
+    def where_active(self, x: Scalar, otherwise: Scalar | float) -> Scalar:
+        return x if self.mask is None else scalar.select(self.mask, x, otherwise)
+
     def vector_of(self, element: ir.Type) -> ir.Type:
         return ir.VectorType.get([self.width], element) if self.width > 1 else element
 

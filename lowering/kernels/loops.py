@@ -7,15 +7,13 @@ from iree.compiler import ir
 from dialects_td import extents
 from dialects_td.extents import Extent, Shape, possibly, provably
 from lowering import scalar
-from lowering.kernels import nodes
+from lowering.kernels import nodes, sums
 from lowering.kernels.kernel import Kernel
 from lowering.kernels.nodes import Order
 from lowering.kernels.positions import Position, delinearise, last_long_axis
 from lowering.kernels.transposes import Turning
+from lowering.math_functions import bfloat16_bits
 from lowering.scalar import Scalar
-
-# A sum starts afresh after this many additions, so that rounding errors stay small.
-_RUN = 256
 
 
 def _width(kernel: Kernel, count: Extent, registers: int = 1) -> int:
@@ -90,30 +88,51 @@ def emit_pointwise(kernel: Kernel) -> None:
 
 def emit_scatter(kernel: Kernel, scatter: nodes.Scatter) -> None:
     """Threads share out the columns, so that updates to one row happen in order."""
-    count, width = scatter.part.shape
+    (count, width), element, losses = scatter.part.shape, scatter.element_type, scatter.losses
     piece = max(kernel.machine.piece // 8, 1)
 
-    def columns(number: Extent) -> None:
+    def each_update(number: Extent, body: Callable[[Position, Extent], None]) -> None:
         length = _length(kernel, width, number, piece)
-        kernel.loop(
-            0, count, lambda i: update(i, kernel.name(kernel.read(scatter.rows, i)), number, length)
-        )
 
-    def update(i: Extent, row: Extent, number: Extent, length: Extent) -> None:
-        def write(j: Extent) -> None:
-            element = kernel.element(scatter.part, Position.at((i, j), scatter.part.shape))
-            new = kernel.scalar(element, scatter.element_type)
-            kernel.write(
-                scatter,
-                row * width + j,
-                kernel.read(scatter, row * width + j) + new if scatter.accumulates else new,
-            )
+        def update(i: Extent) -> None:
+            row = kernel.name(kernel.read(scatter.rows, i))
 
-        kernel.vector_loop(number * piece, length, _width(kernel, width), write)
+            def column(j: Extent) -> None:
+                body(Position.at((i, j), scatter.part.shape), row * width + j)
+
+            kernel.vector_loop(number * piece, length, _width(kernel, width), column)
+
+        kernel.loop(0, count, update)
+
+    def write(source: Position, target: Extent) -> None:
+        new = kernel.scalar(kernel.element(scatter.part, source), element)
+        if losses is not None:
+            wide = losses.element_type
+            before = _as_float(kernel.read(scatter, target), wide)
+            term = _as_float(new, wide) + kernel.read(losses, target)
+            new = _as_float(before + term, element)
+            kernel.write(losses, target, sums.rounded_away(before, term, _as_float(new, wide)))
+        elif scatter.accumulates:
+            new += kernel.read(scatter, target)
+        kernel.write(scatter, target, new)
+
+    def columns(number: Extent) -> None:
+        if losses is not None:
+            zero = scalar.constant(0, losses.element_type)
+            each_update(number, lambda _, target: kernel.write(losses, target, zero))
+        each_update(number, write)
 
     kernel.distribute(
         (extents.ceil_divide(width, piece),), count * piece * kernel.group.cost, columns
     )
+
+
+def _as_float(x: Scalar, element: ir.Type) -> Scalar:
+    if x.element == element:
+        return x
+    if isinstance(element, ir.BF16Type):
+        return bfloat16_bits(x).convert("bitcast", element)
+    return x.convert("extf" if element.width > x.element.width else "truncf", element)
 
 
 class _Reduction:
@@ -122,6 +141,7 @@ class _Reduction:
         self.reduce = reduce
         self.loops = reduce.body.loops
         self.reduced = [loop for loop in range(len(self.loops)) if loop not in reduce.kept]
+        self.run = sums.RUN if reduce.combiner == "arith.addf" else None
         self.work = extents.product(self.loops[i] for i in self.reduced) * (
             kernel.group.cost + reduce.body.cost
         )
@@ -143,46 +163,27 @@ class _Reduction:
     def over(
         self,
         loops: list[int],
-        indices: dict[int, Extent],
-        total: Scalar,
-        last: Callable[[dict[int, Extent], Scalar], Scalar],
+        outer: Shape,
+        start: Scalar,
+        add: Callable[[dict[int, Extent], Scalar], Scalar],
+        terms: Extent = 1,
     ) -> Scalar:
-        """Run `loops`, and call `last(indices, total)` inside them."""
-        if not loops:
-            return last(indices, total)
+        """Run `loops`, in which `add(indices, total)` adds so many terms."""
 
-        def run(start: Extent, count: Extent, total: Scalar) -> Scalar:
-            def step(i: Extent, total: Scalar) -> list[Scalar]:
-                return [self.over(loops[1:], indices | {loops[0]: i}, total, last)]
+        def step(inner: Shape, total: Scalar) -> list[Scalar]:
+            indices = zip([*self.reduce.kept, *loops], outer + inner, strict=True)
+            return [add(dict(indices), total)]
 
-            return self.kernel.loop(start, start + count, step, [total])[0]
-
-        return self.in_runs(self.loops[loops[0]], _RUN, total, run)
-
-    def in_runs(
-        self,
-        count: Extent,
-        length: int,
-        total: Scalar,
-        run: Callable[[Extent, Extent, Scalar], Scalar],
-    ) -> Scalar:
-        if self.reduce.combiner != "arith.addf" or provably(count <= length):
-            return run(0, count, total)
-
-        def step(start: Extent, total: Scalar) -> list[Scalar]:
-            rest = self.kernel.name(extents.minimum(count - start, length), (0, length))
-            return [self.combine(total, run(start, rest, self.identity(total.type)))]
-
-        return self.kernel.loop(0, count, step, [total], length)[0]
+        shape = tuple(self.loops[loop] for loop in loops)
+        return sums.over(self.kernel, shape, self.run, step, [start], terms)[0]
 
     def across_lanes(self, outer: Shape) -> None:
         """Each lane has a result of its own."""
-        kernel, indices = self.kernel, dict(zip(self.reduce.kept, outer, strict=True))
-        start = self.identity(kernel.vector_of(self.reduce.element_type))
+        start = self.identity(self.kernel.vector_of(self.reduce.element_type))
         total = self.over(
-            self.reduced, indices, start, lambda at, total: self.combine(total, self.term(at))
+            self.reduced, outer, start, lambda at, total: self.combine(total, self.term(at))
         )
-        kernel.finish(Position.at(outer, self.reduce.shape), total)
+        self.kernel.finish(Position.at(outer, self.reduce.shape), total)
 
     def along_lanes(self, loop: int, *outer: Extent) -> None:
         """The lanes share one result, and are combined at the end."""
@@ -192,20 +193,16 @@ class _Reduction:
         def line(indices: dict[int, Extent], total: Scalar) -> Scalar:
             def step(i: Extent, total: Scalar) -> list[Scalar]:
                 combined = self.combine(total, self.term(indices | {loop: i}))
-                return [
-                    combined if kernel.mask is None else scalar.select(kernel.mask, combined, total)
-                ]
+                return [kernel.where_active(combined, total)]
 
-            return self.in_runs(
-                count,
-                _RUN * width,
-                total,
-                lambda a, n, x: kernel.vector_loop(a, n, width, step, [x])[0],
-            )
+            def run(first: Extent, end: Extent, total: Scalar) -> list[Scalar]:
+                return kernel.vector_loop(first, end - first, width, step, [total])
+
+            return sums.in_runs(kernel, count, self.run and self.run * width, run, [total])[0]
 
         start = self.identity(ir.VectorType.get([width], element) if width > 1 else element)
-        indices = dict(zip(self.reduce.kept, outer, strict=True))
-        total = self.over([i for i in self.reduced if i != loop], indices, start, line)
+        others = [i for i in self.reduced if i != loop]
+        total = self.over(others, outer, start, line, extents.ceil_divide(count, width))
         if width > 1:
             total = scalar.combine_lanes(self.reduce.combiner.removeprefix("arith."), total)
         kernel.finish(Position.at(outer, self.reduce.shape), total)

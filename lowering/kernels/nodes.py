@@ -322,10 +322,15 @@ class Update(InPlace):
 
 @dataclass(eq=False)
 class Scatter(InPlace):
-    """Row i of `part` goes to the row `rows[i]`."""
+    """Row i of `part` goes to the row `rows[i]`.
+
+    A long sum of floats keeps, in `losses`, what rounding has taken from each element of `target`.
+    """
 
     rows: Node
     accumulates: bool
+    losses: Blank | None = None
 
     def reads(self) -> list[tuple[Node, Order]]:
-        return [(self.target, Order.DENSE), (self.part, Order.ONCE), (self.rows, Order.DENSE)]
+        operands = [(self.target, Order.DENSE), (self.part, Order.ONCE), (self.rows, Order.DENSE)]
+        return operands if self.losses is None else [*operands, (self.losses, Order.DENSE)]

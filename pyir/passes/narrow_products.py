@@ -12,7 +12,6 @@ from dialects_td.builder import IRBuilder
 from dialects_td.extents import possibly, provably, provably_same
 from dialects_td.ops.convolution import ConvOp
 from dialects_td.ops.linear import DotOp, swap_last
-from dialects_td.ops.windows import unpadded
 from dialects_td.registry import prim
 from dialects_td.rewriting import apply_rules
 from dialects_td.tensors import flat, reduce, reshape, transpose
@@ -55,11 +54,10 @@ def _conv(op: ConvOp) -> Tensor | None:
 
 
 def _tap_by_tap(op: ConvOp) -> Tensor:
-    (image, low, high), (height, width, depth, columns) = unpadded(op.x), op.filter.shape
-    if not provably_same((low[3], high[3]), (0, 0)):
-        image, low, high = op.x, (0,) * 4, (0,) * 4
-    matrix = reshape(transpose(op.filter, (2, 0, 1, 3)), (depth, height * width * columns))
-    products, (down, across) = prim.pad(prim.dot(image, matrix), low, high, 0), op.dilations
+    """The padding is multiplied too, since that gives NaN where a weight is not finite."""
+    (height, width, depth, columns), (down, across) = op.filter.shape, op.dilations
+    filter = reshape(transpose(op.filter, (2, 0, 1, 3)), (1, 1, depth, height * width * columns))
+    products = op.rebuild(filter=filter)
     terms = (
         prim.slice(products, (0, i * down, j * across, n * columns), op.out.shape, (1,) * 4)
         for n, (i, j) in enumerate(product(*map(range, op.geometry.sizes)))
