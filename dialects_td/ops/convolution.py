@@ -44,7 +44,7 @@ class Convolution(PrimOp):
         require_rank(x, "x", 4)
         require_rank(filter, "filter", 3 if isinstance(self, DepthwiseConvOp) else 4)
         channels = filter.shape[3 if isinstance(self, NarrowGroupsConvOp) else 2]
-        same(x.shape[3], channels, f"the filter takes {channels} channels")
+        same(x.shape[3], channels, "the image and the filter must have the same channels")
         counts = self.geometry.counts(x.shape[1:3])
         return Tensor(common_dtype(x, filter), (x.shape[0], *counts, filter.shape[-1]))
 
@@ -97,7 +97,7 @@ class NarrowGroupsConvOp(Convolution, name="narrow_groups_conv"):
         out = super().infer()
         if not extents.provably_in(width := self.filter.shape[2], self.widths):
             raise IRError(f"a group must have 2, 4 or 8 channels, not {width}")
-        require(extents.equal(out.shape[3] % width, 0), f"the channels make no groups of {width}")
+        require(out.shape[3] % width == 0, out.shape[3], f" channels make no groups of {width}")
         return out
 
     def decompose(self) -> Tensor:

@@ -1,5 +1,7 @@
 """Distinct values, and how often values occur."""
 
+from typing import ClassVar
+
 from dialects_td import dtypes, extents
 from dialects_td.builder import require
 from dialects_td.declaration import ForwardOnly, PdOp
@@ -89,6 +91,8 @@ class UniqueOp(Distinct, name="unique"):
     indices: Result[Tensor]
     inverse: Result[Tensor]
     counts: Result[Tensor]
+
+    api_defaults: ClassVar = {"is_sorted": True}
 
     def decompose(self) -> tuple[Tensor, ...]:
         x, axis, rows = self.slices()

@@ -49,7 +49,7 @@ class DotOp(PrimOp, name="dot"):
         x, y = self.x, self.y
         if x.rank < 2 or y.rank not in (2, x.rank):
             raise IRError(f"cannot multiply {x.type} by {y.type}")
-        same(x.shape[-1], y.shape[-2], f"cannot multiply {list(x.shape)} by {list(y.shape)}")
+        require(x.shape[-1] == y.shape[-2], "cannot multiply ", x.shape, " by ", y.shape)
         batch = x.shape[:-2]
         if y.rank > 2:
             batch = same_shape(batch, y.shape[:-2], "the batches")
@@ -212,7 +212,7 @@ class CrossOp(Binary, name="cross"):
         axis = threes[0] if self.axis == _FIRST_OF_THREE else axis_of(self.axis, len(shape))
         if self.axis == _FIRST_OF_THREE:
             for extent in shape[:axis]:
-                require(1 - extents.equal(extent, 3), "the axis is ambiguous; give it")
+                require(extent != 3, "the axis is ambiguous in ", shape, "; give it")
         same(shape[axis], 3, f"axis {axis} must have extent 3")
         x, y = (widen(reshape(z, with_axis(shape, axis, 3))) for z in (self.x, self.y))
 

@@ -3,7 +3,7 @@
 import functools
 import math
 import operator
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import ml_dtypes
 
@@ -37,7 +37,7 @@ from dialects_td.tensors import (
     where,
     widen,
 )
-from dialects_td.values import Tensor
+from dialects_td.values import Tensor, static
 
 # Windows that overlap more often than this are cheaper to pool along one axis at a time.
 _MOST_OVERLAP = 25
@@ -61,7 +61,24 @@ class FirstMaxOp(PrimOp, name="first_max", traits=[CustomVjp]):
         return {"x": lambda: where(place.equals(first), dout, 0)}
 
 
-class Pool(Unary):
+class Windowed(PdOp):
+    """An op with `strides`, which in the builder are by default the size of the window."""
+
+    @classmethod
+    def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
+        size = given.get("kernel_size", given.get("ksize"))
+        if (
+            size is None
+            or "strides" in given
+            or given.get("adaptive")
+            or given.get("global_pooling")
+        ):
+            return given
+        sizes = cls.fields["ksize" if "ksize" in given else "kernel_size"].accept(size)
+        return given | {"strides": tuple(static(n, "a window without strides") for n in sizes)}
+
+
+class Pool(Unary, Windowed):
     rank: ClassVar[int] = 4
     kernel_size: tuple[int, ...]
     strides: tuple[int, ...] = (1, 1)
@@ -99,6 +116,7 @@ class Pool3dOp(Pool, name="pool3d"):
     rank = 5
     strides: tuple[int, ...] = (1, 1, 1)
     paddings: tuple[int, ...] = (0, 0, 0)
+    data_format: Layout = "NCDHW"
 
 
 class LpPool2dOp(Pool, name="lp_pool2d"):
@@ -112,7 +130,18 @@ class LpPool2dOp(Pool, name="lp_pool2d"):
             return functools.reduce(_largest, stages, x)
         if self.norm_type == 0 or not math.isfinite(self.norm_type):
             raise Unsupported(f"norm_type must not be {self.norm_type}")
-        return functools.reduce(_total, stages, x**self.norm_type) ** (1 / self.norm_type)
+        order = self.norm_type
+        if order <= 1:
+            return functools.reduce(_total, stages, x**order) ** (1 / order)
+        windows, shape = x, x.shape
+        for stage in stages:
+            windows, shape = stage.windows(windows, 0), stage.pooled(shape)
+        axes = stages[0].axes if len(stages) == 1 else (2, 4)
+        # In units of a window's peak, no power overflows, and not all underflow.
+        peak = reduce(abs(windows.detach()), "max", axes)
+        unit = where((peak > 0) & (peak < math.inf), peak, 1)
+        total = where(peak.equals(0), 1, reduce((windows / unit) ** order, "sum", axes))
+        return reshape(where(peak.equals(0), 0, total ** (1 / order) * unit), shape)
 
 
 def _total(x: Tensor, stage: Stage) -> Tensor:
@@ -134,7 +163,7 @@ def _stages(op: "Pool | MaxPool2dWithIndexOp", image: Shape, algorithm: str) -> 
         return [Whole(image)]
     require_positive(sizes, "kernel_size", len(image))
     if op.adaptive:
-        require(extents.all_of(*(n > 0 for n in image)), "the image must not be empty")
+        require(extents.all_of(*(n > 0 for n in image)), "the image must not be empty: ", image)
         return [Bins(i + 1, image[i], sizes[i]) for i in reversed(range(len(image)))]
     padding = padding_of(image, sizes, op.strides, op.paddings, algorithm)
     slides = [
@@ -142,12 +171,14 @@ def _stages(op: "Pool | MaxPool2dWithIndexOp", image: Shape, algorithm: str) -> 
         for axis, settings in enumerate(zip(image, sizes, op.strides, *padding, strict=True), 1)
     ]
     overlap = extents.product(sizes[-2:]) // extents.product(op.strides[-2:])
-    if all(isinstance(size, int) for size in sizes) and overlap < _MOST_OVERLAP:
+    if all(isinstance(size, int) for size in sizes) and (
+        overlap < _MOST_OVERLAP or isinstance(op, LpPool2dOp)
+    ):
         return [Plane(*slides[-2:]), *slides[:-2]]
     return [*reversed(slides)]
 
 
-class MaxPool2dWithIndexOp(Unary, name="max_pool2d_with_index"):
+class MaxPool2dWithIndexOp(Unary, Windowed, name="max_pool2d_with_index"):
     """The max of each window, and where in its flattened image that first occurs."""
 
     rank: ClassVar[int] = 4
@@ -199,7 +230,7 @@ def _unpool(op: "UnpoolOp | Unpool3dOp", rank: int, paddings: tuple[int, ...]) -
     return reshape(out, x.shape[:2] + size)
 
 
-class UnpoolOp(PdOp, name="unpool"):
+class UnpoolOp(Windowed, name="unpool"):
     """Puts each maximum back where `max_pool2d_with_index` found it, among zeros."""
 
     x: Tensor
@@ -215,7 +246,7 @@ class UnpoolOp(PdOp, name="unpool"):
         return _unpool(self, 4, self.padding)
 
 
-class Unpool3dOp(PdOp, name="unpool3d"):
+class Unpool3dOp(Windowed, name="unpool3d"):
     """`unpool` for volumes."""
 
     x: Tensor

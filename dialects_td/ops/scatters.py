@@ -2,17 +2,19 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Any, Literal
 
-from dialects_td import dtypes
+from dialects_td import dtypes, extents
 from dialects_td.builder import require
 from dialects_td.declaration import CustomVjp, PdOp, declare_in_place
+from dialects_td.extents import Shape
 from dialects_td.fields import Result
 from dialects_td.ops.gathers import Indexed
 from dialects_td.ops.ordering import sorting_order
 from dialects_td.ops.scans import scan
 from dialects_td.registry import pd, prim
 from dialects_td.tensors import (
+    broadcast_to,
     checked_index,
     flat,
     full,
@@ -48,6 +50,12 @@ def _folded(
     return prim.scatter(x, folds, [targets])
 
 
+def _stretched(x: Tensor, shape: Shape) -> Tensor:
+    """x, with each extent of 1 broadcast to that in `shape`."""
+    pairs = zip(x.shape, shape, strict=True)
+    return broadcast_to(x, (extents.select(n == 1, wanted, n) for n, wanted in pairs))
+
+
 class PutAlongAxisOp(PdOp, name="put_along_axis"):
     """`arr`, with each of `values` written or reduced into its own line along `axis`."""
 
@@ -59,6 +67,19 @@ class PutAlongAxisOp(PdOp, name="put_along_axis"):
     include_self: bool = True
     out: Result[Tensor]
 
+    @classmethod
+    def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """`indices` is broadcast to all lines of `arr`, and `values` to `indices`."""
+        if not {"arr", "indices", "values", "axis"} <= given.keys():
+            return given
+        (arr, axis), index = lines_of(given["arr"], given["axis"]), given["indices"]
+        if index.rank != arr.rank:
+            return given
+        index = _stretched(index, with_axis(arr.shape, axis, index.shape[axis]))
+        require_rank(given["values"], "values", *range(arr.rank + 1))
+        values = _stretched(with_rank(given["values"], arr.rank), index.shape)
+        return given | {"indices": index, "values": values}
+
     def decompose(self) -> Tensor:
         arr, axis = lines_of(self.arr, self.axis)
         index, values = with_rank(self.indices, 1), with_rank(self.values, 1)
@@ -66,7 +87,8 @@ class PutAlongAxisOp(PdOp, name="put_along_axis"):
         require_rank(values, "values", arr.rank)
         targets = scalar(0, dtypes.INT64)
         for i, (extent, count) in enumerate(zip(arr.shape, index.shape, strict=True)):
-            require(1 if i == axis else count <= extent, "indices is larger than arr")
+            fits = 1 if i == axis else count <= extent
+            require(fits, "indices is larger than arr: ", index.shape, " and ", arr.shape)
             place = checked_index(index, extent) if i == axis else positions(count, i, arr.rank)
             targets = targets * extent + place
         updates = prim.slice(values, (0,) * arr.rank, index.shape, (1,) * arr.rank)

@@ -31,7 +31,7 @@ def from_channels_last(x: Tensor, layout: str) -> Tensor:
 def grouped(extent: Extent, count: int, what: str = "channels") -> tuple[int, Extent]:
     """The two extents into which `count` equal groups split an axis."""
     fits = extents.equal(extent % count, 0) if count > 0 else 0
-    require(fits, f"{extent} {what} do not make {count} groups")
+    require(fits, extent, f" {what} do not make {count} groups")
     return count, extent // count
 
 
@@ -40,14 +40,21 @@ def spans_of(sizes: tuple[int, ...], dilations: tuple[int, ...]) -> tuple[int, .
 
 
 def window_count(extent: Extent, span: Extent, stride: int) -> Extent:
-    require(extent >= span, f"the padded image is smaller than the {span}-wide window")
+    require(
+        extent >= span,
+        "the padded image, of ",
+        extent,
+        ", is smaller than the ",
+        span,
+        "-wide window",
+    )
     return (extent - span) // stride + 1
 
 
 def require_positive(entries: Shape, name: str, length: int) -> None:
     require_length(entries, name, length)
     for n in entries:
-        require(n > 0, f"the window's {name} must be positive, not {list(entries)}")
+        require(n > 0, f"the window's {name} must be positive, not ", tuple(entries))
 
 
 def padding_of(

@@ -46,7 +46,7 @@ ROWS = [
         lambda x, w: pd.pool2d(pd.conv2d(x, w, (2, 2)), (2, 2), pooling_type="avg"),
         normal(2, 3, 7, 8, dtype=np.float16),
         dynamic(normal(2, 3, 1, 1, dtype=np.float16)),
-        reference=lambda x, w: F.avg_pool2d(F.conv2d(x.float(), w.float(), stride=2), 2, 1).half(),
+        reference=lambda x, w: F.avg_pool2d(F.conv2d(x.float(), w.float(), stride=2), 2).half(),
         is_traced=True,
     ),
     row(

@@ -78,7 +78,7 @@ ROWS = [
     row("unique", uniques, WHOLE),
     row(
         "unique in the order of occurrence",
-        pd.unique,
+        lambda x: pd.unique(x, is_sorted=False),
         np.int64([5, 2, 5, 9, 2, 5]),
         reference=lambda x: list(
             map(np.int64, [[5, 2, 9], [0, 1, 3], [0, 1, 0, 2, 1, 0], [3, 2, 1]])
