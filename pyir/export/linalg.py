@@ -14,7 +14,10 @@ from lowering.checks import drop_numbers
 from lowering.export.growable import RANDOM_COUNTER, use_growable_tensors
 from lowering.export.interface import Placement, finish_interface
 from lowering.export.named_ops import ExportBuilder, rewrite_primitives
-from lowering.export.stock_iree import adapt_control_flow, adapt_tensor_ops
+from lowering.export.stock_iree.control_flow import adapt_control_flow
+from lowering.export.stock_iree.fusion import separate_crossed_reads
+from lowering.export.stock_iree.opaque import Opaque
+from lowering.export.stock_iree.tensor_ops import adapt_tensor_ops
 from lowering.math_functions import expand_math
 from lowering.to_linalg import lower_to_linalg
 from pyir import files, numpy_files
@@ -89,8 +92,10 @@ def to_linalg(
         drop_numbers(module)
         adapt_tensor_ops(module)
         external = finish_interface(module, {RANDOM_COUNTER: np.array(0)} | arrays, weights)
+        opaque = Opaque(module)
+        separate_crossed_reads(module, opaque)
         if "scf" not in names:
-            adapt_control_flow(module)
+            adapt_control_flow(module, opaque)
         if "math" not in names:
             expand_math(module)
         PassManager.parse("builtin.module(cse)").run(module.operation)

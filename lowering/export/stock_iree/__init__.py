@@ -1,0 +1,1 @@
+"""Equivalent forms for what stock IREE fails to compile, or compiles wrongly."""

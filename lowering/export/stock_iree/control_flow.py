@@ -1,0 +1,156 @@
+"""Forms of loops and branches that IREE follows."""
+
+from collections.abc import Sequence
+
+from iree.compiler import ir
+from iree.compiler.passmanager import PassManager
+
+from dialects_td import function, structure
+from lowering.export.stock_iree.opaque import Opaque
+from lowering.scalar import Scalar
+from lowering.structured import (
+    DYNAMIC,
+    create,
+    empty,
+    host_operations,
+    if_else,
+    insert_slice,
+    sizes_of,
+)
+
+
+def adapt_control_flow(module: ir.Module, opaque: Opaque) -> None:
+    """Afterwards the function may have several blocks."""
+    _straighten_loops(module)
+    body = function.body_of(module)
+    ops = host_operations(body)
+    has_updates = any(op.name == "tensor.insert_slice" and op.block != body for op in ops)
+    if any(_is_dynamic(x.type) for op in ops for x in op.results):
+        for op in ops:
+            with ir.InsertionPoint(op), op.location:
+                if op.name == "scf.while":
+                    _hide_first_integers(op, opaque)
+                if op.name in ("scf.while", "scf.yield"):
+                    _isolate_operands(op, opaque)
+    # IREE loses track of which buffer an update in a region overwrites, but follows branches well.
+    if has_updates:
+        PassManager.parse("builtin.module(convert-scf-to-cf)").run(module.operation)
+
+
+def _hide_first_integers(loop: ir.Operation, opaque: Opaque) -> None:
+    """IREE's range analysis stops updating an aligned size once that may be of any size.
+
+    A loop whose sizes start from constants would allocate, on every trip, what the first needs.
+    """
+    for i, init in enumerate(map(Scalar, list(loop.operands))):
+        if isinstance(init.type, ir.IntegerType):
+            loop.operands[i] = (init + opaque.zero.convert("index_cast", init.type)).value
+
+
+def _isolate_operands(edge: ir.Operation, opaque: Opaque) -> None:
+    """Give a buffer of its own to each tensor of dynamic shape that `edge` passes on.
+
+    IREE packs the results of neighbouring kernels into one buffer, at aligned offsets. Its range
+    analysis gives those no range at all, so where two paths meet, the other path's offset wins.
+    """
+    for i, x in enumerate(list(edge.operands)):
+        if _is_dynamic(x.type) and (_is_packed(x, edge) or _only_chooses(edge, i)):
+            # Equal conditions would let the `if`s merge.
+            edge.operands[i] = _isolated(x, opaque.zero <= i, opaque.zero)
+
+
+def _is_packed(x: ir.Value, edge: ir.Operation) -> bool:
+    """What has been passed on before is alone already, but IREE may copy it for a loop."""
+    source = structure.producer(x)
+    return edge.name == "scf.while" or not (source is None or source.name.startswith("scf."))
+
+
+def _only_chooses(edge: ir.Operation, i: int) -> bool:
+    """IREE makes an elementwise select of such an `if`, whatever the shapes of the two tensors."""
+    return edge.parent.name == "scf.if" and all(
+        structure.defining_block(structure.yielded(branch)[i]) != branch
+        for branch in structure.blocks(edge.parent)
+    )
+
+
+def _isolated(x: ir.Value, always: Scalar, zero: Scalar) -> ir.Value:
+    """A copy that is the only result of its region, with extents that are not known."""
+    sizes, element, rank = sizes_of(x), x.type.element_type, x.type.rank
+
+    def copy() -> list[Scalar]:
+        first = x.type.shape.index(DYNAMIC)
+        same = [(Scalar(n) + zero).value if axis == first else n for axis, n in enumerate(sizes)]
+        return [Scalar(insert_slice(x, empty(same, element), [0] * rank, sizes, [1] * rank))]
+
+    def other() -> list[Scalar]:
+        return [Scalar(empty([n if isinstance(n, int) else zero.value for n in sizes], element))]
+
+    return if_else(always, copy, other)[0].value
+
+
+def _is_dynamic(type: ir.Type) -> bool:
+    return isinstance(type, ir.RankedTensorType) and not type.has_static_shape
+
+
+def _straighten_loops(module: ir.Module) -> None:
+    """Put the carries that are not results last, and carry every integer in 64 bits.
+
+    IREE's stream dialect pairs a loop's operands with its results by position, and in its VM a
+    32-bit block argument can overwrite half of a 64-bit one.
+    """
+    loops = [op for op in host_operations(function.body_of(module)) if op.name == "scf.while"]
+    for loop in reversed(loops):
+        with loop.location:
+            _straighten(loop)
+
+
+def _straighten(loop: ir.Operation) -> None:
+    header, body = structure.blocks(loop)
+    carries, passed = list(header.arguments), structure.yielded(header)[1:]
+    order = sorted(
+        range(len(carries)),
+        key=lambda i: passed.index(carries[i]) if carries[i] in passed else len(passed),
+    )
+    with ir.InsertionPoint(loop):
+        inits = _widen([loop.operands[i] for i in order])
+        new = create("scf.while", [_wide(x.type) for x in passed], inits, regions=2)
+        _narrow(list(loop.results), list(new.results))
+    condition, last = structure.terminator(header), structure.terminator(body)
+    with ir.InsertionPoint(condition):
+        structure.recreate(condition, [condition.operands[0], *_widen(passed)])
+    with ir.InsertionPoint(last):
+        structure.recreate(last, _widen([last.operands[i] for i in order]))
+    _replace_arguments(header, [carries[i] for i in order])
+    _replace_arguments(body, list(body.arguments))
+    for block, region in zip((header, body), new.regions, strict=True):
+        block.append_to(region)
+    structure.erase(loop)
+
+
+def _replace_arguments(block: ir.Block, old: Sequence[ir.Value]) -> None:
+    new = [block.add_argument(_wide(x.type), ir.Location.current) for x in old]
+    with ir.InsertionPoint.at_block_begin(block):
+        _narrow(old, new)
+    for _ in old:
+        block.erase_argument(0)
+
+
+def _wide(type: ir.Type) -> ir.Type:
+    return ir.IntegerType.get_signless(64) if isinstance(type, ir.IntegerType) else type
+
+
+def _widen(values: Sequence[ir.Value]) -> list[ir.Value]:
+    def widen(x: Scalar) -> Scalar:
+        if x.type == _wide(x.type):
+            return x
+        return x.convert("extui" if x.type.width == 1 else "extsi", _wide(x.type))
+
+    return [widen(Scalar(value)).value for value in values]
+
+
+def _narrow(old: Sequence[ir.Value], wide: Sequence[ir.Value]) -> None:
+    """Make the users of `old` read `wide`."""
+    for value, x in zip(old, map(Scalar, wide), strict=True):
+        if x.type != value.type:
+            x = x.differs(0) if value.type.width == 1 else x.convert("trunci", value.type)
+        value.replace_all_uses_with(x.value)
