@@ -21,6 +21,7 @@ from typing import Any
 import numpy as np
 from measuring import (
     agrees,
+    import_pyir,
     in_new_process,
     median_seconds,
     peak_megabytes,
@@ -140,9 +141,8 @@ def save(workload: Workload, folder: Path) -> None:
     paddle.disable_static()
 
 
-def on_pyir(workload: Workload, folder: Path) -> Callable[..., Any]:
-    import pyir
-
+def on_pyir(workload: Workload, folder: Path, checkout: Path | None = None) -> Callable[..., Any]:
+    pyir = import_pyir(checkout)
     os.environ["PYIR_CACHE_DIR"] = str(folder)
     function = pyir.compile(pyir.vjp(pyir.load(folder / "model.json")))
     trips, one = np.array(workload.trips), np.ones((), workload.dtype)
@@ -182,13 +182,25 @@ def compare(name: str, folder: Path, seconds: float) -> float:
     return ratio
 
 
+def change_since(baseline: Path, name: str, folder: Path, seconds: float) -> float:
+    """pyir's time over the baseline's, each from the fastest of some alternating processes."""
+    engines = (on_pyir, partial(on_pyir, checkout=baseline))
+    rounds = [
+        [in_new_process(measure, engine, name, folder, seconds / 2).call for engine in engines]
+        for _ in range(3)
+    ]
+    now, before = np.min(rounds, axis=0)
+    return now / before
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="*", help="run only the workloads whose names hold these")
     parser.add_argument("--seconds", type=float, default=1, help="of calls for each")
     parser.add_argument("--keep", type=Path, help="a folder for the saved programs")
     parser.add_argument("--plot", type=Path, help="an SVG file for the ratios")
-    options, ratios = parser.parse_args(), {}
+    parser.add_argument("--baseline", type=Path, help="another checkout of pyir, to time as well")
+    options, ratios, changes = parser.parse_args(), {}, {}
     costs = (f"{cost}: pyir, JAX" for cost in ("saved MB", "all MB", "compile s"))
     header = ["workload", "trips", "pyir ms", "JAX ms", "Paddle ms", "JAX / pyir", *costs]
     print_row(header, is_header=True)
@@ -196,7 +208,12 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             (folder := (options.keep or Path(scratch)) / name).mkdir(parents=True, exist_ok=True)
             ratios[name] = compare(name, folder, options.seconds)
+            if options.baseline:
+                changes[name] = change_since(options.baseline, name, folder, options.seconds)
     print()
+    if changes:
+        print("pyir's time over the baseline's:", {k: f"{x:.2f}" for k, x in changes.items()})
+        print(f"Its geometric mean is {statistics.geometric_mean(changes.values()):.3f}.")
     for title, group in (("tuned on", TUNED_ON), ("not tuned on", NOT_TUNED_ON)):
         if chosen := [ratios[name] for name in group if name in ratios]:
             print(f"Geometric mean, {title}: {statistics.geometric_mean(chosen):.2f}.")

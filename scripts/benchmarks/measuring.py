@@ -1,9 +1,11 @@
 """What the benchmarks share: timing a call, measuring memory, and running in a fresh process."""
 
 import ctypes
+import importlib
 import multiprocessing
 import re
 import statistics
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -52,6 +54,13 @@ def agrees(results: Sequence[Any], expected: Sequence[Any]) -> bool:
 def in_new_process(function: Callable[..., T], *arguments: Any) -> T:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
+
+
+def import_pyir(checkout: Path | None = None) -> Any:
+    """The installed pyir, or that of another checkout. A process can have only one."""
+    if checkout:
+        sys.path.insert(0, str(checkout))
+    return importlib.import_module("pyir")
 
 
 def print_row(cells: Sequence[object], is_header: bool = False) -> None:

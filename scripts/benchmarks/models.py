@@ -5,23 +5,29 @@
 A model is a folder, or an architecture of `paddle.vision.models`. A shape makes up a float32 input.
 A range in it, as in 1x3x48x160-640, makes a stream of sizes. Files give other inputs: a.npy,b.npy.
 The first engine that runs gives the expected results.
+
+Each engine takes the fastest of its routes that gives those. So put Paddle 2's original `.pdmodel`,
+and any `.onnx` made from it, beside the `.json` and under the same name.
 """
 
 import argparse
+import contextlib
 import json
 import os
 import statistics
 import tempfile
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from engines import ENGINES
+from engines import ENGINES, Route, open_pyir
 from measuring import agrees, in_new_process, median_seconds, peak_megabytes, plot, print_row
 
 STREAM, SIZE_STEP = 12, 32
+TRIAL_SECONDS = 0.3  # Of calls, by which a route is chosen.
 
 
 @dataclass
@@ -50,10 +56,10 @@ def picture(shape: tuple[int, ...]) -> Any:
 
 
 def measure(
-    engine: str, model: Path, inputs: str, scratch: Path, threads: int, seconds: float
+    route: Route, model: Path, inputs: str, scratch: Path, threads: int, seconds: float
 ) -> Measurement:
     calls, began = calls_for(inputs), time.perf_counter()
-    run = ENGINES[engine](model, threads, scratch)
+    run = route(model, threads, [x.shape for x in calls[0]], scratch)
     results = [np.array(result) for result in run(calls[0])]
     start = time.perf_counter() - began
 
@@ -61,7 +67,7 @@ def measure(
         for arrays in calls:
             run(arrays)
 
-    call = median_seconds(run_all, seconds, least=2) / len(calls) if seconds else 0
+    call = median_seconds(run_all, seconds, least=2) / len(calls)
     return Measurement(start, call, peak_megabytes(), results)
 
 
@@ -84,28 +90,36 @@ def compare(entry: str, options: argparse.Namespace, scratch: Path) -> dict[str,
     if is_made := name.startswith("vision:"):
         in_new_process(save_vision_model, name.removeprefix("vision:"), inputs, scratch)
     (weights,) = (scratch if is_made else Path(name)).glob("*.pdiparams")
-    job = (weights.with_suffix(".json"), inputs, scratch, options.threads)
+    model = weights.with_suffix(".json")
+    job = (model, inputs, scratch, options.threads)
     os.environ["PYIR_CACHE_DIR"] = str(scratch)
     # The first start compiles or converts the model, and the later ones reuse that.
-    colds, warm = {}, dict[str, list[Measurement]]()
-    for engine in options.engines:
-        try:
-            colds[engine] = in_new_process(measure, engine, *job, 0)
-        except Exception:
-            continue
+    trials: dict[str, dict[Route, Measurement]] = {engine: {} for engine in options.engines}
+    for engine, routes in options.engines.items():
+        for route in (
+            x for x in routes if x.is_open_to(model, "-" not in inputs or ".npy" in inputs)
+        ):
+            with contextlib.suppress(Exception):
+                trials[engine][route] = in_new_process(measure, route, *job, TRIAL_SECONDS)
+    expected = next(run for runs in trials.values() for run in runs.values()).results
+    chosen = {
+        engine: min(runs, key=lambda x: (not agrees(runs[x].results, expected), runs[x].call))
+        for engine, runs in trials.items()
+        if runs
+    }
+    warm: dict[str, list[Measurement]] = {engine: [] for engine in chosen}
     for _ in range(options.rounds):
-        for engine in colds:
-            warm.setdefault(engine, []).append(
-                in_new_process(measure, engine, *job, options.seconds)
-            )
-    expected, found = next(iter(colds.values())).results, {}
+        for engine, route in chosen.items():
+            warm[engine].append(in_new_process(measure, route, *job, options.seconds))
+    found = {}
     for engine, runs in warm.items():
         best = min(runs, key=lambda run: run.call)
         found[engine] = {
+            "route": str(chosen[engine]),
             "ms": best.call * 1000,
             "megabytes": best.megabytes,
             "warm": min(run.start for run in runs),
-            "cold": colds[engine].start,
+            "cold": trials[engine][chosen[engine]].start,
             "agrees": agrees(best.results, expected),
         }
     return {"model": Path(name).name, "input": "" if ".npy" in inputs else inputs, "engines": found}
@@ -115,7 +129,7 @@ def cell(found: dict[str, Any] | None) -> str:
     if found is None or not found["agrees"]:
         return "fails" if found is None else "wrong"
     ms = round(found["ms"], 2 if found["ms"] < 10 else 1)
-    return f"{ms} ms, {found['megabytes']:.0f} MB, {found['warm']:.1f} s"
+    return f"{ms} ms, {found['megabytes']:.0f} MB, {found['warm']:.1f} s ({found['route']})"
 
 
 def main() -> None:
@@ -127,7 +141,12 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=2, help="processes; the fastest counts")
     parser.add_argument("--json", type=Path, help="a file to which each row is appended")
     parser.add_argument("--plot", type=Path, help="an SVG file for the ratios")
-    options, ratios = parser.parse_args(), {}
+    parser.add_argument("--baseline", type=Path, help="another checkout of pyir, to time as well")
+    options, ratios, changes = parser.parse_args(), {}, []
+    options.engines = {name: ENGINES[name] for name in options.engines}
+    if options.baseline:
+        earlier = partial(open_pyir, checkout=options.baseline)
+        options.engines["pyir-baseline"] = [Route(earlier, ".json")]
     print(
         "Each cell has the time of a call, the peak memory, and the time from start to a result.\n"
     )
@@ -140,6 +159,8 @@ def main() -> None:
         if peers and "pyir" in right:
             row["ratio"] = ratios[f"{row['model']} {row['input']}"] = min(peers) / right["pyir"]
             ends = [f"{row['engines']['pyir']['cold']:.0f} s", f"{row['ratio']:.2f}"]
+        if {"pyir", "pyir-baseline"} <= right.keys():
+            changes.append(right["pyir"] / right["pyir-baseline"])
         cells = (cell(row["engines"].get(engine)) for engine in options.engines)
         print_row([row["model"], row["input"], *cells, *ends])
         if options.json:
@@ -147,6 +168,8 @@ def main() -> None:
                 print(json.dumps(row), file=stream)
     if ratios:
         print(f"\nThe geometric mean is {statistics.geometric_mean(ratios.values()):.2f}.")
+    if changes:
+        print(f"pyir takes {statistics.geometric_mean(changes):.3f} times as long as the baseline.")
     if options.plot:
         plot(ratios, "time of the fastest peer / time of pyir", options.plot)
 
