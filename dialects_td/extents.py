@@ -26,7 +26,15 @@ from dialects_td.registry import pd
 Bounds: TypeAlias = tuple[float, float]
 Monomial: TypeAlias = "tuple[Atom, ...]"
 Kind: TypeAlias = Literal[
-    "floor_divide", "maximum", "minimum", "broadcast", "nonnegative", "zero", "less_than", "opaque"
+    "floor_divide",
+    "maximum",
+    "minimum",
+    "broadcast",
+    "nonnegative",
+    "zero",
+    "less_than",
+    "group",
+    "opaque",
 ]
 T = TypeVar("T")
 
@@ -34,6 +42,8 @@ UNBOUNDED: Bounds = (-math.inf, math.inf)
 NONNEGATIVE: Bounds = (0, math.inf)
 
 _MOST_RECURSION = 32
+# Longer factors stay in brackets, or a chain of products would grow exponentially.
+_LONGEST_PRODUCT = 256
 
 _serials = itertools.count()
 
@@ -120,8 +130,14 @@ def _subtract(a: Extent, b: Extent) -> Extent:
 
 
 def _multiply(a: Extent, b: Extent) -> Extent:
+    if _length(a) * _length(b) > _LONGEST_PRODUCT:
+        a, b = (_apply("group", (x,), bounds(x)) if _length(x) > 1 else x for x in (a, b))
     pairs = itertools.product(terms(a).items(), terms(b).items())
     return _polynomial((tuple(sorted(m + n)), j * k) for (m, j), (n, k) in pairs)
+
+
+def _length(extent: Extent) -> int:
+    return sum(map(len, terms(extent)))
 
 
 def _quotient(a: Extent, b: Extent) -> Extent:
@@ -206,6 +222,18 @@ class Symbolic:
 
     def __neg__(self) -> Extent:
         return self * -1
+
+    def __pos__(self) -> Extent:
+        return self
+
+    def __divmod__(self, other: Extent) -> tuple[Extent, Extent]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Extent) -> tuple[Extent, Extent]:
+        return other // self, other % self
+
+    def __rpow__(self, base: Any) -> Any:
+        return pd.elementwise_pow(base, self)
 
     def __abs__(self) -> Extent:
         return maximum(self, -self)

@@ -18,7 +18,7 @@ from dialects_td import dtypes, extents, structure, types
 from dialects_td.current import current
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError, Unsupported
-from dialects_td.extents import Extent, Leaf, Shape, Symbolic, possibly, provably, provably_same
+from dialects_td.extents import Extent, Leaf, Shape, Symbolic, possibly, provably
 from dialects_td.operators import Operators
 from dialects_td.registry import pd, prim
 
@@ -93,10 +93,6 @@ class Value(ABC):
     def join(self, other: "Value", mark: int) -> Self:
         """A new value that may be either one, as `copy` would make it."""
         raise IRError(f"a value of type {self.type} cannot pass through control flow")
-
-    def covers(self, other: "Value") -> bool:
-        """Whether the facts that this value does not read from itself hold for `other` too."""
-        return True
 
     def follow(self, new: Self) -> None:
         """Take on what an in-place op made of this value."""
@@ -229,11 +225,6 @@ class Tensor(Value, Operators):
         joined.is_weak = self.is_weak and other.is_weak
         return joined
 
-    def covers(self, other: Value) -> bool:
-        assert isinstance(other, Tensor)
-        pairs = zip(self.shape, other.shape, strict=True)
-        return all(provably(m == n) or _if_older(m, self.serial - 1) is None for m, n in pairs)
-
 
 class Array(Value):
     """A tensor array. `None` in `item_shape` marks an axis along which items may differ.
@@ -271,12 +262,6 @@ class Array(Value):
         if (self.dtype, len(self.item_shape)) != (other.dtype, len(other.item_shape)):
             raise Mismatch(self, other)
         return type(self)(self.dtype, _common(self.item_shape, other.item_shape)).copy(mark)
-
-    def covers(self, other: Value) -> bool:
-        assert isinstance(other, Array)
-        if self.is_empty or other.is_empty:
-            return other.is_empty
-        return provably_same(self.item_shape, _common(self.item_shape, other.item_shape))
 
 
 class SelectedRows(Value):

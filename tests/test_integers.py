@@ -41,15 +41,11 @@ def test_python_cannot_test_an_open_extent(test):
 
 
 def test_extents_divide_as_python_integers_do():
-    function = build(lambda x, y: divmod_(x.shape[0], y.shape[0] - 3), f64[None], f64[None])
+    function = build(lambda x, y: divmod(x.shape[0], y.shape[0] - 3), f64[None], f64[None])
     for n in (0, 1, 5):
         assert function(np.ones(7), np.ones(n)) == divmod(7, n - 3)
     with pytest.raises(pyir.ExecutionError, match="division by zero"):
         function(np.ones(7), np.ones(3))
-
-
-def divmod_(a, b):
-    return a // b, a % b
 
 
 def wrapping(xp, x, y):
@@ -137,6 +133,15 @@ def test_bounds_past_int32_are_bounds():
     for spec in (x, pyir.u8[None]):
         found = build(lambda x: [x[key] for key in keys], spec)(x)
         assert [y.tolist() for y in found] == [x[key].tolist() for key in keys]
+
+
+def test_a_chain_of_products_of_extents_compiles():
+    def squares(x):
+        for _ in range(9):
+            x = (pd.concat([x, x[:1]])[:, None] * x).reshape(-1)
+        return x
+
+    assert build(squares, f64[None])(np.zeros(0))[0].size == 0
 
 
 def test_a_long_chain_of_open_extents_compiles():
