@@ -288,6 +288,6 @@ class Graph:
         """Add a node that reads only `source`, before the loops in which that does not change."""
         self._add(node).is_packing = True
         outer = ancestors(self._operation, structure.defining_block(source))
-        while outer[1:] and outer[1].name == "scf.while":
-            self.computed[node] = outer.pop(1)
+        if loops := [operation for operation in outer if operation.name == "scf.while"]:
+            self.computed[node] = loops[-1]
         return node
