@@ -44,6 +44,11 @@ def test_defaults():
     assert (found[5][2] == 0.1).all()
 
 
+def test_the_product_of_booleans_is_logical():
+    b = normal(9, 5) > 0.5
+    assert_all_close(pyir.jit(lambda b: (b @ b.T, b @ b[0]))(b), [b @ b.T, b @ b[0]])
+
+
 def test_a_norm_of_windows_neither_overflows_nor_underflows():
     scales = np.float32([1e-30, 0, 1, 1e30])[:, None, None]
     x = np.float32([[[3, 0], [0, -4]]]) * scales

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from dialects_td import extents
+from dialects_td import dtypes, extents
 from dialects_td.builder import require, same
 from dialects_td.declaration import Cotangents, PdOp, PrimOp, declare_in_place
 from dialects_td.errors import IRError
@@ -75,6 +75,9 @@ class MatmulOp(Binary, name="matmul"):
         dtype = common_dtype(self.x, self.y)
         if 0 in (self.x.rank, self.y.rank):
             raise IRError("cannot multiply a tensor of rank 0")
+        if dtype == dtypes.BOOL:  # The logical product.
+            x, y = (z.astype(dtypes.INT64) for z in (self.x, self.y))
+            return pd.matmul(x, y, self.transpose_x, self.transpose_y).differs(0)
         x = self._matrix(widen(self.x), self.transpose_x, vector_axis=0)
         y = self._matrix(widen(self.y), self.transpose_y, vector_axis=1)
         if y.rank > 2:
