@@ -1,6 +1,7 @@
 """Every pass by name, and the order in which a compile runs them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from iree.compiler import ir
 
@@ -22,7 +23,6 @@ from pyir import iree_compile
 from pyir.autodiff import differentiate
 from pyir.boundary import in_mlir
 from pyir.errors import ProgramError
-from pyir.passes.affine import fold_affine
 from pyir.passes.cleanup import canonicalize, merge_equal_ops
 from pyir.passes.dead_code import remove_dead_code
 from pyir.passes.decompose import decompose
@@ -33,6 +33,7 @@ from pyir.passes.narrow_products import sum_narrow_products
 from pyir.passes.outer_products import batch_outer_products
 from pyir.passes.places import assign_place
 from pyir.passes.ssa import to_ssa
+from pyir.passes.wide_sums import widen_sums
 from pyir.program import Program
 from pyir.runtime.targets import TARGETS, Target, host_processor
 
@@ -48,7 +49,7 @@ def infer_shapes(module: ir.Module) -> None:
 def to_linalg(module: ir.Module, target: Target | None = None) -> None:
     """Decompose, optimise and lower to linalg and scf, with abstract stacks and weights."""
     decompose(module, () if target and target.is_gpu else (NarrowGroupsConvOp,))
-    for step in (canonicalize, sink_transposes, fold_affine):
+    for step in (canonicalize, sink_transposes, partial(widen_sums, scatters=False)):
         step(module)
     for step in (sum_narrow_products, hoist_invariants, batch_outer_products):
         step(module)
@@ -95,7 +96,7 @@ TRANSFORMS: dict[str, Pass] = {
     "cse": merge_equal_ops,
     "dce": remove_dead_code,
     "sink-transposes": sink_transposes,
-    "fold-affine": fold_affine,
+    "widen-sums": widen_sums,
     "sum-narrow-products": sum_narrow_products,
     "hoist-invariants": hoist_invariants,
     "batch-outer-products": batch_outer_products,

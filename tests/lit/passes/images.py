@@ -32,31 +32,6 @@ def sinking(x: f32[None, 64, None, None]):
     return layer(layer(x))
 
 
-# Batch norm leaves one addition after the convolution.
-# CHECK-LABEL: // folding
-# CHECK:       "pd_prim.conv"
-# CHECK-NOT:   "pd.{{multiply|subtract}}"{{.*}}tensor<?x
-# CHECK:       "pd.add"{{.*}}tensor<?x
-# CHECK-NOT:   "pd.{{add|multiply|subtract}}"{{.*}}tensor<?x
-# CHECK:       return
-@print_ir("decompose", "sink-transposes", "fold-affine")
-def folding(x: f32[None, 64, None, None]):
-    return layer(x)
-
-
-# A large filter stays as it is, and one scale comes before the addition.
-# CHECK-LABEL: // scaling
-# CHECK:       "pd_prim.conv"
-# CHECK:       "pd.multiply"{{.*}}tensor<?x
-# CHECK-NOT:   "pd.{{multiply|subtract}}"{{.*}}tensor<?x
-# CHECK:       "pd.add"{{.*}}tensor<?x
-# CHECK-NOT:   "pd.{{add|multiply|subtract}}"{{.*}}tensor<?x
-# CHECK:       return
-@print_ir("decompose", "sink-transposes", "fold-affine")
-def scaling(x: f32[None, 64, None, None]):
-    return 2 * pd.batch_norm(pd.conv2d(x, np.tile(FILTER, 9)), *STATISTICS, is_test=True)[0] - 1
-
-
 # An image that is flattened to tokens needs no transpose.
 # CHECK-LABEL: // flattening
 # CHECK:       "pd_prim.conv"
