@@ -23,10 +23,10 @@ from lowering.to_linalg import lower_to_linalg
 from pyir import files, numpy_files
 from pyir.boundary import in_mlir
 from pyir.errors import ArgumentError
-from pyir.passes.affine import fold_affine
 from pyir.passes.cleanup import canonicalize
 from pyir.passes.decompose import decompose
 from pyir.passes.layout import sink_transposes
+from pyir.passes.wide_sums import widen_sums
 from pyir.program import Program
 from pyir.runtime.signature import Array
 
@@ -82,7 +82,7 @@ def to_linalg(
         module = lowered.module
         verifier.verify_structure(module)
         decompose(module, kept)
-        for step in (canonicalize, sink_transposes, fold_affine):
+        for step in (canonicalize, sink_transposes, widen_sums):
             step(module)
         for step in (rewrite_primitives, use_growable_tensors):
             step(module)
