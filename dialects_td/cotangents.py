@@ -1,23 +1,37 @@
 """What a Vjp rule may answer besides a dense cotangent, and how cotangents are summed.
 
-Zero is `None`. The cotangent of an array is an array whose missing items are zero. That of a tensor
-may be selected rows, and stays so while only others of that kind are added.
+No cotangent is `None`. That of an array is an array, with holes for the items that have none. That
+of a tensor may be selected rows, and stays so while only others of that kind are added.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
+from dialects_td import dtypes
+from dialects_td.dtypes import DType
 from dialects_td.registry import pd, prim
-from dialects_td.tensors import full
+from dialects_td.tensors import full, widen
 from dialects_td.values import Array, SelectedRows, Tensor, Value
+
+# A long sum adds this many terms one after the other.
+BLOCK = 32
 
 
 @dataclass(frozen=True)
 class Sparse:
-    """A cotangent that touches part of a value. `add_to` adds it to a running sum."""
+    """A cotangent that touches part of a value. `add_to` adds it to a sum, which may be wider."""
 
     add_to: Callable[[Any], Value]
+
+
+@dataclass(frozen=True)
+class Conditional:
+    """A cotangent that a run may lack. It then holds zeros."""
+
+    cotangent: Tensor
+    is_present: Tensor
 
 
 def zeros_like(value: Value) -> Value:
@@ -27,17 +41,45 @@ def zeros_like(value: Value) -> Value:
     return full(value.shape, 0, value.dtype)
 
 
+def sum_dtype(dtype: DType) -> DType:
+    return dtypes.FLOAT32 if dtype.itemsize < 4 else dtype
+
+
 def densify(cotangent: Value) -> Value:
     return prim.to_dense(cotangent) if isinstance(cotangent, SelectedRows) else cotangent
 
 
-def accumulate(primal: Value, total: Value | None, cotangent: Value | Sparse) -> Value:
-    """Add `cotangent` to `total`, the sum so far for `primal`."""
-    if isinstance(cotangent, Sparse):
-        return cotangent.add_to(zeros_like(primal) if total is None else densify(total))
-    if total is None:
-        return cotangent
-    if isinstance(total, Array):
-        return pd.add_n_array([total, cotangent])
-    is_dense = isinstance(total, Tensor) and isinstance(cotangent, Tensor)
-    return pd.add(total, cotangent) if is_dense else pd.add_n([total, cotangent])
+@dataclass(frozen=True)
+class Total:
+    """A sum so far. Blocks of terms are added in pairs, and half-precision ones in f32."""
+
+    parts: tuple[Value, ...] = ()
+    count: int = 0
+
+    def plus(self, term: Value) -> "Total":
+        parts = [*self.parts, term]
+        merges, count = int(self.count % BLOCK > 0), self.count + 1
+        while count % (2 * BLOCK) == 0:
+            merges, count = merges + 1, count // 2
+        for _ in range(merges):
+            parts[-2:] = [_add(*parts[-2:])]
+        return Total(tuple(parts), self.count + 1)
+
+    def value(self) -> Value:
+        return reduce(_add, self.parts[::-1])
+
+
+def _add(a: Value, b: Value) -> Value:
+    if isinstance(a, Array):
+        return pd.add_n_array([a, b])
+    if isinstance(a, Tensor) and isinstance(b, Tensor):
+        return widen(a) + widen(b)
+    pair: list[Any] = [a, b]
+    return pd.add_n(pair if pair[0].dtype == pair[1].dtype else list(map(_widened, pair)))
+
+
+def _widened(x: Tensor | SelectedRows) -> Value:
+    if isinstance(x, Tensor):
+        return widen(x)
+    rows, values = prim.unpack_rows(x)
+    return prim.selected_rows(rows, widen(values), x.shape[0])

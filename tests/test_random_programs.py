@@ -35,7 +35,8 @@ def gradients(outputs, seeds, inputs, is_last):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("PYIR_PROGRAMS", 16))))
 def test_against_eager_mode(seed, tmp_path, record_property):
     program, is_second_order = Writer(seed).program(), seed % 4 == 0
-    backward = pyir.vjp(pyir.load(saved(program, tmp_path / "model.json")))
+    forward = pyir.load(saved(program, tmp_path / "model.json"))
+    backward = pyir.vjp(forward, checkpoint=seed % 8 in (1, 4))
     backward = pyir.vjp(backward, ["x", "matrix"]) if is_second_order else backward
     forms = [pyir.compile(backward, resident=resident) for resident in (True, False)]
 
@@ -53,6 +54,7 @@ def test_against_eager_mode(seed, tmp_path, record_property):
             more = [random.standard_normal(y.shape) for y in floats + found]
             expected += gradients(floats + found, more, inputs, is_last=True)
             seeds += more
+        assert all(paddle.isfinite(y).all() for y in expected)
         for function in forms:
             assert_all_close(function(*arrays, limits, *seeds), [y.numpy() for y in expected])
         covered |= {name for name, holds in vars(machine.coverage).items() if holds}

@@ -3,9 +3,11 @@
 The primitives allow holes, which only cotangents have. Paddle's ops are loops over the primitives.
 """
 
+from functools import reduce
+
 from dialects_td import dtypes, values
 from dialects_td.builder import require
-from dialects_td.cotangents import Sparse
+from dialects_td.cotangents import Conditional, Sparse
 from dialects_td.declaration import Cotangents, ForwardOnly, PdOp, PrimOp, declare_in_place
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError
@@ -72,13 +74,6 @@ class ArrayHasOp(PrimOp, name="array_has", traits=[ForwardOnly]):
         return Tensor(dtypes.BOOL, ())
 
 
-def _add_item(total: Array, i: Extent, item: Tensor) -> Array:
-    def added() -> list[Tensor]:
-        return [reshape(pd.array_read(total, i), item.shape) + item]
-
-    return prim.array_set(total, i, *cond(prim.array_has(total, i), added, lambda: [item]))
-
-
 class ArrayReadOp(PdOp, name="array_read", traits=[ForwardOnly]):
     """The item at `i`. It is an error if there is none."""
 
@@ -90,7 +85,17 @@ class ArrayReadOp(PdOp, name="array_read", traits=[ForwardOnly]):
         return Tensor(self.array.dtype, self.array.item_shape)
 
     def vjp(self, dout: Tensor) -> Cotangents:
-        return {"array": lambda: Sparse(lambda total: _add_item(total, self.i, dout))}
+        return {"array": lambda: Sparse(lambda total: prim.array_add(total, self.i, dout))}
+
+
+def _cotangent_of_item(dout: Array, i: Extent, item: Tensor) -> Conditional:
+    is_present = prim.array_has(dout, i)
+    (cotangent,) = cond(
+        is_present,
+        lambda: [reshape(pd.array_read(dout, i), item.shape)],
+        lambda: [full(item.shape, 0, item.dtype)],
+    )
+    return Conditional(cotangent, is_present)
 
 
 class ArraySetOp(PrimOp, name="array_set"):
@@ -108,16 +113,31 @@ class ArraySetOp(PrimOp, name="array_set"):
         return self.array.join(Array(self.x.dtype, self.x.shape), values.now())
 
     def vjp(self, dout: Array) -> Cotangents:
-        def of_x() -> Tensor:
+        def of_x() -> Conditional:
             assert self.x is not None
-            shape, dtype = self.x.shape, self.x.dtype
-            return cond(
-                prim.array_has(dout, self.i),
-                lambda: [reshape(pd.array_read(dout, self.i), shape)],
-                lambda: [full(shape, 0, dtype)],
-            )[0]
+            return _cotangent_of_item(dout, self.i, self.x)
 
         return {"x": of_x, "array": lambda: prim.array_set(dout, self.i)}
+
+
+class ArrayAddOp(PrimOp, name="array_add"):
+    """The array with `x` added to the item at `i`, or put there if there is none."""
+
+    array: Array
+    i: Int
+    x: Tensor
+    out: Result[Array]
+
+    def decompose(self) -> Array:
+        array, i, x = self.array, self.i, self.x
+
+        def added() -> list[Tensor]:
+            return [reshape(pd.array_read(array, i), x.shape) + x]
+
+        return prim.array_set(array, i, *cond(prim.array_has(array, i), added, lambda: [x]))
+
+    def vjp(self, dout: Array) -> Cotangents:
+        return {"x": lambda: _cotangent_of_item(dout, self.i, self.x), "array": lambda: dout}
 
 
 class ArrayTruncateOp(PrimOp, name="array_truncate"):
@@ -237,21 +257,20 @@ class AddNArrayOp(PdOp, name="add_n_array"):
     def decompose(self) -> Array:
         if not self.inputs:
             raise IRError("needs at least one array")
-        total = self.inputs[0]
-        for array in self.inputs[1:]:
-            total = self._add(total, array)
-        return total
+        return reduce(add_items, self.inputs)
 
-    @staticmethod
-    def _add(total: Array, array: Array) -> Array:
-        def add(i: Extent, total: Array) -> list[Array]:
-            return cond(
-                prim.array_has(array, i),
-                lambda: [_add_item(total, i, pd.array_read(array, i))],
-                lambda: [total],
-            )
 
-        return for_loop(length(array), add, [total])[0]
+def add_items(total: Array, array: Array, dtype: DType | None = None) -> Array:
+    """`total` plus the items of `array`, which are first cast if there is a `dtype`."""
+
+    def add(i: Extent, total: Array) -> list[Array]:
+        def added() -> list[Array]:
+            item = pd.array_read(array, i)
+            return [prim.array_add(total, i, item.astype(dtype or item.dtype))]
+
+        return cond(prim.array_has(array, i), added, lambda: [total])
+
+    return for_loop(length(array), add, [total])[0]
 
 
 class Joining(PdOp):

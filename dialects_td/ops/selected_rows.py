@@ -3,11 +3,12 @@
 Decomposition takes selected rows apart into two tensors, so they need no lowering.
 """
 
-import operator
 from functools import reduce
+from typing import Any
 
 from dialects_td import dtypes
 from dialects_td.builder import defining_op
+from dialects_td.cotangents import Total
 from dialects_td.declaration import PdOp, PrimOp, declare_in_place
 from dialects_td.errors import IRError
 from dialects_td.fields import Int, Result, Summands
@@ -21,6 +22,7 @@ from dialects_td.tensors import (
     same_shape,
     unsqueeze,
     where,
+    widen,
 )
 from dialects_td.values import SelectedRows, Tensor, Value
 
@@ -100,7 +102,7 @@ class AddNOp(PdOp, name="add_n"):
     out: Result[Value]
 
     def decompose(self) -> Value:
-        common_dtype(*self.inputs)  # type: ignore[arg-type]
+        dtype = common_dtype(*self.inputs)  # type: ignore[arg-type]
         for other in self.inputs[1:]:
             same_shape(self.inputs[0].shape, other.shape, "the inputs")
         dense = [x for x in self.inputs if isinstance(x, Tensor)]
@@ -108,11 +110,12 @@ class AddNOp(PdOp, name="add_n"):
         if not dense:
             rows, values = (pd.concat(parts) for parts in zip(*sparse, strict=True))
             return prim.selected_rows(rows, values, self.inputs[0].shape[0])
-        total = reduce(operator.add, dense)
+        total: Any = reduce(Total.plus, dense, Total()).value()
+        total = widen(total) if len(sparse) > 1 else total
         for rows, values in sparse:
             index = checked_index(rows, total.shape[0], wraps=False)
-            total = prim.scatter(total, values, [index], accumulate=True)
-        return total
+            total = prim.scatter(total, values.astype(total.dtype), [index], accumulate=True)
+        return total.astype(dtype)
 
 
 class AddNWithKernelOp(AddNOp, name="add_n_with_kernel"):

@@ -1,6 +1,7 @@
 """Which values need a cotangent: those on a differentiable path from `wrt` to an output."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
 from iree.compiler import ir
@@ -12,6 +13,7 @@ from dialects_td.ops.custom_gradients import PyLayerOp
 from dialects_td.ops.stacks import TuplePopOp, TuplePushOp
 from dialects_td.registry import DECLARATIONS
 from dialects_td.values import Value, is_differentiable
+from pyir.autodiff.certainty import find_doubtful
 from pyir.passes.dataflow import CONDUITS, Edge, backwards, passed_along, reachable, slot, stack_of
 
 
@@ -27,6 +29,10 @@ class Activity:
         edges = [edge for operation in operations for edge in _edges(operation, target)]
         self._nodes = reachable(wrt, edges) & reachable(outputs, backwards(edges))
         self._stacks = {node[0] for node in self._nodes if isinstance(node, tuple)}
+        sources = defaultdict(list)
+        for source, node in edges:
+            sources[node].append(source)
+        self._doubtful = find_doubtful(body, outputs, sources, target)
 
         self._operations: set[ir.Operation] = set()
         for operation in reversed(operations):
@@ -44,17 +50,19 @@ class Activity:
     def extend_to_copy(self, original: ir.Operation, copy: ir.Operation) -> None:
         """Make what is in the copy of a loop as active as it is in the original."""
         (old,), (new,) = structure.blocks(original), structure.blocks(copy)
-        pairs = zip(
-            [*original.results, *structure.values(old)],
-            [*copy.results, *structure.values(new)],
-            strict=True,
-        )
-        self._nodes.update([b for a, b in pairs if a in self._nodes])
+        olds = [*original.results, *structure.values(old)]
+        news = [*copy.results, *structure.values(new)]
+        for nodes in (self._nodes, self._doubtful):
+            nodes.update([b for a, b in zip(olds, news, strict=True) if a in nodes])
         twins = zip(structure.walk(old), structure.walk(new), strict=True)
         self._operations.update([b for a, b in twins if a in self._operations])
 
     def must_reverse(self, operation: ir.Operation) -> bool:
         return operation in self._operations
+
+    def may_lack_cotangent(self, node: Hashable) -> bool:
+        """For the argument of a loop, or a slot."""
+        return node in self._doubtful
 
     def has_adjoint(self, stack: ir.Value) -> bool:
         return stack in self._stacks

@@ -1,5 +1,6 @@
-"""The reverse sweep: one rewrite pattern for each op, and the sums of their cotangents."""
+"""The reverse sweep: a rewrite pattern for each op, whose work is done if it has a cotangent."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -7,54 +8,26 @@ from iree.compiler import ir, rewrite
 
 from dialects_td import locations, structure
 from dialects_td.builder import IRBuilder
-from dialects_td.cotangents import Sparse, accumulate, densify, zeros_like
+from dialects_td.cotangents import Sparse
 from dialects_td.declaration import Op
 from dialects_td.errors import IRError, Unsupported
+from dialects_td.ops.builtin import UnpackOp
+from dialects_td.ops.control_flow import cond
 from dialects_td.ops.stacks import StackCreateOp
 from dialects_td.promotion import as_tensor
 from dialects_td.registry import cf
 from dialects_td.rewriting import apply_patterns
 from dialects_td.tensors import reshape, same_shape
-from dialects_td.values import Tensor, Value, is_differentiable
+from dialects_td.values import Array, Tensor, Value, is_differentiable
 from pyir.autodiff.activity import Activity
+from pyir.autodiff.presence import Flag, Presence, add_up_to
+from pyir.autodiff.sums import Sums
+from pyir.passes.dataflow import CONDUITS
 
 # The user's rules. Each takes an op and the cotangents of its results, as `Op.vjp` does.
 Rules = Mapping[type[Op], Callable[..., Any]]
 # The rules of ops that pass values through regions or stacks. They work on the sums themselves.
-STRUCTURAL_RULES: dict[type[Op], Callable[[Any, "Backward", "Sums"], None]] = {}
-
-
-def shaped_like(primal: Value, cotangent: Value) -> Value:
-    """A cotangent has its primal's extents, though inference alone may be unable to prove it."""
-    if not isinstance(primal, Tensor) or not isinstance(cotangent, Tensor):
-        return cotangent
-    alias = Tensor(primal.dtype, primal.shape)
-    alias.ir = cotangent.ir
-    return alias
-
-
-class Sums:
-    """The cotangent so far of each forward value. One that has none is zero."""
-
-    def __init__(self) -> None:
-        self._totals: dict[ir.Value, Value] = {}
-
-    def get(self, primal: Value) -> Value | None:
-        total = self._totals.get(primal.ir)
-        return None if total is None else densify(total)
-
-    def dense(self, primal: Value) -> Value:
-        total = self.get(primal)
-        return zeros_like(primal) if total is None else total
-
-    def set(self, primal: Value, total: Value | None) -> None:
-        if total is not None:
-            self._totals[primal.ir] = shaped_like(primal, total)
-
-    def add(self, primal: Value, cotangent: Value | Sparse | None) -> None:
-        if cotangent is not None:
-            term = cotangent if isinstance(cotangent, Sparse) else shaped_like(primal, cotangent)
-            self.set(primal, accumulate(primal, self._totals.get(primal.ir), term))
+STRUCTURAL_RULES: dict[type[Op], Callable[[Any, "Backward", Sums], None]] = {}
 
 
 class Backward:
@@ -79,12 +52,15 @@ class Backward:
             is_stack = operation.name == StackCreateOp.op_name
             if is_stack and self.activity.has_adjoint(stack := operation.results[0]):
                 self.adjoint_stacks[stack] = cf.stack_create(operation.opview.is_balanced)
-        for operation in filter(self.activity.must_reverse, reversed(operations)):
+        pending = deque(filter(self.activity.must_reverse, reversed(operations)))
+        for operation in pending:
             step = ir.Operation.create(f"pd_grad.{operation.name}", loc=locations.origin(operation))
             steps[step.operation] = operation
 
         def expand(step: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
-            self._reverse_op(self.target.read(steps.pop(step)), sums)
+            operation = steps.pop(step)
+            if pending and pending[0] is operation:  # Or else an earlier step took it along.
+                self._reverse_next(pending, sums)
             rewriter.erase_op(step)
             return True
 
@@ -96,6 +72,42 @@ class Backward:
             )
             self.reversed_regions.append((block, start.operation))
 
+    def _reverse_next(self, pending: deque[ir.Operation], sums: Sums) -> None:
+        op = self.target.read(pending[0])
+        presence = self._passes_on(op) or sums.presence(*op.results)
+        if isinstance(presence, Flag):
+            self._reverse_if(presence, pending, sums)
+            return
+        pending.popleft()
+        if presence:
+            self._reverse_op(op, sums)
+
+    def _reverse_if(self, flag: Flag, pending: deque[ir.Operation], sums: Sums) -> None:
+        """Reverse, in one branch, the run of ops that have a cotangent exactly if `flag` holds."""
+        inner = Sums(sums)
+
+        def run() -> list[Value]:
+            while pending and not self._passes_on(op := self.target.read(pending[0])):
+                parts: list[Presence] = [sums.presence(x) for x in op.results]
+                parts += [isinstance(x, Array) or flag for x in op.results if x.ir in inner.reached]
+                if any(parts) and not add_up_to(parts, flag):
+                    break
+                pending.popleft()
+                if any(parts):
+                    with locations.blame(op.operation), locations.origin(op.operation):
+                        self._reverse_op(op, inner)
+                for result in op.results:
+                    inner.reached.pop(result.ir, None)
+            return list(map(inner.running, inner.reached.values()))
+
+        totals = cond(flag.holds, run, lambda: list(map(sums.running, inner.reached.values())))
+        for primal, total in zip(inner.reached.values(), totals, strict=True):
+            sums.set(primal, total, flag)
+
+    def _passes_on(self, op: Op) -> bool:
+        """Such an op hands flags on with the cotangents. It always runs, to keep stacks in step."""
+        return (op.op_name in CONDUITS or isinstance(op, UnpackOp)) and type(op) not in self.rules
+
     def _reverse_op(self, op: Op, sums: Sums) -> None:
         rule = self.rules.get(type(op))
         if rule is None and type(op) in STRUCTURAL_RULES:
@@ -105,8 +117,6 @@ class Backward:
             hint = f"give one in pyir.vjp(..., rules={{{op.op_name!r}: rule}})"
             raise Unsupported(f"a gradient passes through this op, which has no Vjp rule; {hint}")
         cotangents = [sums.get(result) for result in op.results]
-        if all(cotangent is None for cotangent in cotangents):
-            return
         if rule is not None:
             cotangents = [sums.dense(x) if is_differentiable(x) else None for x in op.results]
         answer = op.vjp(*cotangents) if rule is None else rule(op, *cotangents)

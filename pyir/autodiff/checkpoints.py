@@ -16,7 +16,8 @@ from dialects_td.ops.shapes import CheckOp
 from dialects_td.registry import DECLARATIONS
 from dialects_td.rewriting import apply_rules
 from dialects_td.values import Tensor, Value, scalar
-from pyir.autodiff.backward import Backward, Sums
+from pyir.autodiff.backward import Backward
+from pyir.autodiff.sums import Sums
 
 _SEGMENT = "pyir.segment"
 _GROWTH = 2
@@ -30,6 +31,13 @@ def cut_into_segments(module: ir.Module) -> None:
     apply_rules(
         module, target, {WhileOp: lambda op: _cut(op, target) if _is_outermost(op) else None}
     )
+
+
+def forget_segments(module: ir.Module) -> None:
+    """The segments of an earlier derivative are loops like any other: they have lost carries."""
+    for operation in structure.walk(module.body):
+        if _SEGMENT in operation.attributes:
+            del operation.attributes[_SEGMENT]
 
 
 def _is_outermost(op: WhileOp) -> bool:
@@ -87,5 +95,5 @@ def replayed(op: WhileOp, backward: Backward, sums: Sums) -> WhileOp:
     again = backward.target.read(copy)
     assert isinstance(again, WhileOp)
     for old, new in zip(op.outputs, again.outputs, strict=True):
-        sums.set(new, sums.get(old))
+        sums.add(new, sums.get(old), sums.presence(old))
     return again

@@ -1,6 +1,8 @@
 """The Vjp rules of the ops that hold regions, and of stacks and vectors."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from itertools import zip_longest
+from typing import Any
 
 from iree.compiler import ir
 
@@ -16,10 +18,13 @@ from dialects_td.ops.custom_gradients import CustomVjpOp
 from dialects_td.ops.stacks import TuplePopOp, TuplePushOp
 from dialects_td.registry import cf
 from dialects_td.types import tensor_type
-from dialects_td.values import Tensor, Value, Vector, is_differentiable
-from pyir.autodiff.backward import STRUCTURAL_RULES, Backward, Sums, checked
+from dialects_td.values import Array, Tensor, Value, Vector, is_differentiable
+from pyir.autodiff.backward import STRUCTURAL_RULES, Backward, checked
+from pyir.autodiff.certainty import always_runs
 from pyir.autodiff.checkpoints import replayed
-from pyir.passes.dataflow import stack_of
+from pyir.autodiff.presence import Presence, as_bool, flag_of
+from pyir.autodiff.sums import Sums
+from pyir.passes.dataflow import BACKWARD, slot, stack_of
 
 
 def count_trips(module: ir.Module) -> None:
@@ -60,27 +65,34 @@ def _yielded(backward: Backward, block: ir.Block) -> list[Value]:
 def reverse_if(op: IfOp, backward: Backward, sums: Sums) -> None:
     """Take the same branch again. The running sums pass through it, to be updated in place."""
     captured = _active_captures(backward, op.true_block, op.false_block)
+    presences: list[list[Presence]] = []
 
     def reversed_branch(block: ir.Block) -> Callable[[], list[Value]]:
         def emit() -> list[Value]:
-            inner = Sums()
-            for value in captured:
-                inner.set(value, sums.get(value))
+            inner = Sums(sums)
             for value, result in zip(_yielded(backward, block), op.outputs, strict=True):
                 if value in backward.activity:
-                    inner.add(value, sums.get(result))
+                    inner.add(value, sums.get(result), sums.presence(result))
             backward.reverse(block, inner)
-            return [inner.dense(value) for value in captured]
+            presences.append(list(map(inner.presence, captured)))
+            return [*map(inner.running, captured), *map(as_bool, presences[-1])]
 
         return emit
 
-    totals = cond(op.cond, reversed_branch(op.true_block), reversed_branch(op.false_block))
-    for value, total in zip(captured, totals, strict=True):
-        sums.set(value, total)
+    results = cond(op.cond, reversed_branch(op.true_block), reversed_branch(op.false_block))
+    totals, flags = results[: len(captured)], results[len(captured) :]
+    # Values that are present together share a flag, and so one branch for their backward work.
+    shared: dict[Hashable, Presence] = {}
+    for value, total, holds, a, b in zip(captured, totals, flags, *presences, strict=True):
+        sums.set(value, total, a if a is b else shared.setdefault((a, b), flag_of(holds)))
 
 
 def reverse_while(op: WhileOp, backward: Backward, sums: Sums) -> None:
-    """Run as many trips backwards, carrying cotangents and the running sums of captured values."""
+    """Run as many trips backwards.
+
+    The loop carries the cotangents of the carries and the running sums of captured values. It has
+    a flag for each of the sums, and for each of the cotangents that may be absent.
+    """
     op = replayed(op, backward, sums)
     arguments = [backward.target.facts[value] for value in op.body.arguments]
     following = _yielded(backward, op.body)[1:]
@@ -89,45 +101,86 @@ def reverse_while(op: WhileOp, backward: Backward, sums: Sums) -> None:
         for i, (argument, result) in enumerate(zip(arguments, op.outputs, strict=True))
         if argument in backward.activity or result in backward.activity
     ]
+    doubtful = [i for i in active if backward.activity.may_lack_cotangent(arguments[i].ir)]
     captured = _active_captures(backward, op.body)
+    inner = Sums()
+
+    def taken_apart(carries: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+        """The number, cotangent and presence of each carry; each captured value, sum and flag."""
+        rest = iter(carries)
+        cotangents = [next(rest) for _ in active]
+        totals = [next(rest) for _ in captured]
+        flags = {i: flag_of(next(rest)) for i in doubtful}
+        return (
+            [(i, x, flags.get(i, True)) for i, x in zip(active, cotangents, strict=True)],
+            list(zip(captured, totals, rest, strict=True)),
+        )
 
     def trip(remaining: Tensor, *carries: Value) -> list[Value]:
-        inner = Sums()
-        for value, total in zip(captured, carries[len(active) :], strict=True):
-            inner.set(value, total)
-        for i, cotangent in zip(active, carries, strict=False):
+        cotangents, totals = taken_apart(carries)
+        for value, total, _ in totals:
+            inner.set(value, total, False)
+        for i, cotangent, presence in cotangents:
             if following[i] in backward.activity:
-                inner.add(following[i], cotangent)
+                inner.add(following[i], cotangent, presence)
         backward.reverse(op.body, inner)
-        totals = [inner.dense(value) for value in [*(arguments[i] for i in active), *captured]]
-        return [remaining > 1, remaining - 1, *totals]
+        return [
+            remaining > 1,
+            remaining - 1,
+            *(inner.dense(arguments[i]) for i in active),
+            *map(inner.running, captured),
+            *(as_bool(inner.presence(arguments[i])) for i in doubtful),
+            *(holds | as_bool(inner.presence(value)) for value, _, holds in totals),
+        ]
 
     trips = op.outputs[-1]
     assert isinstance(trips, Tensor)
-    primals = [*(op.outputs[i] for i in active), *captured]
-    inits = [trips, *map(sums.dense, primals)]
-    condition = trips > 0
-    carries = [value.join(value, arguments[0].serial - 1) for value in [trips, *primals]]
-    _, *totals = loop(condition, inits, carries, trip)
-    for value, total in zip(captured, totals[len(active) :], strict=True):
-        sums.set(value, total)
-    for i, total in zip(active, totals, strict=False):
+    inits = [
+        trips,
+        *(sums.dense(op.outputs[i]) for i in active),
+        *map(sums.running, captured),
+        *(as_bool(sums.presence(op.outputs[i])) for i in doubtful),
+        *(as_bool(False) for _ in captured),
+    ]
+    has_run = trips > 0
+    primals = [trips, *(op.outputs[i] for i in active), *captured]
+    # The sum of an array may start empty, and then says nothing about its items.
+    facts = [x if isinstance(x, Array) else init for x, init in zip_longest(primals, inits)]
+    count, *results = loop(
+        has_run, inits, [x.join(x, arguments[0].serial - 1) for x in facts], trip
+    )
+    count.ir.owner.attributes[BACKWARD] = ir.UnitAttr.get()
+
+    cotangents, totals = taken_apart(results)
+    shared: dict[Presence, Presence] = {
+        False: False,
+        True: always_runs(op.operation, backward.target) or flag_of(has_run),
+    }
+    for value, total, holds in totals:
+        sums.set(value, total, shared.setdefault(inner.presence(value), flag_of(holds)))
+    for i, cotangent, presence in cotangents:
         if op.inputs[i] in backward.activity:
-            sums.add(op.inputs[i], total)
+            sums.add(op.inputs[i], cotangent, presence)
 
 
 def _active_slots(
     op: TuplePushOp | TuplePopOp, members: tuple[Value, ...], backward: Backward
-) -> list[Value]:
-    slots = enumerate(members)
-    return [
-        x for i, x in slots if backward.activity.has_slot(op.operation, i) and is_differentiable(x)
-    ]
+) -> tuple[dict[int, Value], list[int]]:
+    """The members that have a place on the adjoint stack, and which of them also have a flag."""
+    activity = backward.activity
+    active = {
+        i: x
+        for i, x in enumerate(members)
+        if activity.has_slot(op.operation, i) and is_differentiable(x)
+    }
+    return active, [i for i in active if activity.may_lack_cotangent(slot(op.operation, i))]
 
 
 def reverse_pop(op: TuplePopOp, backward: Backward, sums: Sums) -> None:
     _, inlet, _ = backward.adjoint_stacks[stack_of(op.operation)]
-    cf.tuple_push(inlet, [sums.dense(value) for value in _active_slots(op, op.outputs, backward)])
+    popped, doubtful = _active_slots(op, op.outputs, backward)
+    flags = [as_bool(sums.presence(popped[i])) for i in doubtful]
+    cf.tuple_push(inlet, [*map(sums.dense, popped.values()), *flags])
 
 
 def pop_cotangents(
@@ -145,15 +198,19 @@ def pop_cotangents(
 
 
 def reverse_push(op: TuplePushOp, backward: Backward, sums: Sums) -> None:
-    stack, pushed = stack_of(op.operation), _active_slots(op, op.inputs, backward)
-    cotangents = pop_cotangents(backward.adjoint_stacks[stack], pushed, stack.owner.is_balanced)
-    for value, cotangent in zip(pushed, cotangents, strict=True):
+    stack, (pushed, doubtful) = stack_of(op.operation), _active_slots(op, op.inputs, backward)
+    like = [*pushed.values(), *(Tensor(dtypes.BOOL, ()) for _ in doubtful)]
+    popped: list[Any] = pop_cotangents(
+        backward.adjoint_stacks[stack], like, stack.owner.is_balanced
+    )
+    flags = dict(zip(doubtful, map(flag_of, popped[len(pushed) :]), strict=True))
+    for (i, value), cotangent in zip(pushed.items(), popped, strict=False):
         if value in backward.activity:
-            sums.add(value, cotangent)
+            sums.add(value, cotangent, flags.get(i, True))
 
 
 def reverse_unpack(op: UnpackOp, backward: Backward, sums: Sums) -> None:
-    sums.set(op.input, Vector([sums.dense(value) for value in op.outputs]))
+    sums.add(op.input, Vector(list(map(sums.dense, op.outputs))), sums.presence(*op.outputs))
 
 
 def reverse_custom(op: CustomVjpOp, backward: Backward, sums: Sums) -> None:

@@ -10,10 +10,11 @@ from dialects_td.builder import IRBuilder, inside
 from dialects_td.ops.custom_gradients import keep_only_forward
 from dialects_td.values import Value
 from pyir.autodiff.activity import Activity
-from pyir.autodiff.backward import Backward, Rules, Sums
-from pyir.autodiff.checkpoints import cut_into_segments
+from pyir.autodiff.backward import Backward, Rules
+from pyir.autodiff.checkpoints import cut_into_segments, forget_segments
 from pyir.autodiff.control_flow import count_trips
 from pyir.autodiff.saving import save_forward_values
+from pyir.autodiff.sums import Sums
 from pyir.passes.cleanup import cleanup
 from pyir.passes.decompose import decompose_for_vjp
 
@@ -30,6 +31,7 @@ def append_gradients(
 ) -> None:
     """Return a gradient for each source, too. `sources` is asked once the ops are decomposed."""
     decompose_for_vjp(module, kept=rules)
+    forget_segments(module)
     if checkpoint:
         cut_into_segments(module)
     count_trips(module)

@@ -11,6 +11,20 @@ from dialects_td.ops.stacks import TuplePopOp, TuplePushOp
 
 Edge = tuple[Hashable, Hashable]
 CONDUITS = frozenset(op.op_name for op in (IfOp, WhileOp, TuplePushOp, TuplePopOp))
+# Marks a loop that reverses another.
+BACKWARD = "pyir.backward"
+
+
+def is_backward_loop(operation: ir.Operation) -> bool:
+    return operation.name == WhileOp.op_name and BACKWARD in operation.attributes
+
+
+def enclosing(value: ir.Value) -> Iterator[ir.Operation]:
+    """The ops within which `value` is defined, from the innermost outwards."""
+    operation = structure.defining_block(value).owner.operation
+    while operation is not None:
+        yield operation.operation
+        operation = operation.parent
 
 
 def stack_of(operation: ir.Operation) -> ir.Value:

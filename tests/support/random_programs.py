@@ -3,6 +3,9 @@
 A program is a function of a machine. `Eager` runs it with Python's control flow and lists, on
 values that are never changed. `Static` builds Paddle's graph, in which arrays, a matrix, a vector
 and a counter are captured and written in place. Both follow the same seeded choices.
+
+One more variable and one more array hold trial values, which are often NaN or infinite. A program
+uses such a value only after it has found it finite, so its results and derivatives are finite.
 """
 
 import random
@@ -13,6 +16,7 @@ import numpy as np
 from support.oracle import paddle
 
 WIDTH, ROWS, VARIABLES, ARRAYS, LIMITS = 3, 4, 3, 2, 4
+TRIAL, TRIALS = VARIABLES, ARRAYS
 MOST_DEPTH = 3
 
 
@@ -21,12 +25,17 @@ class Coverage:
     nests_loops: bool = False
     takes_zero_trips: bool = False
     uses_arrays: bool = False
+    rejects_a_trial: bool = False
+
+
+def is_finite(x):
+    return paddle.isfinite(x.sum())
 
 
 class Eager:
     def __init__(self, x, matrix, limits):
-        self.variables = [x[i] for i in range(VARIABLES)]
-        self.arrays = [[x[i] * 1] for i in range(ARRAYS)]
+        self.variables = [x[i % VARIABLES] for i in range(VARIABLES + 1)]
+        self.arrays = [[x[i] * 1] for i in range(ARRAYS + 1)]
         self.matrix, self.cell, self.counter = matrix, x[0] * x[1], paddle.zeros([], "int64")
         self.limits, self.coverage, self.loops = limits, Coverage(), 0
 
@@ -41,6 +50,10 @@ class Eager:
             i = i + 1
         self.coverage.takes_zero_trips |= int(i) == 0
         self.loops -= 1
+
+    def accepts(self, trial):
+        self.coverage.rejects_a_trial |= not is_finite(trial)
+        return is_finite(trial)
 
     def length(self, a):
         self.coverage.uses_arrays = True
@@ -79,8 +92,8 @@ class Eager:
 
 class Static:
     def __init__(self, x, matrix, limits):
-        self.variables = [x[i] for i in range(VARIABLES)]
-        self.arrays = [paddle.tensor.create_array("float64", [x[i] * 1]) for i in range(ARRAYS)]
+        self.variables = [x[i % VARIABLES] for i in range(VARIABLES + 1)]
+        self.arrays = [paddle.tensor.create_array("float64", [x[i] * 1]) for i in range(ARRAYS + 1)]
         self.matrix, self.cell = paddle.assign(matrix), x[0] * x[1]
         self.counter, self.limits = paddle.zeros([], "int64"), limits
 
@@ -104,6 +117,9 @@ class Static:
 
         inits = [paddle.zeros([], "int64"), *self.variables]
         _, *self.variables = paddle.static.nn.while_loop(holds, trip, inits)
+
+    def accepts(self, trial):
+        return is_finite(trial)
 
     def length(self, a):
         return paddle.tensor.array_length(self.arrays[a]).reshape([])
@@ -152,7 +168,8 @@ class Writer:
         def run(m):
             body(m, ())
             joined = [m.stacked(a) for a in range(ARRAYS)]
-            return [paddle.stack(m.variables), *joined, m.matrix * 1, m.cell * 1, m.counter + 0]
+            variables = paddle.stack(m.variables[:TRIAL])
+            return [variables, *joined, m.matrix * 1, m.cell * 1, m.counter + 0]
 
         return run
 
@@ -184,8 +201,11 @@ class Writer:
         )
         return lambda m, loops: combine(x(m, loops), y(m, loops))
 
+    def bound(self):
+        return self.choices.randrange(-8, 8) / 8 + 1 / 128
+
     def condition(self):
-        x, i, bound = self.atom(), self.index(), self.choices.randrange(-8, 8) / 8 + 1 / 128
+        x, i, bound = self.atom(), self.index(), self.bound()
         return self.pick(
             lambda m, loops: x(m, loops).sum() > bound, lambda m, loops: i(m, loops) % 2 == 0
         )
@@ -201,7 +221,60 @@ class Writer:
 
     def statement(self, depth):
         nested = [self.branch, self.loop, self.loop] if depth < MOST_DEPTH else []
-        return self.pick(self.simple, self.simple, *[self.simple] * depth, *nested)(depth)
+        simple = [self.simple] * (2 + depth)
+        return self.pick(*simple, self.propose, self.accept, *nested)(depth)
+
+    def trial(self):
+        x, y, bound = self.atom(), self.atom(), self.bound()
+        combine = self.pick(
+            lambda x, y: y * paddle.sqrt(x.sum() - bound),
+            lambda x, y: x * y / (x.sum() > bound).astype("float64"),
+        )
+        return lambda m, loops: combine(x(m, loops), y(m, loops))
+
+    def propose(self, depth):
+        x, y, i = self.trial(), self.atom(), self.index()
+
+        def assign(m, loops):
+            m.variables[TRIAL] = x(m, loops)
+
+        def refine(m, loops):
+            m.variables[TRIAL] = paddle.sin(m.variables[TRIAL] * y(m, loops))
+
+        return self.pick(
+            assign,
+            refine,
+            lambda m, loops: m.write(TRIALS, m.length(TRIALS), x(m, loops)),
+            lambda m, loops: m.write(TRIALS, i(m, loops) % m.length(TRIALS), x(m, loops)),
+        )
+
+    def accept(self, depth):
+        v, i, limit = (
+            self.choices.randrange(VARIABLES),
+            self.index(),
+            self.choices.randrange(LIMITS),
+        )
+        is_loop, source = (
+            self.pick(False, False, True),
+            self.pick(
+                self.trial(),
+                lambda m, loops: m.variables[TRIAL],
+                lambda m, loops: m.read(TRIALS, i(m, loops) % m.length(TRIALS)),
+            ),
+        )
+
+        def run(m, loops):
+            is_accepted = m.accepts(trial := source(m, loops))
+
+            def use(*_):
+                m.variables[v] = paddle.tanh(m.variables[v] + trial)
+
+            if is_loop:
+                m.loop(lambda i: paddle.logical_and(is_accepted, i < m.limits[limit]), use)
+            else:
+                m.branch(is_accepted, use, lambda: None)
+
+        return run
 
     def branch(self, depth):
         holds = self.condition()
