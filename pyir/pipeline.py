@@ -9,6 +9,7 @@ from dialects_td import structure, verifier
 from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder
 from dialects_td.errors import Unsupported
+from dialects_td.ops.arrays import ArrayAddOp
 from dialects_td.ops.convolution import NarrowGroupsConvOp
 from dialects_td.registry import DECLARATIONS
 from lowering.cpu.machine import Processor
@@ -29,6 +30,7 @@ from pyir.passes.decompose import decompose
 from pyir.passes.hoisting import hoist_invariants
 from pyir.passes.layout import sink_transposes
 from pyir.passes.long_loops import split_long_loops
+from pyir.passes.long_sums import compensate_long_sums
 from pyir.passes.narrow_products import sum_narrow_products
 from pyir.passes.outer_products import batch_outer_products
 from pyir.passes.places import assign_place
@@ -48,12 +50,13 @@ def infer_shapes(module: ir.Module) -> None:
 
 def to_linalg(module: ir.Module, target: Target | None = None) -> None:
     """Decompose, optimise and lower to linalg and scf, with abstract stacks and weights."""
-    decompose(module, () if target and target.is_gpu else (NarrowGroupsConvOp,))
+    is_gpu = target is not None and target.is_gpu
+    decompose(module, (ArrayAddOp,) if is_gpu else (ArrayAddOp, NarrowGroupsConvOp))
     for step in (canonicalize, sink_transposes, partial(widen_sums, scatters=False)):
         step(module)
-    for step in (sum_narrow_products, hoist_invariants, batch_outer_products):
+    for step in (sum_narrow_products, hoist_invariants, batch_outer_products, compensate_long_sums):
         step(module)
-    if target is not None and target.is_gpu:
+    if is_gpu:
         split_long_loops(module)
     lower_to_linalg(module)
 
@@ -100,6 +103,7 @@ TRANSFORMS: dict[str, Pass] = {
     "sum-narrow-products": sum_narrow_products,
     "hoist-invariants": hoist_invariants,
     "batch-outer-products": batch_outer_products,
+    "compensate-long-sums": compensate_long_sums,
     "split-long-loops": split_long_loops,
 }
 # Passes of the same kind that users have registered.

@@ -1,0 +1,195 @@
+"""Keeps accurate the sums that a backward pass makes over any number of trips.
+
+A sum becomes two, in f32 at least. Terms go to the `low` one. That is folded into the `high` one
+before it can grow, and keeps only what the folding rounds away. For whole tensors this happens
+every few terms. For a slice, rows or an item it happens at once, and only there.
+"""
+
+import math
+from functools import partial
+from typing import Any
+
+from iree.compiler import ir
+
+from dialects_td import dtypes, extents, structure
+from dialects_td.analysis import analyse
+from dialects_td.builder import IRBuilder
+from dialects_td.cotangents import BLOCK, sum_dtype, zeros_like
+from dialects_td.declaration import Op
+from dialects_td.extents import Extent
+from dialects_td.ops.arithmetic import AddOp
+from dialects_td.ops.arrays import ArrayAddOp, CreateArrayOp, add_items
+from dialects_td.ops.control_flow import WhileOp, cond
+from dialects_td.ops.gathers import ScatterOp
+from dialects_td.ops.movement import BroadcastOp, TransposeOp, UpdateSliceOp
+from dialects_td.ops.stacks import TuplePopOp
+from dialects_td.registry import pd, prim
+from dialects_td.rewriting import apply_rules
+from dialects_td.tensors import reshape, where, widen
+from dialects_td.values import Array, Tensor, Value, scalar
+from pyir.passes.cleanup import cleanup
+from pyir.passes.dataflow import enclosing
+from pyir.passes.running_sums import Keeper, Path, State, Step, backward_loops, find_sums, keep_with
+
+
+def compensate_long_sums(module: ir.Module) -> None:
+    """Make the sums of backward loops accurate, and decompose the additions to arrays."""
+    adds_to_array = any(op.name == ArrayAddOp.op_name for op in structure.walk(module.body))
+    if backward_loops(module):
+        target = analyse(module, IRBuilder())
+        paths = [x for x in find_sums(module, target) if _is_worthwhile(x, target)]
+        keep_with([(x, _keeper_for(x, target)) for x in paths], target)
+        cleanup(module)
+    if adds_to_array:
+        target = analyse(module, IRBuilder(lambda op: op.defines("decompose"), simplifies=True))
+        apply_rules(module, target, {ArrayAddOp: ArrayAddOp.decompose})
+        cleanup(module)
+
+
+def _keeper_for(path: Path, target: IRBuilder) -> Keeper:
+    total = target.facts[path.block.arguments[path.position]]
+    return _Items(total) if isinstance(total, Array) else _Elements(path, target)
+
+
+def _is_worthwhile(path: Path, target: IRBuilder) -> bool:
+    if _adds_whole_tensors(path):
+        return True
+    # A buffer that an outer loop updates must not be copied on each of its trips.
+    init = path.owner.operands[path.position + 1]
+    source = structure.producer(init)
+    is_new = source is not None and source.name in (BroadcastOp.op_name, CreateArrayOp.op_name)
+    if not is_new and any(op.name == WhileOp.op_name for op in enclosing(path.owner.results[0])):
+        return False
+    return not all(_moves_on(target.read(x.operation), path, target) for x in path.steps())
+
+
+def _adds_whole_tensors(path: Path) -> bool:
+    return any(step.operation.name == AddOp.op_name for step in path.steps())
+
+
+def _moves_on(op: Op, path: Path, target: IRBuilder) -> bool:
+    """Whether the op adds to other elements on each trip, as it does for `x[t]`."""
+    if isinstance(op, UpdateSliceOp):
+        sizes = ((n - 1) * step + 1 for n, step in zip(op.update.shape, op.steps, strict=True))
+        windows = list(zip(op.starts, sizes, strict=True))
+    elif isinstance(op, ArrayAddOp):
+        windows = [(op.i, 1)]
+    else:
+        return not isinstance(op, ScatterOp)
+    around = list(enclosing(op.results[0].ir))
+    loops = [x for x in around[: around.index(path.owner) + 1] if x.name == WhileOp.op_name]
+    return all(
+        any(extents.provably(_stride(start, x, target) >= size) for start, size in windows)
+        for x in loops
+    )
+
+
+def _stride(start: Extent, loop: ir.Operation, target: IRBuilder) -> Extent:
+    """How far `start` moves on each trip, or 0. It may also jump when a predicate changes."""
+
+    def varies(atom: extents.Atom) -> bool:
+        sources = (leaf.source.ir for leaf in extents.leaves(atom.extent))
+        return not atom.is_predicate and any(loop in enclosing(x) for x in sources)
+
+    match [(atoms, k) for atoms, k in extents.terms(start).items() if any(map(varies, atoms))]:
+        case [(atoms, factor)]:
+            counter, *others = sorted(atoms, key=varies, reverse=True)
+            if isinstance(counter, extents.Leaf) and not any(
+                varies(x) or x.is_predicate for x in others
+            ):
+                step = _increment(counter.source.ir, loop, target)
+                return abs(factor * step * extents.product(x.extent for x in others))
+    return 0
+
+
+def _increment(value: ir.Value, loop: ir.Operation, target: IRBuilder) -> int:
+    """What the forward loop adds to a counter that `loop` pops. For other values it is 0."""
+    pop = structure.producer(value)
+    if pop is None or pop.name != TuplePopOp.op_name or pop.parent.operation != loop:
+        return 0
+    pushed: Any = target.facts[pop.operands[0]]
+    if not pop.operands[0].owner.is_balanced or len(pushed.pushed) != len(pop.results):
+        return 0
+    counter = pushed.pushed[ir.OpResult(value).result_number]
+    if structure.producer(counter.ir) is not None or not extents.provably(counter.size == 1):
+        return 0
+    body, position = counter.ir.owner, ir.BlockArgument(counter.ir).arg_number
+    if body.owner.operation.name != WhileOp.op_name:
+        return 0
+    following: Any = target.facts[structure.yielded(body)[position + 1]]
+    step = following.extent - counter.extent
+    return step if isinstance(step, int) else 0
+
+
+def _fold(high: Tensor, low: Tensor) -> list[Tensor]:
+    """The rounded sum and its error, by Knuth's method. An infinite sum has no error."""
+    total = high + low
+    taken = total - high
+    error = (high - (total - taken)) + (low - taken)
+    return [total, where(abs(error) < math.inf, error, 0)]
+
+
+class _Elements(Keeper):
+    """The state is the high sum, the low one, and the count of the terms in that."""
+
+    def __init__(self, path: Path, target: IRBuilder) -> None:
+        self.target = target
+        self.has_blocks = _adds_whole_tensors(path)
+
+    def start(self, total: Tensor) -> State:
+        self.dtype = total.dtype
+        return [zeros_like(low := widen(total)), low, scalar(0, dtypes.INT64)]
+
+    def step(self, step: Step, op: Op, state: State) -> State:
+        high, low, count = state
+        low = step.repeat_on(low, op, self.target)
+        match op:
+            case AddOp():
+                count = count + 1
+            case TransposeOp():
+                high = op.rebuild(x=high)
+            case UpdateSliceOp():
+                parts = _fold(
+                    *(prim.slice(x, op.starts, op.update.shape, op.steps) for x in (high, low))
+                )
+                high, low = map(
+                    partial(prim.update_slice, starts=op.starts, steps=op.steps), (high, low), parts
+                )
+            case ScatterOp():
+                parts = _fold(*(prim.gather(x, op.indices) for x in (high, low)))
+                high, low = map(partial(prim.scatter, indices=op.indices), (high, low), parts)
+        return [high, low, count]
+
+    def end_trip(self, state: State) -> State:
+        high, low, count = state
+        if not self.has_blocks:
+            return state
+        zero = scalar(0, dtypes.INT64)
+        return cond(count >= BLOCK, lambda: [*_fold(high, low), zero], lambda: state)
+
+    def finish(self, state: State) -> Value:
+        return (state[0] + state[1]).astype(self.dtype)
+
+
+class _Items(Keeper):
+    """The state is two arrays, which start empty and have their holes in the same places."""
+
+    def __init__(self, carry: Array) -> None:
+        self.wide = Array(sum_dtype(carry.dtype), carry.item_shape)
+
+    def start(self, total: Array) -> State:
+        self.total = total
+        return [zeros_like(self.wide), zeros_like(self.wide)]
+
+    def step(self, step: Step, op: Any, state: State) -> State:
+        term = widen(op.x)
+
+        def added() -> list[Tensor]:
+            high, low = (reshape(pd.array_read(x, op.i), term.shape) for x in state)
+            return _fold(high, low + term)
+
+        parts = cond(prim.array_has(state[0], op.i), added, lambda: [term, zeros_like(term)])
+        return [prim.array_set(x, op.i, part) for x, part in zip(state, parts, strict=True)]
+
+    def finish(self, state: State) -> Value:
+        return add_items(self.total, state[0], self.total.dtype)

@@ -1,0 +1,253 @@
+"""Finds the sums that a backward pass makes over the trips of a loop, and keeps them another way.
+
+Such a sum is a carry to which terms are added, also in inner loops and branches, and which nothing
+reads before the loop ends. The sums in a user's own loops are left as they are written.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from iree.compiler import ir
+
+from dialects_td import function, locations, structure, values
+from dialects_td.builder import IRBuilder, inside, ir_of
+from dialects_td.cotangents import sum_dtype
+from dialects_td.declaration import Op
+from dialects_td.ops.arithmetic import AddOp, CastOp
+from dialects_td.ops.arrays import ArrayAddOp
+from dialects_td.ops.control_flow import IfOp, WhileOp, YieldOp
+from dialects_td.ops.gathers import ScatterOp
+from dialects_td.ops.movement import TransposeOp, UpdateSliceOp
+from dialects_td.tensors import inverse
+from dialects_td.values import Array, Tensor, Value, is_differentiable
+from pyir.passes.dataflow import is_backward_loop
+
+State: TypeAlias = list[Any]
+# An op cannot gain results in place. So for each `if` or loop, known by its first block, other ops
+# hold its new operands and results until all of them are known.
+StandIns: TypeAlias = dict[ir.Block, list[ir.Operation]]
+
+
+@dataclass
+class Step:
+    """An op that takes the sum as its operand at `position`, and gives it on."""
+
+    operation: ir.Operation
+    position: int
+
+    def term(self, target: IRBuilder) -> Any:
+        """What an `add` adds."""
+        return target.facts[self.operation.operands[1 - self.position]]
+
+    def repeat_on(self, total: Tensor, op: Op, target: IRBuilder) -> Tensor:
+        """Do to a tensor that is at least as wide what `op` does to the sum."""
+        match op:
+            case AddOp():
+                return total + self.term(target).astype(total.dtype)
+            case UpdateSliceOp():
+                return op.rebuild(x=total, update=op.update.astype(total.dtype))
+            case ScatterOp():
+                return op.rebuild(x=total, updates=op.updates.astype(total.dtype))
+        return total if isinstance(op, CastOp) else op.rebuild(x=total)
+
+
+@dataclass
+class Path:
+    """The way of a sum through `block`. A list in it has the paths through an `if` or a loop."""
+
+    block: ir.Block
+    parts: list["Step | list[Path]"]
+    # Of the sum, among the results of the block's owner.
+    position: int
+
+    @property
+    def owner(self) -> ir.Operation:
+        return self.block.owner.operation
+
+    def paths(self) -> Iterator["Path"]:
+        yield self
+        for inner in (x for part in self.parts if isinstance(part, list) for x in part):
+            yield from inner.paths()
+
+    def steps(self) -> list[Step]:
+        return [part for path in self.paths() for part in path.parts if isinstance(part, Step)]
+
+
+def backward_loops(module: ir.Module) -> list[ir.Operation]:
+    return list(filter(is_backward_loop, structure.walk(function.body_of(module))))
+
+
+def find_sums(module: ir.Module, target: IRBuilder) -> list[Path]:
+    """For each sum, its path through the outermost loop that carries it."""
+    found: list[Path] = []
+    seen: set[tuple[ir.Block, int]] = set()
+    for loop in backward_loops(module):
+        (body,) = structure.blocks(loop)
+        for i, argument in enumerate(body.arguments):
+            is_new = (body, i) not in seen and is_differentiable(target.facts[argument])
+            if is_new and (path := _around(body, i)) and _only_adds(path, target):
+                found.append(path)
+                seen.update((inner.block, inner.position) for inner in path.paths())
+    return found
+
+
+def _only_adds(path: Path, target: IRBuilder) -> bool:
+    """Casts may only widen the sum and undo that, and transposes must enclose a scatter."""
+    total: Any = target.facts[path.block.arguments[path.position]]
+    steps: list[Any] = [target.read(step.operation) for step in path.steps()]
+    for i, op in enumerate(steps):
+        if isinstance(op, CastOp) and op.dtype not in (total.dtype, sum_dtype(total.dtype)):
+            return False
+        if isinstance(op, TransposeOp) and not any(map(_is_gathered, (steps[i:], steps[i::-1]))):
+            return False
+    return bool(steps)
+
+
+def _is_gathered(steps: list[Any]) -> bool:
+    match steps[:3]:
+        case [TransposeOp() as first, ScatterOp(), TransposeOp() as last]:
+            return inverse(first.order) == last.order
+    return False
+
+
+def _around(body: ir.Block, position: int) -> Path | None:
+    path = _follow(body.arguments[position], body)
+    return path if path and path.position == position else None
+
+
+def _follow(value: ir.Value, block: ir.Block) -> Path | None:
+    parts: list[Step | list[Path]] = []
+    while use := _only_use(value, block):
+        user, position = use
+        if user.name == YieldOp.op_name:
+            return Path(block, parts, position - (user.parent.name == WhileOp.op_name))
+        if user.name == IfOp.op_name:
+            paths = [_follow(value, branch) for branch in structure.blocks(user)]
+        elif user.name == WhileOp.op_name and position > 0:
+            paths = [_around(structure.blocks(user)[0], position - 1)]
+        elif _is_step(user, position):
+            parts.append(Step(user, position))
+            value = user.result
+            continue
+        else:
+            return None
+        found = [path for path in paths if path]
+        if len(found) < len(paths) or found[0].position != found[-1].position:
+            return None
+        parts.append(found)
+        value = user.results[found[0].position]
+    return None
+
+
+def _only_use(value: ir.Value, block: ir.Block) -> tuple[ir.Operation, int] | None:
+    """In `block`. All the uses in the regions of one op count as one, at the position -1."""
+    uses = set()
+    for use in value.uses:
+        user, position = use.owner.operation, use.operand_number
+        while user.block != block and user.parent.name != "func.func":
+            user, position = user.parent.operation, -1
+        uses.update([(user, position)] if user.block == block else [])
+    return uses.pop() if len(uses) == 1 else None
+
+
+def _is_step(operation: ir.Operation, position: int) -> bool:
+    match operation.name:
+        case AddOp.op_name:
+            return True
+        case UpdateSliceOp.op_name | ScatterOp.op_name:
+            return position == 0 and operation.opview.accumulate
+        case ArrayAddOp.op_name | CastOp.op_name | TransposeOp.op_name:
+            return position == 0
+    return False
+
+
+class Keeper(ABC):
+    """A way to keep a running sum, as a few values whose shapes do not change."""
+
+    @abstractmethod
+    def start(self, total: Any) -> State: ...
+
+    @abstractmethod
+    def step(self, step: Step, op: Op, state: State) -> State: ...
+
+    def end_trip(self, state: State) -> State:
+        return state
+
+    @abstractmethod
+    def finish(self, state: State) -> Value: ...
+
+
+def keep_with(keepers: Sequence[tuple[Path, Keeper]], analysed: IRBuilder) -> None:
+    """Carry each keeper's values beside its sum, which is then dead."""
+    stand_ins: StandIns = {}
+    for path, keeper in keepers:
+        _Carrier(keeper, analysed, stand_ins).replace(path)
+    for owner, extras in [(x.owner.operation, extras) for x, extras in stand_ins.items()]:
+        count, added = len(owner.results), [x for extra in extras for x in extra.results]
+        operands = [*owner.operands, *(x for extra in extras for x in extra.operands)]
+        longer = structure.recreate(owner, operands, added=[x.type for x in added])
+        for old, new in zip(added, list(longer.results)[count:], strict=True):
+            old.replace_all_uses_with(new)
+        for extra in extras:
+            extra.erase()
+
+
+class _Carrier:
+    def __init__(self, keeper: Keeper, analysed: IRBuilder, stand_ins: StandIns) -> None:
+        self.keeper = keeper
+        self.stand_ins = stand_ins
+        # A builder reuses what it has made in a block, so it must not go back to an earlier place.
+        self.target = IRBuilder(lambda op: op.defines("decompose"), simplifies=True)
+        self.target.facts = analysed.facts
+
+    def replace(self, path: Path) -> None:
+        loop, facts = path.owner, self.target.facts
+        with self.target, locations.origin(loop):
+            with ir.InsertionPoint(loop):
+                state = self.keeper.start(facts[loop.operands[path.position + 1]])
+            state = self._through([path], state)
+            with structure.after_definition(state[0].ir):
+                total = self.keeper.finish(state)
+        old = facts[loop.results[path.position]]
+        old.ir.replace_all_uses_with(total.ir)
+        old.ir = total.ir
+
+    def _along(self, path: Path, state: State) -> State:
+        for part in path.parts:
+            if isinstance(part, list):
+                state = self._through(part, state)
+                continue
+            with ir.InsertionPoint(part.operation), locations.origin(part.operation):
+                state = self.keeper.step(part, self.target.read(part.operation), state)
+        return state
+
+    def _through(self, paths: Sequence[Path], state: State) -> State:
+        """Pass the state through an `if` or a loop, and return it as it comes out."""
+        owner, results = paths[0].owner, _like(state)
+        is_loop = owner.name == WhileOp.op_name
+        for path in paths:
+            ends = self._trip(path, _like(state)) if is_loop else self._along(path, state)
+            last = structure.terminator(path.block)
+            structure.recreate(last, [*last.operands, *map(ir_of, ends)])
+        types, inits = [x.type for x in results], list(map(ir_of, state if is_loop else ()))
+        extra = ir.Operation.create("pd_sum.extra", types, inits, ip=ir.InsertionPoint.after(owner))
+        self.stand_ins.setdefault(paths[0].block, []).append(extra.operation)
+        self.target.bind(list(extra.results), results)
+        return results
+
+    def _trip(self, path: Path, state: State) -> State:
+        arguments = [path.block.add_argument(x.type, ir.Location.current) for x in state]
+        self.target.bind(arguments, state)
+        state = self._along(path, state)
+        with inside(path.block):
+            return self.keeper.end_trip(state)
+
+
+def _like(state: State) -> State:
+    """New values for a state at the edge of a region."""
+    mark = values.now()
+    return [
+        Array(x.dtype, x.item_shape) if isinstance(x, Array) else x.join(x, mark) for x in state
+    ]
