@@ -11,6 +11,7 @@ import pyir
 from dialects_td.current import BUILDER
 from pyir.errors import ArgumentError
 from pyir.tracing import trace_with_tree
+from pyir.tracing.snapshots import snapshot
 
 
 def is_tracing() -> bool:
@@ -48,20 +49,32 @@ def jit(
         if is_tracing():
             return fn(*arguments, **named)
         static = as_positions(static_argnums, len(arguments)) if static_argnums != () else []
-        fixed = tuple((type(arguments[i]), arguments[i]) for i in static)
+        fixed = [arguments[i] for i in static]
         traced = replaced(arguments, static, [None] * len(static)) if static else arguments
-        leaves, tree = optree.tree_flatten([*traced, *named.values()])
-        key = (tree, tuple(named), fixed, *map(_kind, leaves))
+        leaves, tree, orders = _flatten([*traced, *named.values()])
+        key = (tree, tuple(named), orders, *map(snapshot, fixed), *map(_kind, leaves))
         if (entry := compiled.get(key)) is None:
 
             def staged(*traced: Any, **named: Any) -> Any:
-                return fn(*replaced(traced, static, [value for _, value in fixed]), **named)
+                return fn(*replaced(traced, static, fixed), **named)
 
             program, results = trace_with_tree(update_wrapper(staged, fn), traced, named)
             entry = compiled[key] = pyir.compile(program, **options), results
         return entry[1].unflatten(entry[0](*leaves))
 
     return update_wrapper(call, fn)
+
+
+def _flatten(arguments: list[Any]) -> tuple[list[Any], optree.PyTreeSpec, tuple[Any, ...]]:
+    """Also give the keys of each dict, whose order and types a tree's `==` does not see."""
+    keys: list[Any] = []
+
+    def note(node: Any) -> bool:
+        if isinstance(node, dict):
+            keys.extend(key if type(key) is str else snapshot(key) for key in node)
+        return False
+
+    return *optree.tree_flatten(arguments, note), tuple(keys)
 
 
 def _kind(leaf: Any) -> Any:
