@@ -1,18 +1,19 @@
 """NumPy's indexing, in Paddle's ops."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from dialects_td import dtypes
+from dialects_td import dtypes, extents
 from dialects_td.errors import IRError
-from dialects_td.extents import Symbolic, provably_same
-from dialects_td.promotion import as_tensor
+from dialects_td.extents import Extent, Shape, Symbolic, is_predicate, provably_same
+from dialects_td.promotion import as_tensor, converted
 from dialects_td.registry import pd
-from dialects_td.tensors import broadcast_shapes, inverse, transpose
+from dialects_td.tensors import broadcast_shapes, inverse, same_shape, transpose
 from dialects_td.values import Tensor
 
-_END = 2**31 - 1  # How Paddle writes an open end.
+_END = 2**63 - 1
 
 
 class Updater:
@@ -26,30 +27,56 @@ class Updater:
 def _is_integer(entry: Any) -> bool:
     if isinstance(entry, Tensor):
         return entry.rank == 0 and entry.dtype.kind in "iu"
-    return isinstance(entry, int | Symbolic) and not isinstance(entry, bool)
+    return isinstance(entry, int | Symbolic) and not is_predicate(entry)
 
 
-def _entries(key: tuple[Any, ...], rank: int) -> list[Any]:
+def _is_mask(entry: Any) -> bool:
+    return isinstance(entry, Tensor) and entry.dtype == dtypes.BOOL
+
+
+def _entry(entry: Any) -> Any:
+    """One member of a key, with NumPy's integers as Python's, and arrays as tensors."""
+    if isinstance(entry, slice):
+        return slice(*map(_entry, (entry.start, entry.stop, entry.step)))
+    if isinstance(entry, np.integer | int) and not isinstance(entry, bool):
+        return max(-_END, min(int(entry), _END))
+    if entry is None or entry is Ellipsis or _is_integer(entry):
+        return entry
+    if (index := as_tensor(entry)).is_float or (_is_mask(index) and not index.rank):
+        raise IRError(f"an index must be integers, or a mask with an axis, not {index.type}")
+    return index
+
+
+def _entries(key: Sequence[Any], shape: Shape) -> list[Any]:
     """One slice, integer or tensor of integers for each axis, with `None` for a new one."""
+    gaps = [i for i, entry in enumerate(key) if entry is Ellipsis]
+    taken = sum(x.rank if _is_mask(x) else x is not None and x is not Ellipsis for x in key)
+    if taken > len(shape) or len(gaps) > 1:
+        raise IRError(f"too many indices for a tensor of rank {len(shape)}")
+    place = gaps[0] if gaps else len(key)
     entries: list[Any] = []
-    for entry in key:
-        if isinstance(entry, np.integer):
-            entry = int(entry)
-        if entry is None or entry is Ellipsis or isinstance(entry, slice) or _is_integer(entry):
-            entries.append(entry)
-        elif (index := as_tensor(entry)).dtype == dtypes.BOOL:
-            coordinates = pd.nonzero(index)
-            entries += (coordinates[:, axis] for axis in range(index.rank))
-        elif index.is_float:
-            raise IRError(f"an index must be an integer, not {index.type}")
+    for entry in [*key[:place], *[slice(None)] * (len(shape) - taken), *key[place + 1 :]]:
+        if _is_mask(entry):
+            first = sum(earlier is not None for earlier in entries)
+            same_shape(entry.shape, shape[first : first + entry.rank], "a mask and its axes")
+            coordinates = pd.nonzero(entry)
+            entries += (coordinates[:, axis] for axis in range(entry.rank))
         else:
-            entries.append(index)
-    gaps = [i for i, entry in enumerate(entries) if entry is Ellipsis]
-    missing = rank - sum(entry is not None for entry in entries) + len(gaps)
-    if missing < 0 or len(gaps) > 1:
-        raise IRError(f"too many indices for a tensor of rank {rank}")
-    place = gaps[0] if gaps else len(entries)
-    return [*entries[:place], *[slice(None)] * missing, *entries[place + 1 :]]
+            entries.append(entry)
+    return entries
+
+
+def _open_ends(step: Any, extent: Extent) -> tuple[Extent, Extent]:
+    if isinstance(step, int):
+        return (-1, -_END) if step < 0 else (0, _END)
+    falls = (as_tensor(step) < 0).extent
+    return -falls, extents.select(falls, -extent - 1, extent)
+
+
+def _bound(bound: Any, extent: Extent) -> Any:
+    """Paddle's slices take the extremes of int32 for open ends."""
+    is_extreme = isinstance(bound, int) and abs(bound) in (2**31 - 1, 2**31)
+    return extents.clamp(bound, -extent - 1, extent) if is_extreme else bound
 
 
 class _Selection:
@@ -57,7 +84,11 @@ class _Selection:
 
     def __init__(self, x: Tensor, key: tuple[Any, ...]) -> None:
         self.x = x
-        entries = _entries(key, x.rank)
+        given = list(map(_entry, key))
+        entries = _entries(given, x.shape)
+        # An ellipsis parts two indices even where it stands for no axis.
+        places = [i for i, x in enumerate(given) if isinstance(x, Tensor) or _is_integer(x)]
+        self.are_adjacent = not places or places[-1] - places[0] == len(places) - 1
         if any(isinstance(entry, Tensor) and entry.rank for entry in entries):
             entries = [as_tensor(entry) if _is_integer(entry) else entry for entry in entries]
             self.indices = {i: x for i, x in enumerate(entries) if isinstance(x, Tensor)}
@@ -75,13 +106,14 @@ class _Selection:
     def _narrow(self, axis: int, entry: Any) -> None:
         if not isinstance(entry, slice):
             self.dropped.append(axis)
-            triple = entry, _END if isinstance(entry, int) and entry == -1 else entry + 1, 1
+            triple = entry, _END if isinstance(entry, int) and entry in (-1, _END) else entry + 1, 1
         elif entry.start is entry.stop is entry.step is None:
             return
         else:
             step = 1 if entry.step is None else entry.step
-            first, last = (-1, -_END) if isinstance(step, int) and step < 0 else (0, _END)
-            start, stop = entry.start, entry.stop
+            extent = self.x.shape[axis]
+            first, last = _open_ends(step, extent)
+            start, stop = _bound(entry.start, extent), _bound(entry.stop, extent)
             triple = first if start is None else start, last if stop is None else stop, step
         self.axes.append(axis)
         for entries, bound in zip(self.bounds, triple, strict=True):
@@ -112,7 +144,7 @@ class _Selection:
     def _orders(self, rank: int) -> tuple[list[int], list[int]]:
         """The window's axes with the indexed ones first, and where NumPy puts what they give."""
         axes, count = list(self.indices), max(index.rank for index in self.indices.values())
-        before = axes[0] if axes == list(range(axes[0], axes[-1] + 1)) else 0
+        before = axes[0] if self.are_adjacent else 0
         after = range(count + before, count + rank - len(axes))
         result = [*range(count, count + before), *range(count), *after]
         return [*axes, *(axis for axis in range(rank) if axis not in axes)], result
@@ -133,7 +165,7 @@ class _Selection:
         return self._update(value, accumulate=True)
 
     def _update(self, value: Any, accumulate: bool) -> Tensor:
-        part = as_tensor(value).astype(self.x.dtype)
+        part = converted(value if isinstance(value, int) else as_tensor(value), self.x.dtype)
         if self.indices:
             window = self._window()
             front, back = self._orders(window.rank)

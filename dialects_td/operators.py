@@ -2,31 +2,34 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 
 from dialects_td import dtypes
 from dialects_td.errors import CANNOT_TEST, IRError
 from dialects_td.extents import Shape
-from dialects_td.registry import pd
+from dialects_td.registry import DECLARATIONS, pd
 
 if TYPE_CHECKING:
     from dialects_td.indexing import Updater
     from dialects_td.values import Tensor
 
-_PADDLE_NAMES = {
-    "absolute": "abs",
-    "greater": "greater_than",
-    "invert": "bitwise_not",
-    "less": "less_than",
-    "power": "elementwise_pow",
-}
+Binary = Callable[[Any, Any], Any]
 
 
-def _binary(name: str, reflected: bool = False) -> Callable[[Any, Any], "Tensor"]:
-    def operator(self: Any, other: Any) -> "Tensor":
-        return getattr(pd, name)(*((other, self) if reflected else (self, other)))
+def _op(name: str) -> Binary:
+    return lambda x, y: getattr(pd, name)(x, y)
+
+
+def _arithmetic(name: str) -> Binary:
+    """An op to which neither NumPy nor Paddle gives a boolean result."""
+
+    def operator(x: Any, y: Any) -> "Tensor":
+        result = getattr(pd, name)(x, y)
+        if result.dtype == dtypes.BOOL:
+            raise IRError(f"cannot {name} booleans; write &, | or ^, or convert them with astype")
+        return result
 
     return operator
 
@@ -37,33 +40,68 @@ def _true_divide(x: Any, y: Any) -> "Tensor":
     return pd.divide(*promote(x, y, to_float=True))
 
 
+# Python's binary operators, under the names of their ufuncs.
+OPERATORS: dict[str, Binary] = {
+    **{name: _op(name) for name in ("add", "multiply", "matmul", "equal", "not_equal")},
+    **{name: _op(name) for name in ("bitwise_and", "bitwise_or", "bitwise_xor")},
+    **{name: _arithmetic(name) for name in ("subtract", "floor_divide", "remainder")},
+    "divide": _true_divide,
+    "divmod": lambda x, y: (OPERATORS["floor_divide"](x, y), OPERATORS["remainder"](x, y)),
+    "power": _arithmetic("elementwise_pow"),
+    "left_shift": _op("bitwise_left_shift"),
+    "right_shift": _op("bitwise_right_shift"),
+    "less": _op("less_than"),
+    "less_equal": _op("less_equal"),
+    "greater": _op("greater_than"),
+    "greater_equal": _op("greater_equal"),
+}
+
+
+def _binary(name: str) -> Callable[[Any, Any], "Tensor"]:
+    return OPERATORS[name]
+
+
+def _reflected(name: str) -> Callable[[Any, Any], "Tensor"]:
+    return lambda self, other: OPERATORS[name](other, self)
+
+
 class Operators:
     dtype: dtypes.DType
     shape: Shape
     is_weak: bool
 
-    __add__, __radd__ = _binary("add"), _binary("add", reflected=True)
-    __sub__, __rsub__ = _binary("subtract"), _binary("subtract", reflected=True)
-    __mul__, __rmul__ = _binary("multiply"), _binary("multiply", reflected=True)
-    __floordiv__, __rfloordiv__ = _binary("floor_divide"), _binary("floor_divide", reflected=True)
-    __mod__, __rmod__ = _binary("remainder"), _binary("remainder", reflected=True)
-    __pow__, __rpow__ = _binary("elementwise_pow"), _binary("elementwise_pow", reflected=True)
-    __matmul__, __rmatmul__ = _binary("matmul"), _binary("matmul", reflected=True)
+    __add__, __radd__ = _binary("add"), _reflected("add")
+    __sub__, __rsub__ = _binary("subtract"), _reflected("subtract")
+    __mul__, __rmul__ = _binary("multiply"), _reflected("multiply")
+    __truediv__, __rtruediv__ = _binary("divide"), _reflected("divide")
+    __floordiv__, __rfloordiv__ = _binary("floor_divide"), _reflected("floor_divide")
+    __mod__, __rmod__ = _binary("remainder"), _reflected("remainder")
+    __divmod__, __rdivmod__ = _binary("divmod"), _reflected("divmod")
+    __pow__, __rpow__ = _binary("power"), _reflected("power")
+    __matmul__, __rmatmul__ = _binary("matmul"), _reflected("matmul")
+    __lshift__, __rlshift__ = _binary("left_shift"), _reflected("left_shift")
+    __rshift__, __rrshift__ = _binary("right_shift"), _reflected("right_shift")
     __and__ = __rand__ = _binary("bitwise_and")
     __or__ = __ror__ = _binary("bitwise_or")
     __xor__ = __rxor__ = _binary("bitwise_xor")
-    __lt__, __le__ = _binary("less_than"), _binary("less_equal")
-    __gt__, __ge__ = _binary("greater_than"), _binary("greater_equal")
+    __lt__, __le__ = _binary("less"), _binary("less_equal")
+    __gt__, __ge__ = _binary("greater"), _binary("greater_equal")
     # Rules spell these out, since a type checker takes `==` to give a bool.
     equals, differs = _binary("equal"), _binary("not_equal")
-    maximum, minimum = _binary("maximum"), _binary("minimum")
-    __truediv__ = _true_divide
 
-    def __rtruediv__(self, other: Any) -> "Tensor":
-        return _true_divide(other, self)
+    def maximum(self, y: Any) -> "Tensor":
+        return pd.maximum(self, y)
+
+    def minimum(self, y: Any) -> "Tensor":
+        return pd.minimum(self, y)
 
     def __neg__(self) -> "Tensor":
-        return self * -1
+        if self.dtype == dtypes.BOOL:
+            raise IRError("cannot negate booleans; write ~x, or convert them with astype")
+        return 0 - self if self.dtype.kind == "u" else self * -1  # 0 - x would lose -0.0.
+
+    def __pos__(self) -> Self:
+        return self
 
     def __abs__(self) -> "Tensor":
         return pd.abs(self)
@@ -82,10 +120,6 @@ class Operators:
     @property
     def T(self) -> "Tensor":
         return pd.transpose(self, range(self.ndim)[::-1])
-
-    def reshape(self, *shape: Any) -> "Tensor":
-        is_packed = len(shape) == 1 and isinstance(shape[0], list | tuple)
-        return pd.reshape(self, shape[0] if is_packed else shape)
 
     def detach(self) -> "Tensor":
         return pd.share_data(self)
@@ -114,26 +148,33 @@ class Operators:
     def __bool__(self) -> bool:
         raise IRError(CANNOT_TEST)
 
+    def __contains__(self, _: object) -> NoReturn:
+        raise IRError("Python's `in` cannot search a traced value; write (x == y).any()")
+
+    def __round__(self, _: object = None) -> NoReturn:
+        raise IRError("Python's round cannot take a traced value; write x.round()")
+
     def _refuse_conversion(self, *_: object, **__: object) -> Any:
         raise IRError(
             "a traced value is known only at run time, so it cannot become a Python number or a"
             " NumPy array; use the ops of pyir.pd, and pd.fori_loop in place of range"
         )
 
-    __array__ = __float__ = __index__ = _refuse_conversion
+    __array__ = __float__ = __index__ = item = numpy = tolist = _refuse_conversion
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
         """Makes `array * x` and `np.sin(x)` build ops."""
-        name = _PADDLE_NAMES.get(ufunc.__name__, ufunc.__name__.replace("arc", "a"))
-        if method != "__call__" or options or not hasattr(pd, name):
-            self._refuse_conversion()
-        return (_true_divide if name == "divide" else getattr(pd, name))(*operands)
+        from dialects_td import ufuncs
+
+        return ufuncs.apply(ufunc, method, *operands, **options)
 
     if not TYPE_CHECKING:
         __eq__, __ne__, __hash__ = equals, differs, object.__hash__
 
         def __getattr__(self, name):
-            """As in Paddle, `x.sum(1)` is `sum(x, 1)`."""
-            if name.startswith("_") or not hasattr(pd, name):
-                raise AttributeError(f"a tensor has no attribute {name!r}")
-            return partial(getattr(pd, name), self)
+            from dialects_td import methods
+
+            if (method := methods.find(name)) is None:
+                advice = f"; write pd.{name}(x)" if f"pd.{name}" in DECLARATIONS else ""
+                raise AttributeError(f"a tensor has no attribute {name!r}{advice}")
+            return partial(method, self)

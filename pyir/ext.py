@@ -12,7 +12,7 @@ from dialects_td.builder import require, same
 from dialects_td.declaration import Cotangents, ForwardOnly
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError as InvalidOp
-from dialects_td.extents import equal
+from dialects_td.extents import equal, possibly, provably, provably_same
 from dialects_td.fields import Int, Ints, Number, Result, Tensors
 from dialects_td.tensors import broadcast_shapes, common_dtype, sum_like
 from dialects_td.values import Array, Tensor
@@ -40,6 +40,9 @@ __all__ = [
     "common_dtype",
     "equal",
     "lowering",
+    "possibly",
+    "provably",
+    "provably_same",
     "register_pass",
     "require",
     "same",

@@ -26,7 +26,7 @@ INTEGER = pyir.TensorSpec("", np.dtype("int64"), ())
         (lambda x: pd.kthvalue(x, 5), "k must be from 1"),
         (lambda x: pd.topk(x, 5), "k is larger"),
         (lambda x: pd.roll(x, [1, 2], [0]), "shifts must have 1 entries"),
-        (lambda x: pd.unstack(x, 0, 4), "num is 4"),
+        (lambda x: pd.unstack(x, 0, 4), "num must be the extent"),
         (lambda x: pd.cross(x, x, 1), "must have extent 3"),
         (lambda x: pd.put_along_axis(x, [[0]], x, 0, "xor"), "reduce must be"),
         (lambda x: pd.histogram(x, min=2, max=1), "min must not be above max"),

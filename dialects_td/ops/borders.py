@@ -56,5 +56,6 @@ class Pad3dOp(Unary, name="pad3d"):
             return place % extents.maximum(extent, 1)
         if self.mode == "replicate":
             return place  # `gather` clamps.
-        require(extents.all_of(low < extent, high < extent), "a reflection is wider than the image")
+        message = "a reflection is wider than the image: ", (low, high), " for the extent ", extent
+        require(extents.all_of(low < extent, high < extent), *message)
         return (extent - 1) - abs(abs(place) - (extent - 1))

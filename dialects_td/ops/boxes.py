@@ -57,8 +57,8 @@ class Span:
 
 def columns(x: Tensor, name: str, count: int = 4) -> list[Tensor]:
     """The slices of `x` along its last axis."""
-    message = f"the last extent of {name} must be {count}"
-    require(extents.equal(x.shape[-1], count) if x.rank else 0, message)
+    message = f"the last extent of {name} must be "
+    require(x.shape[-1] == count if x.rank else 0, message, count, ", but its shape is ", x.shape)
     return [reshape(narrow(x, x.rank - 1, i, 1), x.shape[:-1]) for i in range(count)]
 
 

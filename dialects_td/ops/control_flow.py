@@ -36,8 +36,8 @@ class YieldOp(CfOp, name="yield", traits=[Terminator]):
 def _require_condition(condition: Value) -> None:
     if not isinstance(condition, Tensor) or condition.dtype != dtypes.BOOL:
         raise IRError(f"a condition must be a tensor of one bool, not {condition.type}")
-    message = f"a condition must have one element, not the shape {list(condition.shape)}"
-    require(extents.equal(condition.size, 1), message)
+    message = "a condition must have one element, not the shape "
+    require(condition.size == 1, message, condition.shape)
 
 
 def _require_count(found: Sequence[Any], wanted: Sequence[Any], what: str) -> None:
@@ -225,7 +225,7 @@ class SelectInputOp(PdOp, name="select_input"):
 
     def decompose(self) -> Value:
         is_valid = extents.all_of(self.mask >= 0, self.mask < len(self.inputs))
-        require(is_valid, "the mask is out of range")
+        require(is_valid, "the mask is out of range: ", self.mask)
 
         def pick(i: int) -> list[Value]:
             if i == len(self.inputs) - 1:

@@ -173,7 +173,7 @@ class IotaOp(PrimOp, name="iota", traits=[ForwardOnly]):
     out: Result[Tensor]
 
     def infer(self) -> Tensor:
-        require(self.count >= 0, "the count must not be negative")
+        require(self.count >= 0, "the count must not be negative, as ", self.count, " is")
         if not (isinstance(self.count, int) and is_small((self.count,))):
             return Tensor(dtypes.INT64, (self.count,))
         contents = as_contents([self.start + i * self.step for i in range(self.count)])

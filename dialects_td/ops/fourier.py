@@ -202,7 +202,8 @@ class FftC2rOp(Transform, name="fft_c2r"):
         z = self.along(self.x, others)
         length = self.last_dim_size or 2 * (z.shape[last] - 1)
         require(length > 0, "a transform needs at least one point")
-        require(length // 2 < z.shape[last], "x is too short for last_dim_size")
+        message = "x is too short for last_dim_size: ", z.shape[last], " for ", length
+        require(length // 2 < z.shape[last], *message)
         place = positions(length)
         whole = prim.gather(z, [place.minimum(length - place)], last)
         is_mirrored = positions(length, last, z.rank) * 2 > length
@@ -228,7 +229,8 @@ class FrameOp(Unary, name="frame"):
         axis = axis_of(self.axis, self.x.rank)
         spare = (self.x.shape or (0,))[axis] - self.frame_length
         is_valid = extents.all_of(spare >= 0, int(self.frame_length > 0))
-        require(is_valid, "frame_length must be from 1 to the length of the signal")
+        message = "frame_length must be from 1 to the length of the signal, which is "
+        require(is_valid, message, spare + self.frame_length)
         count = spare // max(self.hop_length, 1) + 1
         places = _frame_places(count, self.frame_length, self.hop_length, self.axis)
         return prim.gather(self.x, [places], axis)

@@ -1,5 +1,7 @@
 """Reading and writing at indices that are tensors."""
 
+from typing import Any
+
 from dialects_td import dtypes, extents
 from dialects_td.builder import require, same
 from dialects_td.cotangents import Sparse
@@ -38,7 +40,8 @@ def _gathered_shape(x: Tensor, indices: tuple[Tensor, ...], axis: int) -> Shape:
     batch = broadcast_shapes(*(index.shape for index in indices))
     has_targets = extents.all_of(*(n > 0 for n in x.shape[axis : axis + len(indices)]))
     has_no_index = extents.equal(extents.product(batch), 0)
-    require(extents.any_of(has_targets, has_no_index), "an index is out of range")
+    message = "an index is out of range, since the shape ", x.shape, " has no elements"
+    require(extents.any_of(has_targets, has_no_index), *message)
     return (*x.shape[:axis], *batch, *x.shape[axis + len(indices) :])
 
 
@@ -180,9 +183,18 @@ class MultiplexOp(PdOp, name="multiplex"):
 
     def decompose(self) -> Tensor:
         stacked, source = pd.stack(self.inputs), flat(self.index)
-        require(source.size <= _extent_along(self.inputs[0], 0)[1], "index has too many rows")
+        _, rows = _extent_along(self.inputs[0], 0)
+        require(source.size <= rows, "index has too many rows: ", source.size, " for ", rows)
         source = checked_index(source, len(self.inputs), wraps=False)
         return prim.gather(stacked, [source, positions(source.size)])
+
+
+def across_lines(indices: Tensor, x: Tensor, axis: int) -> Tensor:
+    """`indices`, broadcast against x along all other axes."""
+    require_rank(indices, "indices", x.rank)
+    axis, pairs = axis_of(axis, x.rank), enumerate(zip(indices.shape, x.shape, strict=True))
+    shape = [n if i == axis else extents.select(n == 1, m, n) for i, (n, m) in pairs]
+    return broadcast_to(indices, shape)
 
 
 class TakeAlongAxisOp(PdOp, name="take_along_axis"):
@@ -192,6 +204,13 @@ class TakeAlongAxisOp(PdOp, name="take_along_axis"):
     indices: Tensor
     axis: int
     out: Result[Tensor]
+
+    @classmethod
+    def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
+        match given:
+            case {"arr": Tensor() as arr, "indices": Tensor() as indices, "axis": int(axis)}:
+                return given | {"indices": across_lines(indices, arr, axis)}
+        return given
 
     def decompose(self) -> Tensor:
         axis, extent = _extent_along(self.arr, self.axis)

@@ -49,9 +49,7 @@ class LessThanOp(Comparison, name="less_than"):
 class LessEqualOp(Comparison, name="less_equal"):
     """x <= y."""
 
-    @staticmethod
-    def on_extents(x: Extent, y: Extent) -> Extent:
-        return wrapping.less_than(y, x) == 0
+    on_extents = wrapping.at_most
 
 
 class GreaterThanOp(Comparison, name="greater_than"):
@@ -67,7 +65,7 @@ class GreaterEqualOp(Comparison, name="greater_equal"):
 
     @staticmethod
     def on_extents(x: Extent, y: Extent) -> Extent:
-        return wrapping.less_than(x, y) == 0
+        return wrapping.at_most(y, x)
 
 
 def _everywhere(holds: Tensor) -> Tensor:

@@ -130,8 +130,8 @@ class StackOp(PdOp, name="stack", traits=[CustomVjp]):
 
 def _cut(x: Tensor, axis: int, sizes: Shape) -> list[Tensor]:
     *starts, total = accumulate(sizes, initial=0)
-    message = f"the sections {list(sizes)} do not add up to the extent of {x.type}"
-    require(extents.equal(total, x.shape[axis]), message)
+    message = "the sections ", tuple(sizes), " do not add up to the extent ", x.shape[axis]
+    require(total == x.shape[axis], *message)
     return [narrow(x, axis, start, size) for start, size in zip(starts, sizes, strict=True)]
 
 
@@ -209,7 +209,7 @@ class UnstackOp(PdOp, name="unstack"):
     def decompose(self) -> list[Tensor]:
         x, axis = self.x, _split_axis(self.x, self.axis)
         count = self.num or x.shape[axis]
-        same(x.shape[axis], count, f"num is {count}, which is not the extent of axis {axis}")
+        same(x.shape[axis], count, f"num must be the extent of axis {axis}")
         return pd.unbind(reshape(x, with_axis(x.shape, axis, count)), axis)
 
 

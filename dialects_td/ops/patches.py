@@ -61,7 +61,7 @@ class FoldColumnsOp(Unary, name="fold"):
         padded = tuple(sum(parts) for parts in zip(low, self.output_sizes, high, strict=True))
         (batch, rows, columns), (height, width) = self.x.shape, geometry.sizes
         down, across = geometry.counts(padded)
-        same(columns, down * across, f"the image has {down * across} windows, not {columns}")
+        same(columns, down * across, "x must have a column for each of the image's windows")
         _, channels = grouped(rows, height * width, "rows")
         windows = reshape(widen(self.x), (batch, channels, height, width, down, across))
         image = geometry.fold(transpose(windows, (0, 4, 5, 2, 3, 1)), padded)

@@ -187,7 +187,7 @@ class MultinomialOp(Random, name="multinomial"):
     def decompose(self) -> Tensor:
         x, count = widen(self.x), self.num_samples
         require_rank(x, "x", 1, 2)
-        require(count > 0, "num_samples must be positive")
+        require(count > 0, "num_samples must be positive, not ", count)
         check((x >= 0) & pd.isfinite(x), "the weights must be finite and not negative")
         possible = reduce((x > 0).astype(dtypes.INT64), "sum", [x.rank - 1])
         check(possible >= (1 if self.replacement else count), "too few weights are positive")

@@ -75,7 +75,8 @@ class TopkOp(PdOp, name="topk"):
 
     def decompose(self) -> tuple[Tensor, Tensor]:
         x, axis = lines_of(self.x, self.axis)
-        require(self.k <= x.shape[axis], "k is larger than the axis")
+        count = x.shape[axis]
+        require(self.k <= count, "k is larger than the axis: ", self.k, " for the extent ", count)
         order = best_positions(x, axis, self.k, self.largest)
         shape = order.shape if self.x.rank else ()
         return reshape(take_along(x, order, axis), shape), reshape(order, shape)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dialects_td import function, structure, types, values
+from dialects_td import dtypes, function, structure, types, values
 from dialects_td.analysis import Analysis
 from dialects_td.current import BUILDER
 from dialects_td.errors import IRError
-from dialects_td.promotion import as_tensor
+from dialects_td.promotion import as_tensor, converted
 from dialects_td.values import Tensor, Value
 from pyir.errors import ArgumentError
 from pyir.program import Program
@@ -23,7 +23,8 @@ def inline(program: Program, arguments: Sequence[Any]) -> list[Value]:
         raise IRError(f"the program takes {len(specs)} arguments, not {len(arguments)}")
     given: list[Tensor] = []
     for spec, formal, x in zip(specs, body.arguments, map(as_tensor, arguments), strict=True):
-        given.append(x.astype(spec.dtype) if x.is_weak else x)
+        adapts = x.is_weak and (dtypes.is_float(spec.dtype) or not x.is_float)
+        given.append(converted(x, spec.dtype) if adapts else x)
         if not types.are_compatible(given[-1].type, formal.type):
             raise IRError(f"the argument {spec.name!r} must be {spec.type}, not {x.type}")
     if not isinstance(target, Tracer):
