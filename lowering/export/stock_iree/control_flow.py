@@ -9,13 +9,8 @@ from dialects_td import function, structure
 from lowering.export.stock_iree.opaque import Opaque
 from lowering.scalar import Scalar
 from lowering.structured import (
-    DYNAMIC,
     create,
-    empty,
     host_operations,
-    if_else,
-    insert_slice,
-    sizes_of,
 )
 
 
@@ -55,8 +50,7 @@ def _isolate_operands(edge: ir.Operation, opaque: Opaque) -> None:
     """
     for i, x in enumerate(list(edge.operands)):
         if _is_dynamic(x.type) and (_is_packed(x, edge) or _only_chooses(edge, i)):
-            # Equal conditions would let the `if`s merge.
-            edge.operands[i] = _isolated(x, opaque.zero <= i, opaque.zero)
+            edge.operands[i] = opaque.isolated(x)
 
 
 def _is_packed(x: ir.Value, edge: ir.Operation) -> bool:
@@ -71,21 +65,6 @@ def _only_chooses(edge: ir.Operation, i: int) -> bool:
         structure.defining_block(structure.yielded(branch)[i]) != branch
         for branch in structure.blocks(edge.parent)
     )
-
-
-def _isolated(x: ir.Value, always: Scalar, zero: Scalar) -> ir.Value:
-    """A copy that is the only result of its region, with extents that are not known."""
-    sizes, element, rank = sizes_of(x), x.type.element_type, x.type.rank
-
-    def copy() -> list[Scalar]:
-        first = x.type.shape.index(DYNAMIC)
-        same = [(Scalar(n) + zero).value if axis == first else n for axis, n in enumerate(sizes)]
-        return [Scalar(insert_slice(x, empty(same, element), [0] * rank, sizes, [1] * rank))]
-
-    def other() -> list[Scalar]:
-        return [Scalar(empty([n if isinstance(n, int) else zero.value for n in sizes], element))]
-
-    return if_else(always, copy, other)[0].value
 
 
 def _is_dynamic(type: ir.Type) -> bool:

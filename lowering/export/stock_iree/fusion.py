@@ -7,6 +7,7 @@ from iree.compiler import ir
 
 from dialects_td import function
 from lowering.export.stock_iree.opaque import Opaque
+from lowering.export.stock_iree.tensor_ops import kept_axes, long_axes
 from lowering.structured import (
     RESHAPES,
     host_operations,
@@ -27,12 +28,12 @@ def separate_crossed_reads(module: ir.Module, opaque: Opaque) -> None:
         if op.name in RESHAPES:
             source = op.operands[0]
             placed[op.result] = _moved(
-                placed.get(source, {}), _kept_axes(source, op.result), op.name
+                placed.get(source, {}), kept_axes(source, op.result) or {}, op.name
             )
         elif _is_elementwise(op):
             placed[op.result] = _join_operands(op, placed, opaque)
         elif op.name.startswith("linalg.") and op.name != "linalg.fill":
-            placed[op.result] = {op.result: tuple(_long_axes(op.result))}
+            placed[op.result] = {op.result: tuple(long_axes(op.result))}
 
 
 def _is_elementwise(op: ir.Operation) -> bool:
@@ -62,13 +63,3 @@ def _moved(placements: Placements, axes: dict[int, int], way: str) -> Placements
         root: tuple(axes.get(x, (way, x)) if isinstance(x, int) else (way, x) for x in places)
         for root, places in placements.items()
     }
-
-
-def _long_axes(x: ir.Value) -> list[int]:
-    return [axis for axis, n in enumerate(x.type.shape) if n != 1]
-
-
-def _kept_axes(source: ir.Value, result: ir.Value) -> dict[int, int]:
-    """Where each axis goes, if the reshape only adds or drops axes of extent 1."""
-    old, new = ([x.type.shape[axis] for axis in _long_axes(x)] for x in (source, result))
-    return dict(zip(_long_axes(source), _long_axes(result), strict=True)) if old == new else {}

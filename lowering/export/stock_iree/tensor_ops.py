@@ -6,22 +6,24 @@ from iree.compiler import ir, rewrite
 
 from dialects_td import structure
 from dialects_td.rewriting import apply_patterns
-from lowering.scalar import Scalar
+from lowering.scalar import Scalar, index
 from lowering.structured import (
     DYNAMIC,
+    RESHAPES,
     cast,
     create,
     empty,
     extract,
     from_elements,
     generic,
+    loop_index,
 )
 
 
 def adapt_tensor_ops(module: ir.Module) -> None:
     patterns = {
         "tensor.extract": _read_through_slices,
-        "tensor.from_elements": _gather_bools,
+        "tensor.from_elements": _gather_elements,
         "tensor.reshape": _collapse,
     }
     apply_patterns(module.operation, patterns)
@@ -41,34 +43,66 @@ def _collapse(op: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
     return True
 
 
-def _gather_bools(op: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
-    """IREE stores bools as bytes, but forgets to widen the operands of this op."""
-    shape, bit = op.result.type.shape, ir.IntegerType.get_signless(1)
-    if op.result.type.element_type != bit:
+def _gather_elements(op: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
+    """IREE stores elements one by one, but too many bytes of each unless the tensor is a vector.
+
+    It also forgets to widen bools to bytes. So the elements go into a vector, and are gathered
+    from there. The vector is reversed, or the gather would be folded into a reshape, and that away.
+    """
+    shape, element = op.result.type.shape, op.result.type.element_type
+    is_bool = element == ir.IntegerType.get_signless(1)
+    if isinstance(element, ir.IndexType) or (len(op.operands) == 1 and not is_bool):
         return False
-    word = ir.IntegerType.get_signless(64)
-    words = from_elements([Scalar(x).convert("extui", word) for x in op.operands], shape)
-    bools = generic([(words, range(len(shape)))], empty(shape, bit), lambda x: x.differs(0))
-    rewriter.replace_op(op, [bools])
+    items = list(map(Scalar, op.operands))[::-1]
+    if is_bool:
+        items = [x.convert("extui", ir.IntegerType.get_signless(64)) for x in items]
+    vector = from_elements(items, [len(items)])
+
+    def read() -> Scalar:
+        place = index(0)
+        for axis, n in enumerate(shape):
+            place = place * n + loop_index(axis)
+        item = extract(vector, [len(items) - 1 - place])
+        return item.differs(0) if is_bool else item
+
+    rewriter.replace_op(op, [generic([], empty(shape, element), read)])
     return True
 
 
 def _read_through_slices(read: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
     """IREE cannot gather from a strided view, so an element is read from the tensor beneath."""
-    source, *position = read.operands
-    position = list(map(Scalar, position))
-    while (view := structure.producer(source)) and view.name == "tensor.extract_slice":
-        if view.operands[0].type.rank != len(position):
+    source, *given = read.operands
+    position, found = list(map(Scalar, given)), None
+    while view := structure.producer(source):
+        if view.name == "tensor.extract_slice" and view.operands[0].type.rank == len(position):
+            starts, steps = (_entries(view.opview, name) for name in ("offsets", "strides"))
+            triples = zip(position, steps, starts, strict=True)
+            position = [i * step + start for i, step, start in triples]
+            found = view.operands[0], position
+        elif view.name in RESHAPES and (axes := kept_axes(view.operands[0], source)) is not None:
+            old = range(view.operands[0].type.rank)
+            position = [position[axes[axis]] if axis in axes else index(0) for axis in old]
+        else:
             break
-        starts, steps = (_entries(view.opview, name) for name in ("offsets", "strides"))
-        triples = zip(position, steps, starts, strict=True)
-        source, position = view.operands[0], [i * step + start for i, step, start in triples]
-    if source == read.operands[0]:
-        return False
-    rewriter.replace_op(read, [extract(source, position).value])
-    return True
+        source = view.operands[0]
+    if found:
+        rewriter.replace_op(read, [extract(*found).value])
+    return found is not None
 
 
 def _entries(view: ir.OpView, name: str) -> list[Scalar | int]:
     given = map(Scalar, getattr(view, name))
     return [next(given) if n == DYNAMIC else n for n in view.attributes[f"static_{name}"]]
+
+
+def long_axes(x: ir.Value) -> list[int]:
+    return [axis for axis, n in enumerate(x.type.shape) if n != 1]
+
+
+def kept_axes(source: ir.Value, result: ir.Value) -> dict[int, int] | None:
+    """Where each axis goes, if the reshape only adds or drops axes of extent 1."""
+    old, new = ([x.type.shape[axis] for axis in long_axes(x)] for x in (source, result))
+    is_general = result.owner.name == "tensor.reshape" and old.count(DYNAMIC) > 1
+    if old != new or is_general:
+        return None
+    return dict(zip(long_axes(source), long_axes(result), strict=True))
