@@ -13,6 +13,7 @@ from dialects_td.registry import declaration_of
 from lowering.checks import drop_numbers
 from lowering.export.growable import RANDOM_COUNTER, use_growable_tensors
 from lowering.export.interface import Placement, finish_interface
+from lowering.export.long_sums import widen_long_sums
 from lowering.export.named_ops import ExportBuilder, rewrite_primitives
 from lowering.export.stock_iree.control_flow import adapt_control_flow
 from lowering.export.stock_iree.fusion import separate_crossed_reads
@@ -84,6 +85,8 @@ def to_linalg(
         decompose(module, kept)
         for step in (canonicalize, sink_transposes, widen_sums):
             step(module)
+        if "math" not in names:
+            widen_long_sums(module)
         for step in (rewrite_primitives, use_growable_tensors):
             step(module)
         decompose(module, kept)
