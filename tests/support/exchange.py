@@ -3,10 +3,12 @@
 import pickle
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pyir
 from support import assert_all_close, foreign
+from support.trials import run_together
 
 TOOLS = Path(sys.executable).parent
 STOCK_FLAGS = [
@@ -41,8 +43,20 @@ def run_elsewhere(file, calls):
 
 
 def run_exported(folder, program, calls):
+    """Linalg's integers have no sign, so uint8 comes back as int8."""
     pyir.to_linalg(program).save(folder / "model.mlir")
-    return run_elsewhere(folder / "model.mlir", calls)
+    specs = program.signature.outputs
+    return [
+        [x.view("u1") if spec.dtype == "u1" else x for x, spec in zip(results, specs, strict=True)]
+        for results in run_elsewhere(folder / "model.mlir", calls)
+    ]
+
+
+def check_together(trials, folder):
+    """Export the trials as one program, for stock IREE."""
+    found = run_together(trials, partial(run_exported, folder))
+    for trial, results in zip(trials, found, strict=True):
+        trial.check(results)
 
 
 def _check(case, file, is_backward=False):
