@@ -8,7 +8,7 @@ import numpy as np
 from iree.compiler import ir
 from iree.compiler.dialects import linalg, scf, tensor
 
-from dialects_td import dtypes, structure
+from dialects_td import structure
 from lowering import scalar
 from lowering.indices import to_index
 from lowering.scalar import Scalar
@@ -253,28 +253,6 @@ def constant_of(value: ir.Value) -> Any:
 
 def bools_as_bytes(elements: ir.Attribute) -> ir.Attribute:
     return ir.DenseElementsAttr.get(np.array([elements[i] for i in range(len(elements))], np.int8))
-
-
-def as_bytes(elements: ir.Attribute) -> bytes:
-    """A constant as it lies in memory."""
-    if elements.type.element_type.width == 1:
-        elements = bools_as_bytes(elements)
-    element, count = elements.type.element_type, len(elements)
-    if elements.is_splat or isinstance(
-        element, ir.BF16Type
-    ):  # The bindings give no buffer of these.
-        given = (
-            [elements.get_splat_value().value]
-            if elements.is_splat
-            else [elements[i] for i in range(count)]
-        )
-        dtype = (
-            f"i{element.width // 8}"
-            if isinstance(element, ir.IntegerType)
-            else dtypes.from_mlir(element)
-        )
-        return np.array(given).astype(dtype).tobytes() * (count // len(given))
-    return np.asarray(elements).tobytes()
 
 
 def region(operation: ir.Operation, *arguments: ir.Type) -> ir.InsertionPoint:

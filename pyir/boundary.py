@@ -8,6 +8,7 @@ import dialects_td.ops  # noqa: F401
 from dialects_td.context import mlir_context
 from dialects_td.errors import IRError, Unsupported
 from pyir.errors import Error, ProgramError, UnsupportedError
+from pyir.runtime import shutdown
 from pyir.runtime.float_mode import keeping_subnormals
 
 
@@ -16,6 +17,7 @@ def in_mlir(file: object = None, kind: type[Error] = ProgramError) -> Iterator[N
     """Hold the MLIR context, and turn errors in the IR into public ones, which name `file`."""
     try:
         with mlir_context(), keeping_subnormals():
+            shutdown.leave_if_exiting()
             yield
     except IRError as error:
         public = UnsupportedError if isinstance(error, Unsupported) else kind

@@ -32,6 +32,12 @@ def expected(h, trips):
     return states[-1].sum(), gradient
 
 
+def shape_for(number: int) -> tuple[int, int]:
+    """Two gradients in three are just over 32 KiB, from which on a result takes its block along."""
+    rows, columns = divmod(number % SHAPES, 20)
+    return (1, 257 + columns) if number % 3 else (rows + 3, columns + 1)
+
+
 def resident_megabytes() -> float:
     pages = int(Path("/proc/self/statm").read_text().split()[1])
     return pages * resource.getpagesize() / 1e6
@@ -41,12 +47,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=8)
     parser.add_argument("--calls", type=int, default=10_000)
+    parser.add_argument("--hosted", action="store_true")
     options = parser.parse_args()
-    function = pyir.compile(pyir.vjp(pyir.trace(recur)))
+    function = pyir.compile(pyir.vjp(pyir.trace(recur)), resident=not options.hosted)
 
     def call(number: int) -> None:
-        rows, columns = divmod(number % SHAPES, 20)
-        h = np.random.default_rng(number).standard_normal((rows + 1, columns + 1, 16))
+        h = np.random.default_rng(number).standard_normal((*shape_for(number), 16))
         trips = number % 7
         for found, wanted in zip(function(h, trips, 1.0), expected(h, trips), strict=True):
             np.testing.assert_allclose(found, wanted, atol=1e-10)

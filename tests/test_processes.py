@@ -99,6 +99,55 @@ def test_a_fork_while_another_thread_is_in_a_call():
         thread.join()
 
 
+EXITS = """
+import atexit, copy, os, queue, sys, threading, time
+import numpy as np
+
+def daemon(action):
+    def repeat():
+        while True:
+            action()
+    threading.Thread(target=repeat, daemon=True).start()
+
+jobs = queue.Queue()
+@atexit.register  # It runs after any handler of pyir's, and still has its thread.
+def last_job():
+    jobs.put(1.0)
+    jobs.join()
+
+import pyir
+from pyir import f32, f64, pd
+
+options = {"threads": 2, "resident": sys.argv[1] == "True"}
+def count_up(x):
+    return pd.while_loop(lambda x: x > 0, lambda x: x + 1, x)
+endless = pyir.compile(pyir.trace(count_up, f64), **options)
+square, x = pyir.jit(lambda x: x @ x, **options), np.ones((300, 300), "f")
+square(x)
+
+for is_used in (False, True):
+    if not (child := os.fork()):
+        atexit.unregister(last_job)
+        sys.exit(is_used and int(square(x)[0, 0] != 300))
+    assert os.waitpid(child, 0)[1] == 0
+
+spare = copy.copy(endless)
+daemon(lambda: (spare(-jobs.get()), jobs.task_done()))
+daemon(lambda: endless(1.0))
+daemon(lambda: square(x))
+daemon(lambda: copy.copy(spare))
+daemon(lambda: pyir.trace(count_up, f64))
+time.sleep(0.3)
+"""
+
+
+@pytest.mark.parametrize("resident", [True, False], ids=["resident", "hosted"])
+def test_exit_is_quiet_in_children_and_with_daemon_threads(resident):
+    command = [sys.executable, "-W", "ignore::DeprecationWarning", "-c", EXITS, str(resident)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_many_threads_and_shapes():
     script = Path(__file__).parents[1] / "scripts" / "stress.py"
     subprocess.run([sys.executable, script, "--calls", "2000"], check=True)

@@ -1,12 +1,8 @@
 """Resident code beside the hosted form, and staying in control of a loop."""
 
-import os
-import signal
 import subprocess
 import sys
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -26,30 +22,6 @@ FORMS = pytest.mark.parametrize("resident", [True, False], ids=["resident", "hos
 def test_the_hosted_form(name):
     case = Case(name)
     case.check_backward(pyir.compile(case.backward(), resident=False))
-
-
-@pytest.fixture(scope="module", params=[True, False], ids=["resident", "hosted"])
-def halve(request):
-    """Never ends on an infinite argument."""
-
-    def f(x):
-        return pd.while_loop(lambda x: x > 1, lambda x: x / 2, x)
-
-    return compiled(f, f64, resident=request.param)
-
-
-def test_a_timeout_ends_the_call_on_any_thread(halve):
-    with ThreadPoolExecutor(2) as pool:
-        calls = [pool.submit(halve, np.inf, timeout=0.1) for _ in range(2)]
-    assert all(isinstance(call.exception(), pyir.CallTimeoutError) for call in calls)
-    assert halve(12.0) == halve(12.0, timeout=60) == (0.75,)
-
-
-def test_ctrl_c_ends_the_call(halve):
-    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
-    with pytest.raises(KeyboardInterrupt):
-        halve(np.inf)
-    assert halve(12.0) == (0.75,)
 
 
 def test_check_nan_names_the_op_the_line_and_the_trip():

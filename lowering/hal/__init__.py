@@ -15,6 +15,7 @@ from lowering.hal.commands import record_commands
 from lowering.hal.device import Device
 from lowering.hal.executables import convert_executables
 from lowering.hal.failures import report_failures
+from lowering.hal.polls import insert_polls
 from lowering.storage.containers import store_containers
 from lowering.storage.copies import insert_copies
 from lowering.storage.slots import pass_through_slots
@@ -32,13 +33,22 @@ def lower_to_hal(module: ir.Module, device: Device) -> list[list[str]]:
     functions = [op for op in structure.operations(module.body) if op.name == "func.func"]
     for operation in functions:
         (body,) = structure.blocks(operation)
+        _store_last(body)
         insert_copies(body)
+        if operation.attributes["sym_name"].value == "call":
+            insert_polls(body)
         pass_through_slots(body)
         report_failures(body, messages)
     record_commands(module, functions, convert_executables(module, device), device)
     link_library(module, device)
     simplify(module)
     return messages.describe()
+
+
+def _store_last(body: ir.Block) -> None:
+    """So that a call which fails leaves the parameters as they were."""
+    for store in (op for op in structure.operations(body) if op.name == "util.global.store"):
+        store.move_before(structure.terminator(body))
 
 
 def link_library(module: ir.Module, device: Device) -> None:

@@ -72,9 +72,6 @@ def record_commands(
     for function in functions:
         (body,) = structure.blocks(function)
         _take_views(function, body)
-        for loop in (op for op in structured.host_operations(body) if op.name == "scf.while"):
-            with ir.InsertionPoint(structure.terminator(structure.blocks(loop)[1])):
-                call("count_trip", [])
         _Recorder(kernels, constants, assign_scratch(body, _KEEPERS), device).convert(body)
 
 
@@ -90,7 +87,7 @@ def _take_views(function: ir.Operation, body: ir.Block) -> None:
             last.operands[i] = buffers.to_view(value)
         call("finish", [])
     with ir.InsertionPoint(body.operations[0]):
-        call("reset", [])
+        call("begin", [])
         for i, argument in enumerate(filter(buffers.is_tensor, body.arguments)):
             type, uses = (
                 argument.type,

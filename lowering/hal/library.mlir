@@ -13,20 +13,33 @@ util.global private @pyir.is_gpu : i1
 // Memory that the host can read, through which it gets single integers from a GPU.
 util.global private @pyir.mailbox : !hal.buffer
 
-// 0 if the call is to stop. Where pyir's runtime does not provide this, nothing stops it.
+// Operations that were recorded since the call began or last paused, and how many may be.
+util.global private mutable @pyir.spent = 0 : i64
+util.global private mutable @pyir.budget = 0 : i64
+
+// The imports from pyir's runtime. Without it, nothing stops a call.
+
+// 0 if the call is to stop.
 util.func private @host.poll() -> i32 attributes {vm.fallback = @pyir.go_on}
 util.func public @pyir.go_on() -> i32 {
   %yes = arith.constant 1 : i32
   util.return %yes : i32
 }
 
+// Takes the operations that were spent, and gives the next budget, or 0 if the call is to stop.
+util.func private @host.pace(i64) -> i64 attributes {vm.fallback = @pyir.no_limit}
+util.func public @pyir.no_limit(%spent: i64) -> i64 {
+  %most = arith.constant 0x7fffffffffffffff : i64
+  util.return %most : i64
+}
+
 // Takes the status of a failed check, and then each number in its message.
-util.func private @host.report(i64) attributes {vm.fallback = @pyir.ignore}
+util.func private @failure.report(i64) attributes {vm.fallback = @pyir.ignore}
 util.func public @pyir.ignore(%word: i64) {
   util.return
 }
 util.func private @pyir.report(%word: i64) attributes {inlining_policy = #util.inline.never} {
-  util.call @host.report(%word) : (i64) -> ()
+  util.call @failure.report(%word) : (i64) -> ()
   util.return
 }
 
@@ -89,6 +102,42 @@ util.func private @pyir.count_trip() attributes {inlining_policy = #util.inline.
   %answer = util.call @host.poll() : () -> i32
   %goes_on = arith.cmpi ne, %answer, %no : i32
   cf.assert %goes_on, "the call was stopped"
+  util.return
+}
+
+util.func private @pyir.begin() attributes {inlining_policy = #util.inline.never} {
+  %nothing = arith.constant 0 : i64
+  util.global.store %nothing, @pyir.spent : i64
+  util.call @pyir.reset() : () -> ()
+  util.return
+}
+
+// Unless little has been recorded, runs that and asks whether to go on.
+util.func private @pyir.pause() attributes {inlining_policy = #util.inline.never} {
+  %nothing = arith.constant 0 : i64
+  %little = arith.constant 4194304 : i64
+  %spent = util.global.load @pyir.spent : i64
+  %is_worth_it = arith.cmpi sgt, %spent, %little : i64
+  scf.if %is_worth_it {
+    util.call @pyir.finish() : () -> ()
+    %budget = util.call @host.pace(%spent) : (i64) -> i64
+    %goes_on = arith.cmpi ne, %budget, %nothing : i64
+    cf.assert %goes_on, "the call was stopped"
+    util.global.store %budget, @pyir.budget : i64
+    util.global.store %nothing, @pyir.spent : i64
+  }
+  util.return
+}
+
+util.func private @pyir.spend(%work: i64) attributes {inlining_policy = #util.inline.never} {
+  %before = util.global.load @pyir.spent : i64
+  %spent = arith.addi %before, %work : i64
+  util.global.store %spent, @pyir.spent : i64
+  %budget = util.global.load @pyir.budget : i64
+  %is_over = arith.cmpi sgt, %spent, %budget : i64
+  scf.if %is_over {
+    util.call @pyir.pause() : () -> ()
+  }
   util.return
 }
 

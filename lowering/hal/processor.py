@@ -6,6 +6,8 @@ from iree.compiler.dialects import llvm
 from dialects_td import structure
 from lowering import scalar
 from lowering.hal.device import Device, integer_type
+from lowering.indices import from_index, to_index
+from lowering.scalar import Scalar
 
 _DEFAULT_MXCSR, _DEFAULT_FPCR = 0x1F80, 0
 
@@ -41,3 +43,10 @@ def use_ieee_arithmetic(function: ir.Operation, device: Device) -> None:
         _set_float_mode(device, scalar.constant(default, outer.type).value)
     with ir.InsertionPoint(structure.terminator(body)):
         _set_float_mode(device, outer)
+
+
+def exchange_stack(top: Scalar, device: Device) -> Scalar:
+    """Set the stack pointer, and return what it was."""
+    text = "mov $0, sp\nmov sp, $1" if device.is_arm else "movq %rsp, $0\nmovq $1, %rsp"
+    word = integer_type(64)
+    return to_index(Scalar(_assembly(text, "=&r,r", word, from_index(top, word).value)))

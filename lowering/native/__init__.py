@@ -15,7 +15,7 @@ from dialects_td import function, structure
 from dialects_td.ops.stacks import TuplePushOp
 from lowering.hal.device import Device
 from lowering.kernels.schedule import kernels_of
-from lowering.native import heap, team
+from lowering.native import heap, polls, team
 from lowering.native.entry import add_entry_points
 from lowering.native.kernels import Kernels
 from lowering.native.layout import Layout
@@ -36,6 +36,7 @@ def lower_to_native(
     with ir.InsertionPoint(code.body):
         kernels = Kernels(kernels_of(source))
         heap.define_functions()
+        polls.define_functions()
         for operation in functions:
             insert_copies(*structure.blocks(operation))
             translate(operation, code, layout, kernels, is_profiled)

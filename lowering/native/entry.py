@@ -11,11 +11,11 @@ from iree.compiler.dialects import func, memref
 
 from dialects_td import structure
 from lowering import scalar, structured
-from lowering.hal.device import Device, call, dispatch, hal_type, public_function
+from lowering.hal.device import Device, call, dispatch, hal_type, integer_type, public_function
 from lowering.hal.executables import add_library, binding, layout_for
-from lowering.native import pointers, team
+from lowering.native import host, pointers, polls, team
 from lowering.native.layout import Word
-from lowering.native.pointers import Address
+from lowering.native.pointers import WORD, Address
 from lowering.scalar import Scalar
 from lowering.structured import create
 
@@ -23,18 +23,21 @@ from lowering.structured import create
 def add_entry_points(
     code: ir.Module, target: ir.Module, device: Device, names: Sequence[str]
 ) -> None:
-    def lead(state: Address) -> None:
+    def run_function(state: Address) -> None:
         def run(name: str) -> None:
             state[Word.STATUS] = pointers.call(f"resident_{name}", state)
 
+        polls.start(state)
         for number, name in enumerate(names):
             structured.when(state[Word.FUNCTION].equals(number), lambda name=name: run(name))  # type: ignore[misc]
 
     with ir.InsertionPoint(code.body):
         team.define_for(device.is_arm)
+        host.define_functions(device)
+        pointers.define(run_function)
         others = structure.operations(code.body)
         exported = [
-            _kernel("leader", lead),
+            _kernel("leader", lambda state: pointers.call("enter", state)),
             _kernel("helper", lambda state: pointers.call("help_out", state)),
         ]
     buffer, commands = hal_type("buffer"), hal_type("command_buffer")
@@ -55,7 +58,11 @@ def add_entry_points(
             call("submit", [], structured.load_global("leader", commands))
             func.return_([])
         with ir.InsertionPoint(body := public_function("help", [buffer, ir.IndexType.get()], [])):
-            call("submit", [], record("helper", body.arguments[0], Scalar(body.arguments[1])))
+            state, count = body.arguments
+            call("submit", [], record("helper", state, Scalar(count)))
+            # Python could be interrupted between the start and its record.
+            none, place = scalar.constant(0, integer_type(32)), scalar.index(Word.DETAIL * WORD)
+            create("hal.buffer.store", [], [none.value, state, place.value])
             func.return_([])
 
 

@@ -6,8 +6,10 @@ Blocks stay in their slots from call to call, so a warm call allocates nothing.
 from iree.compiler import ir
 
 from lowering import scalar
+from lowering.indices import from_index, to_index
+from lowering.native.host import ask
 from lowering.native.layout import LARGE, Request, Word
-from lowering.native.pointers import WORD, Address, call, call_address, choose, define
+from lowering.native.pointers import WORD, Address, call, choose, define
 from lowering.scalar import Operand, Scalar
 from lowering.structured import each, repeat, when
 
@@ -22,18 +24,30 @@ STACK_WORDS = FIRST_SEGMENT + HEADER // WORD
 
 
 def define_functions() -> None:
-    of_slots = (allocate, grow, provide, centre, grow_table)
+    of_slots = (allocate, release, grow, provide, centre, grow_table)
     for function in (*of_slots, next_segment, has_tuples, copy_bytes):
         define(function)
 
 
-def ask(state: Address, request: Request, argument: Operand = 0) -> Scalar:
-    state[Word.DETAIL] = argument
-    return call_address(state[Word.HOST], int(request))
+def _size_class(state: Address, size: Scalar) -> tuple[Address, Scalar]:
+    """The free list for a small block, and the size of those in it: one of four in each octave."""
+    last = scalar.maximum(size, 1) - 1
+    zeros = to_index(scalar.apply("math.ctlz", from_index(last, ir.IntegerType.get_signless(64))))
+    shift = scalar.maximum(61 - zeros, 3)
+    steps = (last >> shift) + 1
+    return state.word(shift * 4 + steps + int(Word.FREE)), steps << shift
 
 
-def _release(state: Address, address: Scalar, size: Scalar) -> None:
-    when(size >= LARGE, lambda: ask(state, Request.RELEASE, address))
+def release(state: Address, address: Scalar, size: Scalar) -> None:
+    def to_runtime() -> None:
+        repeat(lambda: [ask(state, Request.RELEASE, address).equals(0)])
+
+    def to_list() -> None:
+        free, _ = _size_class(state, size)
+        Address.of(address)[0], free[0] = free[0], address
+
+    when(size >= LARGE, to_runtime)
+    when((size > 0) & (size < LARGE), to_list)
 
 
 def allocate(state: Address, size: Scalar) -> Scalar:
@@ -41,20 +55,29 @@ def allocate(state: Address, size: Scalar) -> Scalar:
         state[Word.CHUNK_NEXT] = start = ask(state, Request.ALLOCATE, _CHUNK)
         state[Word.CHUNK_END] = scalar.select(start.equals(0), 0, start + _CHUNK)
 
-    def from_chunk() -> Scalar:
+    def from_chunk(size: Scalar) -> Scalar:
         when(state[Word.CHUNK_NEXT] + size + 64 > state[Word.CHUNK_END], new_chunk)
         mask = scalar.select(size < 64, scalar.index(7), 63)
         start = (state[Word.CHUNK_NEXT] + mask) & ~mask
         state[Word.CHUNK_NEXT] = scalar.select(start.equals(0), 0, start + size)
         return start
 
-    return choose(size >= LARGE, lambda: ask(state, Request.ALLOCATE, size), from_chunk)
+    def from_list(free: Address) -> Scalar:
+        first = free[0]
+        free[0] = Address.of(first)[0]
+        return first
+
+    def small() -> Scalar:
+        free, rounded = _size_class(state, size)
+        return choose(free[0].equals(0), lambda: from_chunk(rounded), lambda: from_list(free))
+
+    return choose(size >= LARGE, lambda: ask(state, Request.ALLOCATE, size), small)
 
 
 def grow(state: Address, slot: Address, size: Scalar) -> Scalar:
     """Give a slot a larger block. Its contents are lost."""
     capacity = scalar.maximum(size, slot[1] + slot[1] // 2)
-    _release(state, slot[0], slot[1])
+    call("release", state, slot[0], slot[1])
     slot[0] = address = call("allocate", state, capacity)
     slot[1] = scalar.select(address.equals(0), 0, capacity)
     return address
@@ -81,7 +104,7 @@ def grow_table(state: Address, slot: Address, size: Scalar) -> Scalar:
     def move() -> None:
         call("copy_bytes", Address.of(address), Address.of(slot[0]), slot[1])
         each(slot[1] // WORD, capacity // WORD, lambda i: Address.of(address).__setitem__(i, 0))
-        _release(state, slot[0], slot[1])
+        call("release", state, slot[0], slot[1])
         slot[0], slot[1] = address, capacity
 
     when(address.differs(0), move)
@@ -104,7 +127,7 @@ def next_segment(state: Address, stack: Address, size: Scalar) -> Scalar:
                 spare.equals(0), lambda: 0, lambda: Address.of(spare)[NEXT]
             )
             Address.of(address)[SIZE], current[NEXT] = capacity, address
-            _release(state, spare, room + HEADER)
+            when(spare.differs(0), lambda: call("release", state, spare, room + HEADER))
 
         when(address.differs(0), link)
         return address

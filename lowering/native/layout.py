@@ -27,24 +27,33 @@ class Word(enum.IntEnum):
     KERNEL = 3 * LINE  # The task: a kernel, its count of shares and its arguments.
     SHARES = 3 * LINE + 1
     ARGUMENTS = 3 * LINE + 2  # After a failure, the numbers in its message.
+    FREE = 11 * LINE  # For each class of size, a list of the small blocks that were given back.
+    STACK = 15 * LINE  # The top of the program's own stack.
+    CALLER_STACK = STACK + 1
+    CLOCK = STACK + 2  # The address of `clock_gettime`, and then its first argument.
+    CLOCK_ID = STACK + 3
+    PATIENCE = STACK + 4  # Nanoseconds until the first poll.
+    NEXT_POLL = STACK + 5
+    FUEL = STACK + 6
     # For each seat: the end of its shares with the next in the low half, and whether it is taken.
-    QUEUES = 11 * LINE
-    END = (11 + MOST_SEATS) * LINE
+    QUEUES = 16 * LINE
+    END = (16 + MOST_SEATS) * LINE
 
 
-MOST_ARGUMENTS = Word.QUEUES - Word.ARGUMENTS
+MOST_ARGUMENTS = Word.FREE - Word.ARGUMENTS
 
 
 class Request(enum.IntEnum):
     ALLOCATE = 0  # Gives the address of so many bytes, or 0.
     RELEASE = 1  # Gives 0 if an interrupt came first.
-    WAKE = 2  # Starts so many helpers.
-    POLL = 3  # Gives 0 if the call is to stop.
+    WAKE = 2  # Starts so many helpers, and clears DETAIL if it did.
+    POLL = 3  # Gives the nanoseconds until the next, or 0 if the call is to stop.
     PRINT = 4  # The address and the shape of the tensor are in ARGUMENTS.
 
 
 # A block of this many bytes or more comes from the runtime, and goes back to it.
 LARGE = 1 << 15
+_STACK_FOR_CALLS = 1 << 20  # Of kernels and signal handlers.
 
 
 class Layout:
@@ -52,6 +61,7 @@ class Layout:
 
     def __init__(self) -> None:
         self.size: int = Word.END
+        self.stack = 0  # Bytes that the frame of any function fits in.
         self.messages = Messages()
         self.functions: dict[str, dict[str, int]] = {}
         self.prints: list[dict[str, Any]] = []
@@ -68,6 +78,7 @@ class Layout:
     def describe(self) -> dict[str, Any]:
         return {
             "size": self.size,
+            "stack": self.stack + _STACK_FOR_CALLS,
             "words": {word.name.lower(): word.value for word in Word},
             "requests": [request.name.lower() for request in Request],
             "large": LARGE,

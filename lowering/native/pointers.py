@@ -119,6 +119,17 @@ def declare(name: str, inputs: Sequence[ir.Type], results: Sequence[ir.Type]) ->
     return function.add_entry_block()
 
 
+def declare_constant(name: str, elements: ir.Attribute) -> None:
+    if elements.type.element_type.width == 1:
+        elements = structured.bools_as_bytes(elements)
+    type = elements.type.element_type
+    for extent in reversed(elements.type.shape):
+        type = ir.Type.parse(f"!llvm.array<{extent} x {type}>")
+    value = elements if elements.type.rank else elements.get_splat_value()
+    private = ir.Attribute.parse("#llvm.linkage<private>")
+    llvm.GlobalOp(type, name, private, constant=True, value=value, alignment=64)
+
+
 def call(name: str, *arguments: Address | Operand) -> Scalar:
     """Call a function that returns one word."""
     values = [(x if isinstance(x, Address) else scalar.index(x)).value for x in arguments]

@@ -9,7 +9,7 @@ leave once they have been idle for a while.
 from iree.compiler import ir
 
 from lowering import scalar
-from lowering.native.heap import ask
+from lowering.native.host import ask
 from lowering.native.layout import LINE, Request, Word
 from lowering.native.pointers import Address, call, choose, define
 from lowering.scalar import Scalar
@@ -79,6 +79,7 @@ def launch(state: Address, workgroups: Scalar, work: Scalar) -> None:
     def wake() -> None:
         awake.add_atomically(missing)
         ask(state, Request.WAKE, missing)
+        awake.add_atomically(-state[Word.DETAIL])  # Those that an error kept from starting.
 
     def alone() -> int:
         state[Word.SHARES] = 1

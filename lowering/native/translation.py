@@ -28,20 +28,21 @@ from lowering.native.frame import (
     read_shape,
     write_shape,
 )
-from lowering.native.heap import ask
+from lowering.native.host import ask
 from lowering.native.kernels import Kernels
 from lowering.native.layout import Layout, Request, Word
 from lowering.native.ownership import MOVERS, is_array, is_loan, is_stored
-from lowering.native.pointers import WORD, Address, call, choose, pointer_type
+from lowering.native.pointers import Address, call, declare_constant, pointer_type
+from lowering.native.polls import FUEL, Polls
 from lowering.scalar import Scalar
-from lowering.storage import dispatches
+from lowering.storage import copies, dispatches
 from lowering.storage.buffers import is_tensor
 from lowering.storage.scratch import assign_scratch
 
-# A loop asks whether it is to stop after this many operations, of which a trip counts as some.
-_FUEL, _TRIP_COST = 1 << 28, 128
 _MOST_INLINED_WORK = 2048
-_STOPPED = "the call was stopped"
+# Generous bounds on what a value (three small homes for a carry, and spills) and an inlined kernel
+# add to the frame. Only the pages that a call touches take memory.
+_STACK_FOR_A_VALUE, _STACK_FOR_A_KERNEL = 1 << 11, 1 << 15
 
 
 def translate(
@@ -49,7 +50,8 @@ def translate(
 ) -> None:
     name, (body,) = function.attributes["sym_name"].value, structure.blocks(function)
     with Frame(f"resident_{name}", layout) as frame:
-        translator = _Translator(frame, code, kernels, body, is_profiled)
+        polls = Polls(frame, may_stop=name == "main")
+        translator = _Translator(frame, polls, code, kernels, body, is_profiled)
         places = {"number": len(layout.functions), "arguments": layout.size}
         for argument in body.arguments:
             place = frame.state.word(layout.reserve(1 + argument.type.rank))
@@ -64,9 +66,16 @@ def translate(
 
 class _Translator:
     def __init__(
-        self, frame: Frame, code: ir.Module, kernels: Kernels, body: ir.Block, is_profiled: bool
+        self,
+        frame: Frame,
+        polls: Polls,
+        code: ir.Module,
+        kernels: Kernels,
+        body: ir.Block,
+        is_profiled: bool,
     ) -> None:
         self.frame = frame
+        self.polls = polls
         self.code = code
         self.kernels = kernels
         self.is_profiled = is_profiled
@@ -78,13 +87,12 @@ class _Translator:
         self.scratch = assign_scratch(body, MOVERS, lambda value: is_small(value.type))
         ranks = (value.type.rank for value in structure.values(body) if is_tensor(value))
         self.arrays = Arrays(frame, max(ranks, default=0))
-        self.fuel = frame.on_stack(WORD)
-        self.fuel[0] = _FUEL
 
     def block(self, block: ir.Block) -> list[ir.Value]:
         """Translate all but the terminator, and return its operands."""
         *operations, last = structure.operations(block)
         for operation in operations:
+            self.frame.layout.stack += _STACK_FOR_A_VALUE * len(operation.results)
             if operation.name in _RULES and (
                 operation.name != "arith.constant" or is_tensor(operation.result)
             ):
@@ -188,19 +196,11 @@ class _Translator:
         frame.go_on_in(again)
         self._bind(list(body.arguments), list(map(self._get, forwarded)))
         following = self.block(body)
-        self._poll()
+        self.polls.after_trip()
         self._send(following, homes, start, trip + 1)
         frame.go_on_in(end)
         frame.trip = outer_trip
         return list(map(self._get, forwarded))
-
-    def _poll(self) -> None:
-        def refuel() -> Scalar:
-            self.fuel[0] = _FUEL
-            return ask(self.frame.state, Request.POLL)
-
-        self.fuel[0] -= _TRIP_COST
-        self.frame.check(choose(self.fuel[0] < 0, refuel, lambda: 1).differs(0), _STOPPED)
 
     def _assert(self, op: ir.OpView) -> None:
         parts = checks.message_of(op.operation)
@@ -233,12 +233,14 @@ class _Translator:
                 lambda: self.kernels.launch(name, arguments, state, workgroups, work) or [],  # type: ignore[func-returns-value]
                 lambda: self.kernels.run(name, arguments) or [],  # type: ignore[func-returns-value]
             )
-        if self.frame.is_in_loop:
-            self.fuel[0] -= work
-            if known_work is not None and known_work <= _MOST_INLINED_WORK:
-                self.kernels.allow_inlining(name)
+        if self.frame.is_in_loop and known_work is not None and known_work <= _MOST_INLINED_WORK:
+            self.kernels.allow_inlining(name)
+            self.frame.layout.stack += _STACK_FOR_A_KERNEL
         if start is not None:
             self._record_time(op, call("ticks") - start, work)
+        if copies.overwrites_parameter(op.operation):
+            self.polls.may_stop = False
+        self.polls.after_kernel(work)
         return result
 
     def _record_time(self, op: ir.OpView, ticks: Scalar, work: Scalar) -> None:
@@ -252,9 +254,9 @@ class _Translator:
 
     def _clone(self, op: ir.OpView) -> Stored:
         new = self._new(op)
-        copy(
-            new.address, self.stored[op.operands[0]].address, byte_count(new.sizes, op.result.type)
-        )
+        size = byte_count(new.sizes, op.result.type)
+        copy(new.address, self.stored[op.operands[0]].address, size)
+        self.polls.count(size)
         return new
 
     def _reshape(self, op: ir.OpView) -> Stored:
@@ -263,15 +265,8 @@ class _Translator:
 
     def _constant(self, op: ir.OpView) -> Stored:
         value, name = op.attributes["value"], f"constant_{len(self.code.body.operations)}"
-        data = structured.as_bytes(value)
         with ir.InsertionPoint(self.code.body):
-            type, private = (
-                ir.Type.parse(f"!llvm.array<{len(data)} x i8>"),
-                ir.Attribute.parse("#llvm.linkage<private>"),
-            )
-            llvm.GlobalOp(
-                type, name, private, constant=True, value=ir.StringAttr.get(data), alignment=64
-            )
+            declare_constant(name, value)
         return Stored(Address(llvm.mlir_addressof(pointer_type(), name)), op.result.type.shape)
 
     def _element(self, tensor: ir.Value, indices: Sequence[Scalar] = ()) -> Scalar:
@@ -312,7 +307,13 @@ class _Translator:
 
     def _set(self, op: ir.OpView) -> Stored:
         item, type = (None, None) if op.x is None else (self.stored[op.x], op.x.type)
+        if item is not None:
+            self.polls.count(byte_count(item.sizes, type))
         return self.arrays.set(self.stored[op.array], self._index(op.i), item, type)
+
+    def _copy_array(self, op: ir.OpView) -> Stored:
+        self.polls.count(FUEL)  # Its items may have any size.
+        return self.arrays.copy(self.stored[op.x])
 
     def _truncate(self, op: ir.OpView) -> Stored:
         array = self.stored[op.array]
@@ -360,7 +361,7 @@ _RULES: dict[str, Callable[[_Translator, Any], Any]] = {
     "util.global.load": _Translator._load,
     "util.global.store": _Translator._store,
     arrays.CreateArrayOp.op_name: lambda t, op: t.arrays.new(),
-    arrays.AssignArrayOp.op_name: lambda t, op: t.arrays.copy(t.stored[op.x]),
+    arrays.AssignArrayOp.op_name: _Translator._copy_array,
     arrays.ArrayLengthOp.op_name: lambda t, op: t._holding(
         [scalar.index(t.stored[op.x].sizes[0])], op.out
     ),

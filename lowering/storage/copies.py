@@ -47,6 +47,14 @@ def replaced_globals(body: ir.Block, operations: list[ir.Operation]) -> set[str]
     return replaced
 
 
+def overwrites_parameter(operation: ir.Operation) -> bool:
+    """From here on, a call that stopped would leave its parameters half changed."""
+    if (position := dispatches.tied_position(operation)) is None:
+        return False
+    source = structure.producer(_underlying(operation.operands[position]))
+    return source is not None and loads(source) is not None
+
+
 def is_fresh(operation: ir.Operation) -> bool:
     return operation.name == dispatches.DISPATCH or dispatches.allocates(operation)
 

@@ -1,5 +1,6 @@
 """The devices of this machine, through IREE's drivers."""
 
+import ctypes
 import os
 import re
 import threading
@@ -29,9 +30,28 @@ _VULKAN_FEATURES = {
 }
 
 _lock = threading.Lock()
+_processors: dict[int, "Device"] = {}  # By their number of workers.
+_gpus: dict[
+    str, list["Device"]
+] = {}  # Never closed: IREE's buffers do not keep their device alive.
+
+
+def abandon(inherited: object) -> None:
+    """Never free it, even at exit: that would wait for ever for the parent's threads."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(inherited))
+
+
+def _start_afresh() -> None:
+    """A device's threads do not survive a fork, so the child opens its own."""
+    for opened in (_processors, _gpus):
+        abandon(opened.copy())
+        opened.clear()
+    _lock.release()
+
+
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_start_afresh
     )
 
 
@@ -122,22 +142,45 @@ class Device:
 def cpu(workers: int = 0) -> Device:
     """With no workers, commands run on the thread that submits them."""
     with _lock:
-        return _cpu(workers, os.getpid())
+        if workers not in _processors:
+            instance()
+            try:
+                driver = _task_driver(workers) if workers else create_hal_driver("local-sync")
+            except (RuntimeError, ValueError) as error:
+                raise DeviceError(f"cannot start {workers} threads: {reason(error)}") from None
+            _processors[workers] = Device("cpu", "", driver)
+        return _processors[workers]
 
 
-@cache
-def _cpu(workers: int, process: int) -> Device:
-    """Workers do not survive a fork, so each process has its own."""
-    instance()
-    if workers:
-        rt.flags.parse_flags(f"--task_topology_group_count={workers}")
-    return Device("cpu", "", create_hal_driver("local-task" if workers else "local-sync"))
+def _task_driver(workers: int) -> rt.HalDriver:
+    """Making one takes over 100 KiB of stack, which only the main thread is sure to have."""
+    rt.flags.parse_flags(f"--task_topology_group_count={workers}")
+    if threading.current_thread() is threading.main_thread():
+        return create_hal_driver("local-task")
+    from concurrent.futures import Future  # It is slow to import.
+
+    made = Future[rt.HalDriver]()
+
+    def make() -> None:
+        try:
+            made.set_result(create_hal_driver("local-task"))
+        except Exception as error:
+            made.set_exception(error)
+
+    outer = threading.stack_size(1 << 24)
+    try:
+        threading.Thread(target=make).start()
+    finally:
+        threading.stack_size(outer)
+    return made.result()
 
 
 def gpu(name: str) -> Device:
     kind, number = parse(name)
     with _lock:
-        found = _gpus(kind, os.getpid())
+        if kind not in _gpus:
+            _gpus[kind] = _find_gpus(kind)
+    found = _gpus[kind]
     if number >= len(found):
         names = ", ".join(device.name for device in found)
         raise DeviceError(
@@ -146,9 +189,7 @@ def gpu(name: str) -> Device:
     return found[number]
 
 
-@cache
-def _gpus(kind: str, process: int) -> list[Device]:
-    """They are never closed: IREE's buffers do not keep their device alive."""
+def _find_gpus(kind: str) -> list[Device]:
     instance()
     try:
         driver = create_hal_driver(kind)
@@ -168,7 +209,7 @@ def descriptions() -> Iterator[tuple[str, str]]:
         except DeviceError as error:
             yield kind, f"none ({error})"
             continue
-        for device in _gpus(kind, os.getpid()):
+        for device in _gpus[kind]:
             yield (
                 device.name,
                 ", ".join([device.description, *(x.name for x in device.targets()[:1])]),

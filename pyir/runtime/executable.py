@@ -1,6 +1,5 @@
 """A compiled program, ready to be called."""
 
-import math
 import os
 import random
 import threading
@@ -108,14 +107,15 @@ class Executable(Portable):
         if not isinstance(seconds, int | float) or not seconds >= 0:
             raise ArgumentError(f"timeout must be a number of seconds, not {timeout!r}")
         deadline = time.monotonic() + seconds
-        if not self._lock.acquire(timeout=min(seconds, threading.TIMEOUT_MAX)):
-            raise CallTimeoutError("the call ran past its timeout while it waited for another")
-        try:
-            self._runner.watch.deadline = deadline
-            return self._runner.invoke("main", arrays, self.outputs)
+        try:  # An interrupt may come just after the lock is taken.
+            if not self._lock.acquire(timeout=min(seconds, threading.TIMEOUT_MAX)):
+                raise CallTimeoutError("the call ran past its timeout while it waited for another")
+            return self._runner.invoke("main", arrays, self.outputs, deadline)
         finally:
-            self._runner.watch.deadline = math.inf
-            self._lock.release()
+            try:  # noqa: SIM105  (Or just before a context manager is entered.)
+                self._lock.release()
+            except RuntimeError:
+                pass
 
     def seed(self, seed: int | None) -> None:
         """Restart the random ops, which then repeat their values. `None` takes a fresh seed."""

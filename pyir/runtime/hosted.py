@@ -1,43 +1,68 @@
 """Runs the form in which IREE's virtual machine records each kernel as a command."""
 
+import math
+import time
 from collections.abc import Sequence
-from functools import partial
 
 import iree.runtime as rt
 
 from pyir.errors import ExecutionError
 from pyir.runtime import transfers
 from pyir.runtime.devices import Device, reason
-from pyir.runtime.runner import Runner, Watch, spell
+from pyir.runtime.runner import Runner, spell
 from pyir.runtime.signature import Array, TensorSpec
+from pyir.runtime.watch import Watch
+
+
+class _Pacer:
+    """Gives the code budgets of operations that last for about half the time between polls."""
+
+    def __init__(self, watch: Watch) -> None:
+        self.watch, self.start = watch, 0
+
+    def answer(self, spent: int | None) -> int:
+        if not (patience := self.watch.poll()) or spent is None:
+            return patience
+        before, self.start = self.start, time.monotonic_ns()
+        return min(spent * patience // (2 * (self.start - before) + 1) + 1, 2**62)
 
 
 class HostedRunner(Runner):
     def __init__(
         self, module: rt.VmModule, messages: Sequence[Sequence[str]], device: Device
     ) -> None:
-        self.watch = watch = Watch()
         self._module, self._messages, self._device = module, messages, device
+        self._watch = Watch()
+        self._pacer = _Pacer(self._watch)
+        self._answers = answers = self._watch.guarded(self._pacer.answer)
         self._reported = reported = list[int]()
-        # Each gets the module's state first. A Python function here could be interrupted.
-        host = rt.PyModuleInterface("host", lambda _: reported)
-        host.export("report", "0I_v", list.append)
-        host.export("poll", "0v_i", partial(next, watch.guarded(lambda _: watch.goes_on())))
-        self._context = device.load(host.create(), module)
+        # Each function gets its module's state first. One in Python could be interrupted.
+        host = rt.PyModuleInterface("host", lambda _: answers)
+        host.export("poll", "0v_i", next)
+        host.export("pace", "0I_I", type(answers).send)
+        failure = rt.PyModuleInterface("failure", lambda _: reported)
+        failure.export("report", "0I_v", list.append)
+        self._context = device.load(host.create(), failure.create(), module)
 
     def invoke(
-        self, name: str, arrays: Sequence[Array], results: Sequence[TensorSpec]
+        self,
+        name: str,
+        arrays: Sequence[Array],
+        results: Sequence[TensorSpec],
+        deadline: float = math.inf,
     ) -> tuple[Array, ...]:
+        self._watch.start(deadline, self._answers)
         given = [transfers.to_device(self._device, array) for array in arrays]
         arguments, answers = rt.VmVariantList(len(given)), rt.VmVariantList(len(results))
         for view, _ in given:
             arguments.push_ref(view)
         function = self._module.lookup_function("call" if name == "main" else name)
         self._reported.clear()
+        self._pacer.start = time.monotonic_ns()
         try:
             self._context.invoke(function, arguments, answers)
         except (ValueError, RuntimeError, IndexError) as error:
-            self.watch.raise_error()
+            self._watch.raise_error()
             raise ExecutionError(self._failed_check() or reason(error)) from None
         views = (answers.get_as_object(i, rt.HalBufferView) for i in range(len(results)))
         return tuple(

@@ -41,6 +41,13 @@ class Manifest:
         fields = json.loads(holder.reflection[MANIFEST_KEY])
         if (version := fields.pop("format")) not in range(1, FORMAT_VERSION + 1):
             raise LoadError(f"the module has format {version}, and needs a newer pyir")
-        if version == 1 and (layout := fields["resident"]):
-            layout["messages"] = [[text] for text in layout["messages"]]
+        if version == 1 and fields["resident"]:
+            _upgrade(fields["resident"])
         return cls(**fields | {"signature": Signature.from_json(fields["signature"])})
+
+
+def _upgrade(layout: dict[str, Any]) -> None:
+    """Code of format 1 has no numbers in its messages, no clock, and no stack of its own."""
+    layout["messages"] = [[text] for text in layout["messages"]]
+    layout["words"] |= dict.fromkeys(("stack", "clock", "clock_id", "patience"), layout["size"])
+    layout |= {"size": layout["size"] + 1, "stack": 1}

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
+from pyir.runtime import devices
+
 Recipe = tuple[Callable[..., Any], tuple[Any, ...]]
 
 
@@ -39,8 +41,6 @@ class _Forks:
         self.lock = threading.RLock()
         self.followers = WeakSet[Portable]()
         self.recipes: dict[Portable, Recipe] = {}
-        # Freeing what the parent's threads used would wait for them for ever.
-        self.abandoned: list[object] = []
 
     def before(self) -> None:
         """The child cannot read state from the device, so it is read now."""
@@ -53,7 +53,7 @@ class _Forks:
 
     def in_child(self) -> None:
         for follower, recipe in self.recipes.items():
-            self.abandoned.append(vars(follower))
+            devices.abandon(vars(follower))
             follower.__dict__ = {"_recipe": recipe}
         self.followers.clear()
         self.in_parent()

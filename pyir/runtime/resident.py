@@ -4,6 +4,8 @@ The code finds its arguments in the state, and asks this file for memory and for
 """
 
 import ctypes
+import math
+import mmap
 import struct
 import sys
 import time
@@ -17,8 +19,9 @@ import numpy as np
 
 from pyir.errors import ExecutionError
 from pyir.runtime import devices, transfers
-from pyir.runtime.runner import Runner, Watch, spell
+from pyir.runtime.runner import Runner, spell
 from pyir.runtime.signature import Array, TensorSpec
+from pyir.runtime.watch import PATIENCE, Watch
 
 _WORD = 8
 _Callback = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
@@ -76,11 +79,13 @@ class _Services:
         return address
 
     def release(self, address: int) -> int:
-        del self.blocks[address]
+        self.blocks.pop(address, None)  # After an interrupt, the code asks again.
         return 1
 
     def wake(self, count: int) -> None:
         """They are IREE's workers. Their command keeps the code and the state alive."""
+        if self.watch.error is not None:
+            return
         self._helpers = self._helpers or devices.cpu(self.threads - 1).load(self.module)
         arguments = rt.VmVariantList(2)
         arguments.push_ref(self.state)
@@ -88,7 +93,7 @@ class _Services:
         self._helpers.invoke(self.module.lookup_function("help"), arguments, rt.VmVariantList(0))
 
     def poll(self, _: int) -> int:
-        return self.watch.goes_on()
+        return self.watch.poll()
 
     def print(self, number: int) -> None:
         how, first = self.layout["prints"][number], self.layout["words"]["arguments"]
@@ -104,11 +109,17 @@ class ResidentRunner(Runner):
     def __init__(self, module: rt.VmModule, layout: Mapping[str, Any], threads: int) -> None:
         self._module, self._layout = module, layout
         self._services = services = _Services(module, layout, threads)
-        self.watch, self._words, self._blocks = services.watch, services.words, services.blocks
-        self._callback = _Callback(self.watch.guarded(services.answer).send)
-        self._set("host", ctypes.cast(self._callback, ctypes.c_void_p).value or 0)
+        self._watch, self._words, self._blocks = services.watch, services.words, services.blocks
+        self._answers = self._watch.guarded(services.answer)
+        self._callback = _Callback(self._answers.send)
+        self._stack = mmap.mmap(-1, layout["stack"], mmap.MAP_PRIVATE)
+        self._set("stack", _address_of(_first_byte(self._stack)) + len(self._stack) & -64)
+        self._set("host", _function_address(self._callback))
+        self._set("clock", _function_address(ctypes.CDLL(None).clock_gettime))
+        self._set("clock_id", time.CLOCK_MONOTONIC)
         self._set("threads", threads)
-        self._function, self._status = layout["words"]["function"], layout["words"]["status"]
+        places = (layout["words"][word] for word in ("function", "status", "patience"))
+        self._function, self._status, self._patience = places
         self._context, self._run = devices.cpu().load(module), module.lookup_function("run")
         self._nothing, arguments = rt.VmVariantList(0), rt.VmVariantList(1)
         arguments.push_ref(services.state)
@@ -122,9 +133,15 @@ class ResidentRunner(Runner):
         self._set("random", counter)
 
     def invoke(
-        self, name: str, arrays: Sequence[Array], results: Sequence[TensorSpec]
+        self,
+        name: str,
+        arrays: Sequence[Array],
+        results: Sequence[TensorSpec],
+        deadline: float = math.inf,
     ) -> tuple[Array, ...]:
-        places, words = self._layout["functions"][name], self._words
+        places, words, watch = self._layout["functions"][name], self._words, self._watch
+        watch.start(deadline, self._answers)
+        words[self._patience] = PATIENCE if deadline == math.inf else watch.patience()
         words[self._function], place, copies = places["number"], places["arguments"], []
         for array in arrays:
             try:  # This is the quickest way, but it takes only plain arrays that may be written.
@@ -136,10 +153,11 @@ class ResidentRunner(Runner):
             for extent in array.shape:
                 words[place := place + 1] = extent
             place += 1
-        start = time.perf_counter()
+        start = time.perf_counter() if self._layout["timers"] else 0
         self._context.invoke(self._run, self._nothing, self._nothing)
-        self._seconds += time.perf_counter() - start
-        if words[self._status] or self.watch.error is not None:
+        if start:
+            self._seconds += time.perf_counter() - start
+        if words[self._status] or watch.error is not None:
             self._fail()
 
         answers, place = [], places["results"]
@@ -156,7 +174,7 @@ class ResidentRunner(Runner):
         return tuple(answers)
 
     def _fail(self) -> None:
-        self.watch.raise_error()
+        self._watch.raise_error()
         words, places = self._words, self._layout["words"]
         texts, trip = self._layout["messages"][words[self._status] - 1], words[places["trip"]]
         message = spell(texts, words[places["arguments"] :])
@@ -174,6 +192,10 @@ class ResidentRunner(Runner):
             for timer, (ticks, work, runs) in zip(timers, counts, strict=True)
             if runs
         ]
+
+
+def _function_address(function: Any) -> int:
+    return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
 def _plain(array: Array) -> Array:

@@ -1,0 +1,36 @@
+"""Where hosted code asks the runtime whether to go on.
+
+Kernels run later than they are recorded. So it counts their operations, and waits for them before
+it asks. The runtime sets that budget by the speed that it sees.
+"""
+
+from iree.compiler import ir
+
+from dialects_td import structure
+from lowering import structured
+from lowering.hal.device import call, integer_type
+from lowering.indices import from_index
+from lowering.scalar import Scalar
+from lowering.storage import copies, dispatches, ownership
+
+
+def insert_polls(body: ir.Block) -> None:
+    """Once a parameter has changed, only a loop may stop."""
+    may_stop = True
+    for operation in structured.host_operations(body):
+        is_last = operation.name in ("util.global.store", "func.return")
+        if may_stop and (is_last or copies.overwrites_parameter(operation)):
+            may_stop = False
+            with ir.InsertionPoint(operation):
+                call("pause", [])
+        if operation.name == "scf.while":
+            with ir.InsertionPoint(structure.terminator(structure.blocks(operation)[1])):
+                call("count_trip", [])
+        elif operation.name == dispatches.DISPATCH and (may_stop or _is_in_loop(operation, body)):
+            with ir.InsertionPoint.after(operation):
+                work = Scalar(operation.opview.workload[1])
+                call("spend", [], from_index(work, integer_type(64)).value)
+
+
+def _is_in_loop(operation: ir.Operation, body: ir.Block) -> bool:
+    return any(outer.name == "scf.while" for outer in ownership.ancestors(operation, body))
