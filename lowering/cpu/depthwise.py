@@ -31,6 +31,33 @@ def emit_depthwise(kernel: Kernel, node: nodes.Convolution, machine: "Processor"
     _Depthwise(kernel, node, machine).emit()
 
 
+def padding_sums(node: nodes.Convolution) -> nodes.Node:
+    """What the first, and the last, so many rows of the filter make of zeros, for each channel.
+
+    It is zero, unless a weight is not finite.
+    """
+    rows, *_, channels = node.filter.shape
+    terms, element = extents.product(node.filter.shape[1:-1]), node.element_type
+
+    def emit(kernel: Kernel, table: nodes.Special) -> None:
+        def sum_up(side: Extent, channel: Extent) -> None:
+            def add(i: Extent, total: Scalar) -> list[Scalar]:
+                term = extents.select(side, rows * terms - 1 - i, i)
+                return [total + kernel.read(node.filter, term * channels + channel) * 0]
+
+            def row(count: Extent, total: Scalar) -> list[Scalar]:
+                kernel.write(table, linearise((side, count, channel), table.shape), total)
+                return kernel.loop(
+                    count * terms, extents.minimum(count + 1, rows) * terms, add, [total]
+                )
+
+            kernel.loop(0, rows + 1, row, [scalar.constant(0, element)])
+
+        kernel.distribute((2, channels), 2 * rows * terms, sum_up)
+
+    return nodes.Special((2, rows + 1, channels), element, "pointwise", [node.filter], emit)
+
+
 class _Depthwise:
     def __init__(self, kernel: Kernel, node: nodes.Convolution, machine: "Processor") -> None:
         self.kernel = kernel
@@ -39,9 +66,9 @@ class _Depthwise:
         self.lanes = max(machine.lanes(node.element_type), self.group)
         most = max(min(machine.registers - node.window[1] - 2, _MOST_PIXELS), 4)
         self.pixels = tiles.even_length(node.shape[2], most)
-        self.terms = node.window[1] * self.group  # In a row of the window.
-        is_long = node.window[0] * self.terms > sums.PRODUCT_RUN
-        self.run = max(sums.PRODUCT_RUN // self.terms, 1) if is_long else None
+        terms = node.window[1] * self.group  # In a row of the window.
+        is_long = node.window[0] * terms > sums.PRODUCT_RUN
+        self.run = max(sums.PRODUCT_RUN // terms, 1) if is_long else None
         # For each input column of a tile: the pixels that read it, with their column of the filter.
         self.readers: dict[int, list[tuple[int, int]]] = defaultdict(list)
         for pixel in range(self.pixels):
@@ -86,22 +113,17 @@ class _Depthwise:
         kernel.loop(0, channels, block, step=self.lanes)
 
     def _padding(self, run: tiles.Run, channel: Extent, active: Extent | None) -> Scalar:
-        """What the skipped rows add: zero, or NaN where one of their weights is not finite."""
-        kernel, node = self.kernel, self.node
-        zeros = tiles.zeros(1, self.lanes, node.element_type)
-
-        def add_row(tap: Extent, total: Scalar) -> list[Scalar]:
-            with kernel.lanes(self.lanes, active) as lane:
-                rows = (tap * self.terms + i for i in range(self.terms))
-                offsets = (row * node.image.shape[3] + channel + lane for row in rows)
-                first, *rest = (kernel.read(node.filter, offset) * 0 for offset in offsets)
-            return [total + sum(rest, first)]
-
-        def add_rows() -> list[Scalar]:
-            above = kernel.loop(0, run.taps[0], add_row, zeros)
-            return kernel.loop(run.taps[1], node.window[0], add_row, above)
-
-        return kernel.branch(run.has_all_rows, lambda: zeros, add_rows)[0]
+        """What the rows add that are skipped."""
+        kernel, table = self.kernel, self.node.zeros
+        if table is None:
+            return tiles.zeros(1, self.lanes, self.node.element_type)[0]
+        with kernel.lanes(self.lanes, active) as lane:
+            places = (0, run.taps[0]), (1, self.node.window[0] - run.taps[1])
+            above, below = (
+                kernel.read(table, linearise((*place, channel + lane), table.shape))
+                for place in places
+            )
+        return above + below
 
     def _row(
         self,

@@ -79,7 +79,7 @@ class _FirstLayer:
         def place(pixel: Extent, column: Extent) -> Position:
             return Position.at((image, row, first + pixel, panel * self.width + column), node.shape)
 
-        is_inside = extents.all_of(run.is_inside, run.has_all_rows)
+        is_inside = extents.all_of(run.is_inside, run.taps[1] - run.taps[0] >= node.window[0])
         tile = kernel.branch(is_inside, partial(convolve, True), partial(convolve, False))
         columns = tiles.columns_left(node.shape[3], self.panels, self.width, panel)
         tiles.finish_tile(kernel, tile, self.vectors, run.count, columns, place)

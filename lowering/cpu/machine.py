@@ -9,7 +9,7 @@ from dialects_td import extents
 from dialects_td.extents import Extent, Shape, provably
 from lowering.cpu import bfloat16, first_layer, sparse, tiles, winograd
 from lowering.cpu.contraction import emit_contraction
-from lowering.cpu.depthwise import emit_depthwise
+from lowering.cpu.depthwise import emit_depthwise, padding_sums
 from lowering.kernels import nodes
 from lowering.kernels.kernel import Kernel
 from lowering.kernels.machine import Add, Additions, Machine
@@ -112,6 +112,8 @@ class Processor(Machine):
             if node.padding and not is_first:
                 node.zeros = add.node(nodes.Fill(node.image.shape[3:], node.image.element_type, 0))
             is_strided = node.zeros is None and not is_rounded
+        elif node.padding:
+            node.zeros = add.to_filter(padding_sums(node))
         node.orders = (nodes.Order.STRIDED if is_strided else nodes.Order.DENSE, nodes.Order.DENSE)
         return node
 

@@ -127,7 +127,8 @@ class _Block:
         count: Extent,
     ) -> None:
         self.plan, self.kernel, self.panel, self.count = plan, kernel, panel, count
-        self.image, self.filter, self.blanks, workspace, *self.zeros = node.sources
+        self.image, self.filter, self.blanks, workspace, *zeros = node.sources
+        self.zeros = zeros[0] if zeros else None
         self.first = kernel.name(first, extents.NONNEGATIVE)
         self.memory, self.sums = kernel.own_part(workspace)
         self.totals = self.sums + _MOST_ROWS * plan.width  # Of the runs that have ended.
@@ -155,15 +156,10 @@ class _Block:
 
     def source(self, row: Extent) -> tuple[ir.Value, Extent]:
         """The memory that a row reads, and its offset. Rows past the end repeat the last one."""
-        kernel, image = self.kernel, self.kernel.memory(self.image)
-        row = extents.minimum(row, self.count - 1)
+        kernel, row = self.kernel, extents.minimum(row, self.count - 1)
         if self.table is None:
-            return image, kernel.name((self.first + row) * self.plan.depth)
-        offset = kernel.load(self.table, row)
-        if self.zeros:
-            zeros = Scalar(kernel.memory(*self.zeros))
-            image = scalar.select(offset < 0, zeros, Scalar(image)).value
-        return image, kernel.name(scalar.maximum(offset, 0))
+            return kernel.memory(self.image), kernel.name((self.first + row) * self.plan.depth)
+        return tiles.row_at(kernel, self.image, self.zeros, kernel.load(self.table, row))
 
     def finish(self, row: Extent) -> None:
         plan, kernel, left = self.plan, self.kernel, self.panel * self.plan.width

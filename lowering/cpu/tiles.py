@@ -29,7 +29,6 @@ class Run:
         start, end = (extents.ceil_divide(extents.maximum(n - top, 0), down) for n in (0, height))
         # The rows of the window that are in the image.
         self.taps = [kernel.name(extents.minimum(n, node.window[0])) for n in (start, end)]
-        self.has_all_rows = self.taps[1] - self.taps[0] >= node.window[0] if node.padding else 1
         self.span = (pixels - 1) * node.strides[1] + (node.window[1] - 1) * across + 1
         self.is_inside = extents.all_of(left >= 0, left + self.span <= width)
         self.count = kernel.name(extents.minimum(node.shape[2] - first, pixels))
@@ -74,6 +73,16 @@ def columns_left(columns: Extent, panels: Extent, width: int, panel: Extent) -> 
 
 def zeros(count: int, lanes: int, element: ir.Type) -> list[Scalar]:
     return [scalar.constant(0, ir.VectorType.get([lanes], element))] * count
+
+
+def row_at(
+    kernel: Kernel, image: Node, zeros: Node | None, offset: Scalar
+) -> tuple[ir.Value, Extent]:
+    """The memory of a pixel and its offset there. A negative `offset` stands for padding."""
+    memory = Scalar(kernel.memory(image))
+    if zeros is not None:
+        memory = scalar.select(offset < 0, Scalar(kernel.memory(zeros)), memory)
+    return memory.value, kernel.name(scalar.maximum(offset, 0))
 
 
 def accumulate(

@@ -286,29 +286,34 @@ class _Block:
         """Fill `pixels` with one vector of outputs for each pixel of a tile."""
         plan, kernel, node = self.plan, self.kernel, self.plan.node
         (image, top, left), (down, across) = corner, node.dilations
-        shape = tuple(x.pixels for x in plan.schemes)
+        shape, taps = tuple(x.pixels for x in plan.schemes), (math.prod(node.window),)
         count = min(math.prod(shape), _DIRECT_PIXELS)
+        table = kernel.scratch(count, ir.IndexType.get())
 
-        def source(number: Extent, tap: Shape) -> tuple[ir.Value, Extent]:
-            i, j = delinearise(number, shape)
-            row, column = top + (i + tap[0]) * down, left + (j + tap[1]) * across
-            place = row - plan.low[0], column - plan.low[1]
-            exists = kernel.truth(_is_within(place, self.image.shape[1:]))
-            offset = kernel(linearise((image, *place, 0), self.image.shape))
-            choices = (Scalar(kernel.memory(x)) for x in (self.image, self.zeros))
-            memory = scalar.select(exists, *choices).value
-            return memory, kernel.name(scalar.select(exists, offset, 0))
+        def locate(first: Extent, tap: Shape, number: Extent) -> None:
+            i, j = delinearise(first + number, shape)
+            pixel = image, top + i * down, left + j * across
+            position, _ = node.locate(pixel, delinearise(tap[0], tuple(node.window)), 0)
+            exists = kernel.truth(_is_within(position.indices[1:3], self.image.shape[1:]))
+            kernel.store(table, number, scalar.select(exists, kernel(position.offset), -1))
 
-        def sum_some(first: Extent) -> None:
-            def add(indices: Shape, *totals: Scalar) -> list[Scalar]:
-                offset = linearise((*indices, columns), node.filter.shape)
-                weight, channel = kernel.read(node.filter, offset), indices[2]
-                sources = (source(first + i, indices[:2]) for i in range(count))
-                xs = (kernel.load(memory, start + channel) for memory, start in sources)
+        def add_tap(first: Extent, tap: Shape, *totals: Scalar) -> Sequence[Scalar]:
+            kernel.loop(0, count, partial(locate, first, tap))
+            offsets = (kernel.load(table, i) for i in range(count))
+            sources = [tiles.row_at(kernel, self.image, self.zeros, offset) for offset in offsets]
+
+            def add(channel: Shape, *totals: Scalar) -> list[Scalar]:
+                offset = linearise((*tap, *channel, columns), (*taps, plan.inputs, plan.outputs))
+                weight = kernel.read(node.filter, offset)
+                xs = (kernel.load(memory, start + channel[0]) for memory, start in sources)
                 return [scalar.multiply_add(x, weight, y) for x, y in zip(xs, totals, strict=True)]
 
+            return sums.over(kernel, (plan.inputs,), sums.PRODUCT_RUN, add, totals)
+
+        def sum_some(first: Extent) -> None:
             zeros = tiles.zeros(count, plan.lanes, self.type.element_type)
-            totals = sums.over(kernel, node.filter.shape[:3], sums.PRODUCT_RUN, add, zeros)
+            add = partial(add_tap, first)
+            totals = sums.over(kernel, taps, sums.PRODUCT_RUN, add, zeros, plan.inputs)
             for i, total in enumerate(totals):
                 kernel.store_whole(pixels, (first + i) * plan.lanes, total)
 

@@ -248,7 +248,7 @@ class Convolution(Anchor):
     strides: Sequence[int] = ()
     dilations: Sequence[int] = ()
     padding: Pad | None = None
-    zeros: Node | None = None  # What a pixel of the padding holds.
+    zeros: Node | None = None  # A pixel of the padding or, if depthwise, what its rows add.
     orders: tuple[Order, Order] = (Order.REPEATED, Order.REPEATED)
 
     def reads(self) -> list[tuple[Node, Order]]:
