@@ -37,6 +37,7 @@ _FEWEST_CHANNELS, _LARGEST_FILTER = 16, 256 * 256
 _LIMITS, _TYPICAL_EXTENT = ((1.9, 9), (2.9, 24)), 48
 _BLOCK, _CHUNK = 24, 64  # About this many tiles and input channels are in the workspace.
 _COLUMNS = 64  # So are this many outputs, which share the transform of the image.
+_TALLEST_WINDOW = 256  # Each of its rows takes room on the stack.
 _DIRECT_PIXELS = 8  # The direct sum takes this many at once.
 
 
@@ -55,6 +56,7 @@ def pays_for(node: nodes.Convolution, can_skip_zeros: bool) -> bool:
         isinstance(node.element_type, ir.F32Type)
         and min(inputs, outputs) >= _FEWEST_CHANNELS
         and inputs * outputs <= _LARGEST_FILTER
+        and node.window[0] <= _TALLEST_WINDOW
         and provably(count >= fewest_tiles)
         and provably(count * products <= int(math.prod([*image, *node.window]) / least_saving))
     )

@@ -22,6 +22,7 @@ from lowering.kernels.positions import linearise
 _ROWS_FOR_PRODUCTS = 30  # Every usual height of a register tile divides it.
 _SHORT_ROWS, _SHORT_ROW = 8, 512  # Several short rows hide the latency of each other's sums.
 _MOST_ON_STACK = 2048
+_MOST_STAGES = 12  # Each adds to the kernel's frame on the stack.
 
 
 @dataclass
@@ -132,6 +133,7 @@ def _stages(
             and root.element_type.width > 1
             and graph.computed[root].block == graph.computed[last.root].block
             and not any(graph.is_overwritten(x, root, last.root) for x in group.inputs)
+            and len(stages) < _MOST_STAGES
             and len(inputs | group.inputs) < MOST_TENSORS
             and len(scalars | group.scalars) <= graph.machine.most_scalars
             and _is_stage(group, rank)
