@@ -1,7 +1,8 @@
 """Elementary functions as plain arithmetic, where IREE's own are missing or inaccurate.
 
 IREE has no float64 tanh, sin, cos, atan2, erf or remainder. In float32 its sin and cos lose
-accuracy as the argument grows, its log clamps tiny numbers, and its pow mishandles negative bases.
+accuracy as the argument grows, its log takes no subnormal numbers and its exp gives none, and its
+pow mishandles negative bases.
 """
 
 import math
@@ -103,15 +104,55 @@ def _exp_parts(x: Scalar) -> tuple[Scalar, Scalar]:
     return n, fma(r * r, polynomial(r, [1 / math.factorial(k) for k in range(2, 14)]), r)
 
 
+def _exp_tail(r: Decimal) -> tuple[Decimal, Decimal]:
+    """(exp(r) - 1 - r) / r ** 2."""
+    return r, sum((r**k / math.factorial(k + 2) for k in range(1, DIGITS)), Decimal("0.5"))
+
+
+def _exp_parts_float32(x: Scalar, low: float, high: float) -> tuple[Scalar, Scalar]:
+    """n and m, for which exp(x) = 2 ** n * m, with x limited to a range."""
+    x = select(x < low, low, x)
+    x = select(x > high, high, x)
+    n = apply("math.floor", fma(x, float(1 / _log_2()), 0.5))
+    short = Fraction(355, 512)  # Its multiples are exact, also where fma is not fused.
+    r = fma(n, float(short - _log_2()), fma(n, float(-short), x))
+    return n, fma(r * r, fitted(r, _exp_tail, 0, 0.35, 10), r) + 1
+
+
+def _power_of_two_float32(n: Scalar, offset: scalar.Operand) -> Scalar:
+    """2 ** (n + offset), which is 0 at -127 and infinite at 128."""
+    return (_bits(n + (offset + (2**23 + 127))) << 23).convert("bitcast", n.element)
+
+
 def exp(x: Scalar) -> Scalar:
-    n, p = _exp_parts(x)
-    return _scale(p + 1, n)
+    """In float32 the last factor makes the subnormals and infinity.
+
+    At the lower limit the other is 0. So a masked entry never underflows, which can be slow.
+    """
+    if x.element.width == 64:
+        n, p = _exp_parts(x)
+        return _scale(p + 1, n)
+    n, m = _exp_parts_float32(x, -110, 89)
+    offset, last = (
+        select(n < 0, scalar.constant(small, x.type), large)
+        for small, large in [(32, -1), (2.0**-32, 2)]
+    )
+    return m * _power_of_two_float32(n, offset) * last
+
+
+def sigmoid(x: Scalar) -> Scalar:
+    """exp(-x) overflows before the result underflows, so both sides of the quotient are scaled."""
+    if x.element.width == 64:
+        odds = exp(select(x > 40, 40, x))
+        return odds / (odds + 1)
+    n, m = _exp_parts_float32(-x, -30, 111)
+    return 2.0**-32 / fma(m, _power_of_two_float32(n, -32), 2.0**-32)
 
 
 def expm1(x: Scalar) -> Scalar:
     n, p = _exp_parts(x)
     unit = _power_of_two(_clamp(n, 64))
-    return select(n > 64, _scale(p + 1, n), fma(p, unit, unit - 1))
+    return copysign(select(n > 64, _scale(p + 1, n), fma(p, unit, unit - 1)), x)
 
 
 def tanh(x: Scalar) -> Scalar:
@@ -155,7 +196,7 @@ def log10(x: Scalar) -> Scalar:
 
 def log1p(x: Scalar) -> Scalar:
     u = x + 1
-    return log(u) + select((u > 0) & (u < math.inf), (x - (u - 1)) / u, 0)
+    return select(u.equals(1), x, log(u) + select((u > 0) & (u < math.inf), (x - (u - 1)) / u, 0))
 
 
 def _in_float64(function: Callable[..., Scalar], *operands: Scalar) -> Scalar:
@@ -316,6 +357,7 @@ def _narrow(operation: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
 
 
 _ANY_WIDTH: dict[str, Callable[..., Scalar]] = {
+    "math.exp": exp,
     "math.log": log,
     "math.log1p": log1p,
     "math.log2": log2,
@@ -327,7 +369,6 @@ _ANY_WIDTH: dict[str, Callable[..., Scalar]] = {
     "arith.remf": remainder,
 }
 _FLOAT64_ONLY: dict[str, Callable[..., Scalar]] = {
-    "math.exp": exp,
     "math.expm1": expm1,
     "math.tanh": tanh,
     "math.erf": erf,

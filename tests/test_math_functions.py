@@ -1,4 +1,4 @@
-"""Elementary functions against mpmath, over all the normal numbers of each dtype."""
+"""Elementary functions against mpmath, over the whole range of each dtype."""
 
 import math
 import re
@@ -28,8 +28,10 @@ EXACT = {
 def samples(dtype, seed=0):
     random, info = np.random.default_rng(seed), np.finfo(dtype)
     anywhere = np.exp2(random.uniform(info.minexp + 1, info.maxexp - 1e-3, 500))
+    subnormal = np.exp2(random.uniform(info.minexp - info.nmant, info.minexp, 60))
     limit = np.log(float(info.max))
     usual = [random.uniform(0, top, 300) for top in (1, 6, 30, limit * 1.05)]
+    usual += [subnormal, -np.log(subnormal)]
     sizes = np.concatenate(
         [anywhere, *usual, np.arange(1, 50) * np.pi / 2, 1 + anywhere[:100] % 1 / 1024]
     )
@@ -37,7 +39,7 @@ def samples(dtype, seed=0):
 
 
 def worst_ulps(found, exact, *arguments):
-    """The largest error, with its arguments. Results that are not normal may be flushed."""
+    """The largest error, with its arguments."""
     info, errors = np.finfo(found.dtype), []
     for result, *given in zip(found, *arguments, strict=True):
         with mpmath.workprec(80):
@@ -46,8 +48,6 @@ def worst_ulps(found, exact, *arguments):
             error = 0 if np.isnan(result) else np.inf
         elif abs(wanted) > float(info.max):
             error = 0 if result == np.inf * int(mpmath.sign(wanted)) else np.inf
-        elif abs(wanted) < float(info.tiny):
-            error = 0 if abs(result) <= info.tiny else np.inf
         else:
             error = float(
                 abs(float(result) - wanted) / float(np.spacing(info.dtype.type(abs(wanted))))
@@ -59,7 +59,7 @@ def worst_ulps(found, exact, *arguments):
 @pytest.fixture(scope="module", params=["float32", "float64"])
 def functions(request):
     def each(x):
-        return [pd.logit(x, 0.0) if name == "logit" else getattr(pd, name)(x) for name in FUNCTIONS]
+        return [getattr(pd, name)(x) for name in FUNCTIONS]
 
     return pyir.compile(pyir.trace(each, pyir.TensorSpec("x", np.dtype(request.param), (None,))))
 
@@ -99,6 +99,12 @@ def test_special_values(functions):
         reference = references.get(name) or getattr(np, re.sub("^a", "arc", name))
         with np.errstate(all="ignore"):
             np.testing.assert_allclose(found, reference(x.astype(float)), rtol=1e-6, err_msg=name)
+
+
+def test_the_sign_of_zero_is_kept(functions):
+    names = "sqrt log1p expm1 sin tan atan asin sinh tanh asinh atanh erfinv"
+    for name in names.split():
+        assert np.signbit(evaluate(functions, name, [0, -0.0])).tolist() == [False, True], name
 
 
 def test_logarithms_of_powers_are_whole(functions):
@@ -147,9 +153,38 @@ def test_remainder_is_exact_and_pow_is_close(dtype):
     y = np.concatenate([np.tile(special, len(special)), samples(dtype, 1)])
     remainder, power = pyir.jit(lambda x, y: (x % y, x**y))(x, y)
     with np.errstate(all="ignore"):
-        np.testing.assert_allclose(remainder, x % y, rtol=0, atol=np.finfo(dtype).tiny)
+        np.testing.assert_array_equal(remainder, x % y)
         tolerances = {
             "rtol": {"float32": 2e-7, "float64": 2e-13}[dtype],
-            "atol": np.finfo(dtype).tiny,
+            "atol": np.finfo(dtype).smallest_subnormal,
         }
         np.testing.assert_allclose(power, x**y, **tolerances)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_constant_powers_at_special_values(dtype):
+    powers, info = (0, 1, 2, 3, 4, -1, 0.5, -0.5), np.finfo(dtype)
+    sizes = np.array(
+        [0, info.smallest_subnormal, info.tiny**0.5, 3, info.max, np.inf, np.nan], dtype
+    )
+    x = np.concatenate([sizes, -sizes])
+    for power, found in zip(powers, pyir.jit(lambda x: [x**n for n in powers])(x), strict=True):
+        with np.errstate(all="ignore"):
+            wanted = np.power(x, np.full_like(x, power))
+        np.testing.assert_allclose(found, wanted, rtol=2 * info.eps)
+        assert np.array_equal(np.signbit(found[wanted == 0]), np.signbit(wanted[wanted == 0]))
+
+
+@pytest.mark.parametrize("resident", [True, False])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_subnormal_probabilities(dtype, resident):
+    def tails(x):
+        weights = pd.softmax(pd.stack([x, pd.zeros_like(x)], 1))[:, 0]
+        slope = pyir.grad(lambda x: pd.softplus(x).sum())(x)
+        return weights, pd.softplus(x), slope, pd.silu(x) / x, pd.mish(x) / x
+
+    info = np.finfo(dtype)
+    x = np.linspace(np.log(info.smallest_subnormal) - 2, np.log(info.tiny), 50, dtype=dtype)
+    for found in pyir.jit(tails, resident=resident)(x):
+        wanted = [float(mpmath.exp(float(z))) for z in x]
+        np.testing.assert_allclose(found, wanted, rtol=4 * info.eps, atol=info.smallest_subnormal)

@@ -1,12 +1,21 @@
 """Activation functions."""
 
 import math
-from typing import Literal
+from typing import ClassVar, Literal
 
 from dialects_td.builder import require, same
 from dialects_td.declaration import Cotangents, CustomVjp, declare_in_place
 from dialects_td.extents import product
-from dialects_td.ops.elementwise import Formula, FormulaWithDerivative, Unary, clamp
+from dialects_td.ops.elementwise import (
+    Differentiable,
+    FloatFunction,
+    Formula,
+    FormulaWithDerivative,
+    Partials,
+    Unary,
+    clamp,
+)
+from dialects_td.ops.scaling import finite
 from dialects_td.registry import pd
 from dialects_td.tensors import (
     reshape,
@@ -15,6 +24,18 @@ from dialects_td.tensors import (
     with_axis,
 )
 from dialects_td.values import Tensor
+
+# Past this, a gate is exactly open or shut, and its slope is zero, in any dtype.
+_SATURATED = 1e4
+
+
+def _gated(x: Tensor, gate: Tensor) -> Tensor:
+    """x * gate, for a gate that shuts faster than x falls. So it is zero at minus infinity."""
+    return where(x < -_SATURATED, -_SATURATED, x) * gate
+
+
+def _unsaturated(x: Tensor) -> Tensor:
+    return clamp(x, -_SATURATED, _SATURATED)
 
 
 class ReluOp(Unary, name="relu", traits=[CustomVjp]):
@@ -41,6 +62,8 @@ class LeakyReluOp(Unary, name="leaky_relu", traits=[CustomVjp]):
     """x, scaled by `negative_slope` below 0."""
 
     negative_slope: float = 0.02
+
+    api_defaults: ClassVar = {"negative_slope": 0.01}
 
     def decompose(self) -> Tensor:
         return where(self.x > 0, self.x, self.x * self.negative_slope)
@@ -83,6 +106,8 @@ class HardtanhOp(Unary, name="hardtanh"):
 
     t_min: float = 0.0
     t_max: float = 24.0
+
+    api_defaults: ClassVar = {"t_min": -1.0, "t_max": 1.0}
 
     def decompose(self) -> Tensor:
         x = self.x
@@ -143,13 +168,10 @@ class CeluOp(FormulaWithDerivative, name="celu"):
         return pd.exp(where(x > 0, 0, x) / self.alpha)
 
 
-class SigmoidOp(Formula, name="sigmoid"):
+class SigmoidOp(FloatFunction, Differentiable, name="sigmoid"):
     """1 / (1 + exp(-x))."""
 
-    def formula(self, x: Tensor) -> Tensor:
-        return 1 / (1 + pd.exp(-x))
-
-    def vjp(self, dout: Tensor) -> Cotangents:
+    def partials(self, dout: Tensor) -> Partials:
         return {"x": lambda: dout * self.out * (1 - self.out)}
 
 
@@ -167,6 +189,7 @@ class SoftsignOp(FormulaWithDerivative, name="softsign", traits=[CustomVjp]):
     """x / (1 + |x|)."""
 
     def formula(self, x: Tensor) -> Tensor:
+        x = finite(x)
         return x / (1 + abs(x))
 
     def derivative(self, x: Tensor) -> Tensor:
@@ -194,11 +217,11 @@ class SiluOp(FormulaWithDerivative, name="silu", traits=[CustomVjp]):
     """x * sigmoid(x)."""
 
     def formula(self, x: Tensor) -> Tensor:
-        return x / (1 + pd.exp(-x))
+        return _gated(x, pd.sigmoid(x))
 
     def derivative(self, x: Tensor) -> Tensor:
         gate = pd.sigmoid(x)
-        return gate * (1 + x * (1 - gate))
+        return gate * (1 + _unsaturated(x) * (1 - gate))
 
 
 class SwishOp(SiluOp, name="swish"):
@@ -210,6 +233,8 @@ class HardsigmoidOp(Unary, name="hardsigmoid", traits=[CustomVjp]):
 
     slope: float = 0.2
     offset: float = 0.5
+
+    api_defaults: ClassVar = {"slope": 0.1666667}
 
     def decompose(self) -> Tensor:
         return clamp(self.x * self.slope + self.offset, 0, 1)
@@ -225,7 +250,7 @@ class HardswishOp(Unary, name="hardswish", traits=[CustomVjp]):
         return self.x * clamp(self.x * (1 / 6) + 0.5, 0, 1)
 
     def vjp(self, dout: Tensor) -> Cotangents:
-        x = self.x
+        x = clamp(self.x, -3, 3)
         return {"x": lambda: where(x <= -3, 0, where(x < 3, dout * (x * (1 / 3) + 0.5), dout))}
 
 
@@ -236,6 +261,7 @@ def _gelu_gate(x: Tensor, approximate: bool) -> Tensor:
 
 
 def gelu_slope(x: Tensor, approximate: bool) -> Tensor:
+    x = _unsaturated(x)
     gate = _gelu_gate(x, approximate)
     if approximate:
         return gate + x * gate * (1 - gate) * math.sqrt(8 / math.pi) * (1 + 3 * 0.044715 * x * x)
@@ -248,7 +274,7 @@ class GeluOp(FormulaWithDerivative, name="gelu", traits=[CustomVjp]):
     approximate: bool = False
 
     def formula(self, x: Tensor) -> Tensor:
-        return x * _gelu_gate(x, self.approximate)
+        return _gated(x, _gelu_gate(x, self.approximate))
 
     def derivative(self, x: Tensor) -> Tensor:
         return gelu_slope(x, self.approximate)
@@ -276,7 +302,9 @@ class MishOp(Formula, name="mish"):
 
     def formula(self, x: Tensor) -> Tensor:
         threshold = getattr(self, "lambda")
-        return x * pd.tanh(pd.softplus(x, 1.0, 20.0 if threshold is None else threshold))
+        near = _unsaturated(x)
+        gate = pd.tanh(pd.softplus(near, 1.0, 20.0 if threshold is None else threshold))
+        return where(x > _SATURATED, x, near * gate)
 
 
 for _pure in (ReluOp, LeakyReluOp, ThresholdedReluOp, HardtanhOp, EluOp, SigmoidOp, SiluOp):

@@ -3,8 +3,9 @@
 import math
 import operator
 from functools import reduce
-from typing import Any
+from typing import Any, ClassVar
 
+import ml_dtypes
 import numpy as np
 
 from dialects_td import dtypes, extents
@@ -13,6 +14,7 @@ from dialects_td.declaration import Cotangents, ForwardOnly, PdOp, declare_in_pl
 from dialects_td.dtypes import DType
 from dialects_td.extents import Extent
 from dialects_td.fields import Number, Result
+from dialects_td.ops.cusps import with_curvature
 from dialects_td.ops.elementwise import (
     Binary,
     Differentiable,
@@ -162,23 +164,27 @@ class ElementwisePowOp(Binary, Differentiable, name="elementwise_pow"):
         x, power = self.x, self.y.constant
         if self.y.rank > x.rank:
             return None
-        if power in (1, 2, 3, 4):
-            return reduce(operator.mul, [x] * int(power))
+        if power in (1, 2):
+            return x * x if power == 2 else x
+        if power in (3, 4):
+            return reduce(operator.mul, [widen(x)] * int(power)).astype(x.dtype)
         if power == -1 and x.is_float:
             return 1 / x
         if power in (0.5, -0.5):  # Unlike a root, a power is positive at -0 and at -inf.
-            root = pd.sqrt(where(x.equals(-math.inf), math.inf, x + 0))
-            return root if power > 0 else 1 / root
+            base = where(x.equals(-math.inf), math.inf, x + 0)
+            return pd.sqrt(base) if power > 0 else pd.rsqrt(base)
         return None
 
     def partials(self, dout: Tensor) -> Partials:
         x, y = self.x, self.y
         if (power := y.constant) is not None and power != 0 and y.rank <= x.rank:
             return {"x": lambda: dout * power * x ** (power - 1)}
-        # The guards keep 0 * inf out of the limits at x = 0.
+        # The guards keep 0 * inf out of the limits, and apply nowhere else.
+        overflows = ~(abs(x) >= float(ml_dtypes.finfo(x.dtype).tiny))  # In 1 / x.
+        vanishes = x.equals(0) | (pd.isinf(x) & self.out.equals(0))
         return {
-            "x": lambda: dout * y * x ** where(y.equals(0), 0, y - 1),
-            "y": lambda: dout * self.out * pd.log(where(x.equals(0), 1, x)),
+            "x": lambda: dout * y * x ** where(y.equals(0) & overflows, 0, y - 1),
+            "y": lambda: dout * self.out * pd.log(where(vanishes, 1, x)),
         }
 
 
@@ -194,6 +200,10 @@ class AbsOp(Unary, Differentiable, name="abs"):
 
     def partials(self, dout: Tensor) -> Partials:
         return {"x": lambda: dout * pd.sign(self.x)}
+
+    def vjp(self, dout: Tensor) -> Cotangents:
+        x, gradient = self.x, self.partials(dout)["x"]
+        return {"x": lambda: with_curvature(gradient(), x, dout, self.out, x.shape)}
 
 
 class CopysignOp(Binary, Differentiable, name="copysign"):
@@ -270,6 +280,8 @@ class ScaleOp(Unary, name="scale"):
     bias: float = 0.0
     bias_after_scale: bool = True
 
+    api_defaults: ClassVar = {"scale": 1.0}
+
     def decompose(self) -> Tensor:
         def shift(x: Tensor) -> Tensor:
             return x + scalar(self.bias, x.dtype) if self.bias else x
@@ -294,6 +306,21 @@ class ClipOp(Unary, name="clip"):
 
     min: Number
     max: Number
+
+    api_defaults: ClassVar = {"min": -math.inf, "max": math.inf}
+
+    @classmethod
+    def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Integers become float32 if a limit is a float."""
+        x, limits = given["x"], (given["min"], given["max"])
+        has_float = any(
+            limit.is_float
+            if isinstance(limit, Tensor)
+            else isinstance(limit, float) and math.isfinite(limit)
+            for limit in limits
+        )
+        is_promoted = has_float and not x.is_float and not cls.pure_twin
+        return given | {"x": x.astype(dtypes.FLOAT32)} if is_promoted else given
 
     def decompose(self) -> Tensor:
         x = self.x

@@ -17,7 +17,7 @@ from dialects_td.errors import IRError, Unsupported
 from dialects_td.extents import equal
 from dialects_td.fields import Result
 from dialects_td.ops.elementwise import Unary
-from dialects_td.registry import builtin, pd
+from dialects_td.registry import builtin, pd, prim
 from dialects_td.tensors import broadcast_shapes, broadcast_to, common_dtype, full, where
 from dialects_td.values import Tensor, scalar
 
@@ -71,7 +71,7 @@ class AsComplexOp(Unary, name="as_complex"):
 
     def decompose(self) -> Tensor:
         is_paired = equal(self.x.shape[-1], 2) if self.x.rank else 0
-        require(is_paired, "the last extent of x must be 2")
+        require(is_paired, "the last extent of x must be 2, but its shape is ", self.x.shape)
         return pd.complex(self.x[..., 0], self.x[..., 1])
 
 
@@ -124,25 +124,15 @@ def _product(times: Callable[[Tensor, Tensor], Tensor]) -> Callable[[Any], Tenso
     return rule
 
 
-def _scaled(z: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The parts over a common scale, so that their squares neither overflow nor vanish."""
-    real, imag = parts(z)
-    scale = abs(real).maximum(abs(imag)).detach()
-    scale = where((scale > 0) & pd.isfinite(scale), scale, 1)
-    return real / scale, imag / scale, scale
-
-
 def _divide(op: Any) -> Tensor:
-    (a, b), (c, d, scale) = parts(op.x), _scaled(op.y)
-    divisor = (c * c + d * d) * scale
-    return pd.complex((a * c + b * d) / divisor, (b * c - a * d) / divisor)
-
-
-def _magnitude(op: Any) -> Tensor:
-    real, imag, scale = _scaled(op.x)
-    square = real * real + imag * imag
-    is_zero = square.equals(0)
-    return where(is_zero, 0, pd.sqrt(where(is_zero, 1, square)) * scale)
+    """The divisor's parts are scaled, so that their squares neither overflow nor vanish."""
+    (a, b), (c, d) = parts(op.x), parts(op.y)
+    scale = abs(c).maximum(abs(d)).detach()
+    scale = where((scale > 0) & pd.isfinite(scale), scale, 1)
+    c, d = c / scale, d / scale
+    square = c * c + d * d
+    c, d = c / square, d / square
+    return pd.complex((a * c + b * d) / scale, (b * c - a * d) / scale)
 
 
 def _exp(op: Any) -> Tensor:
@@ -184,7 +174,7 @@ _LINEAR_OPS = (
     " pd_prim.gather pd_prim.reshape pd_prim.scatter pd_prim.slice pd_prim.update_slice pd.cumsum"
 )
 RULES: dict[str, Callable[[Any], Tensor]] = dict.fromkeys(_LINEAR_OPS.split(), _linear) | {
-    "pd.abs": _magnitude,
+    "pd.abs": lambda op: prim.hypot(*parts(op.x)),
     "pd.assign_value": _constant,
     "pd.cast": _cast,
     "pd.divide": _divide,

@@ -9,14 +9,14 @@ from dialects_td.fields import Result
 from dialects_td.ops.activations import gelu_slope
 from dialects_td.ops.linear import as_rows
 from dialects_td.registry import pd
-from dialects_td.tensors import reduce, require_rank, reshape, same_shape, where
+from dialects_td.tensors import reduce, require_rank, reshape, same_shape, where, widen
 from dialects_td.values import Tensor
 
 
 def _through(activation: str, before: Tensor, dout: Tensor) -> Tensor:
     """The gradient for an activation's input, `before`."""
     if activation == "gelu":
-        return dout * gelu_slope(before, approximate=True)
+        return (widen(dout) * gelu_slope(widen(before), approximate=True)).astype(dout.dtype)
     return where(before > 0, dout, 0) if activation == "relu" else dout
 
 
@@ -89,4 +89,4 @@ class FusedGemmEpilogueGradOp(Gemm, name="fused_gemm_epilogue_grad"):
                 raise IRError(f"{self.activation_grad} needs reserve_space")
             before = reshape(self.reserve_space, x.shape)
             dx = _through(self.activation_grad.removesuffix("_grad"), before, dx)
-        return dx, dy, reduce(dout, "sum", [0], keep=False)
+        return dx, dy, reduce(widen(dout), "sum", [0], keep=False).astype(dout.dtype)

@@ -1,9 +1,9 @@
 """Activation functions that look along an axis."""
 
-from dialects_td import extents
 from dialects_td.builder import require
 from dialects_td.declaration import Cotangents, CustomVjp, declare_in_place
 from dialects_td.ops.elementwise import Unary
+from dialects_td.ops.reductions import real
 from dialects_td.registry import pd
 from dialects_td.tensors import axis_of, narrow, reduce, reshape, where, widen, with_axis
 from dialects_td.values import Tensor
@@ -16,7 +16,7 @@ class AlongAxis(Unary):
         return reduce(x, kind, [axis_of(self.axis, x.rank)])
 
     def shifted(self) -> Tensor:
-        x = widen(self.x)
+        x = real(self.x)
         return x - self.over_axis(x, "max")
 
 
@@ -53,10 +53,10 @@ class SwigluOp(Unary, name="swiglu", traits=[CustomVjp]):
         x, y = self.x, self.y
         if y is None:
             require(int(x.rank > 0), "x must have an axis to split")
-            require(extents.equal(x.shape[-1] % 2, 0), "the last axis of x must be even")
+            require(x.shape[-1] % 2 == 0, "the last axis of x must be even, not ", x.shape[-1])
             half = x.shape[-1] // 2
             x, y = (narrow(self.x, x.rank - 1, start, half) for start in (0, half))
-        return (pd.silu(widen(x)) * widen(y)).astype(x.dtype)
+        return (pd.silu(real(x)) * widen(y)).astype(x.dtype)
 
 
 class MaxoutOp(Unary, name="maxout"):
@@ -68,7 +68,8 @@ class MaxoutOp(Unary, name="maxout"):
     def decompose(self) -> Tensor:
         x, axis = self.x, axis_of(self.axis, self.x.rank)
         require(int(self.groups > 0 and x.rank > 0), "needs channels, and at least one group")
-        require(extents.equal(x.shape[axis] % self.groups, 0), "groups must divide the channels")
+        message = f"groups must divide the channels, but {self.groups} does not divide "
+        require(x.shape[axis] % self.groups == 0, message, x.shape[axis])
         count = x.shape[axis] // self.groups
         runs = reshape(x, with_axis(x.shape, axis, count, self.groups))
         best, *others = (narrow(runs, axis + 1, i, 1) for i in range(self.groups))

@@ -1,13 +1,14 @@
 """Loss functions. Unlike in Paddle, labels and weights have gradients too."""
 
 import math
-from typing import Literal
+from typing import ClassVar, Literal
 
 from dialects_td import dtypes, extents
 from dialects_td.builder import require, same
 from dialects_td.declaration import Cotangents, CustomVjp, PdOp, declare_in_place
 from dialects_td.fields import Result
 from dialects_td.ops.elementwise import Unary, clamp
+from dialects_td.ops.reductions import real
 from dialects_td.registry import pd, prim
 from dialects_td.tensors import (
     axis_of,
@@ -29,7 +30,7 @@ from dialects_td.values import Tensor, scalar
 def _paired(x: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
     """A prediction and its label, with one shape and in a dtype that is wide enough for a loss."""
     shape = same_shape(x.shape, label.shape, "the prediction and the label")
-    x = widen(x)
+    x = real(x)
     return reshape(x, shape), reshape(label.astype(x.dtype), shape)
 
 
@@ -58,7 +59,7 @@ class CrossEntropyWithSoftmaxOp(PdOp, name="cross_entropy_with_softmax"):
 
     def decompose(self) -> tuple[Tensor, Tensor]:
         x, axis = self.input, axis_of(self.axis, self.input.rank)
-        scores = pd.log_softmax(widen(x), axis) if self.use_softmax else widen(x)
+        scores = self._scores(real(x))
         probabilities = pd.exp(scores).astype(x.dtype) if self.use_softmax else x
         if self.soft_label:
             scores, label = _paired(scores, self.label)
@@ -69,9 +70,13 @@ class CrossEntropyWithSoftmaxOp(PdOp, name="cross_entropy_with_softmax"):
         else:
             label = reshape(self.label, with_axis(x.shape, axis, 1))
             is_ignored, index = _classes(label, x.shape[axis], self.ignore_index)
-            certain = 0 if self.use_softmax else 1
-            loss = 0 - self._logarithm(where(is_ignored, certain, take_along(scores, index, axis)))
+            # An ignored sample may be all masked, and its softmax NaN.
+            chosen = take_along(self._scores(where(is_ignored, 1, widen(x))), index, axis)
+            loss = where(is_ignored, 0, 0 - self._logarithm(chosen))
         return probabilities, loss.astype(x.dtype)
+
+    def _scores(self, x: Tensor) -> Tensor:
+        return pd.log_softmax(x, self.axis) if self.use_softmax else x
 
     def _logarithm(self, scores: Tensor) -> Tensor:
         return scores if self.use_softmax else pd.log(scores)
@@ -89,7 +94,7 @@ class NllLossOp(PdOp, name="nll_loss"):
     total_weight: Result[Tensor]
 
     def decompose(self) -> tuple[Tensor, Tensor]:
-        x, dtype = widen(self.input), self.input.dtype
+        x, dtype = real(self.input), self.input.dtype
         require(int(x.rank >= 2), "the input must have a batch and a class axis")
         shape = same_shape(with_axis(x.shape, 1), self.label.shape, "the samples and the label")
         label = reshape(self.label, with_axis(x.shape, 1, 1))
@@ -123,10 +128,12 @@ class SigmoidCrossEntropyWithLogitsOp(PdOp, name="sigmoid_cross_entropy_with_log
         # Paddle's API has folded the label into `pos_weight`: it multiplies -log(sigmoid(x)).
         weight = 1 if self.pos_weight is None else self.pos_weight
         counts = label.differs(self.ignore_index)
+        x = where(counts, x, 0)
         # -log(sigmoid(x)) and -log(sigmoid(-x)) share the first term, and no large terms cancel.
         shared = pd.log1p(pd.exp(where(x > 0, -x, x)))
-        loss = weight * shared + where(x > 0, 1 - label, 1 - weight - label) * x
-        loss = where(counts, loss, 0)
+        slope = where(x > 0, 1 - label, 1 - weight - label)
+        is_certain = slope.equals(0) & pd.isinf(x)
+        loss = where(counts, weight * shared + slope * where(is_certain, 0, x), 0)
         if self.normalize:
             loss = loss / _total(counts.astype(x.dtype)).maximum(1)
         return loss.astype(self.x.dtype)
@@ -154,7 +161,8 @@ class BceLossOp(Pointwise, name="bce_loss", traits=[CustomVjp]):
     def vjp(self, dout: Tensor) -> Cotangents:
         x, label = _paired(self.input, self.label)
         if_true, if_false = self._logarithms()
-        slope = (x - label) / (x * (1 - x)).maximum(1e-12)
+        # Paddle's floor bounds the slope at a pole, and leaves it true where the label agrees.
+        slope = (1 - label) / (1 - x).maximum(1e-12) - label / x.maximum(1e-12)
         return {
             "input": lambda: (dout * slope).astype(self.input.dtype),
             "label": lambda: (dout * (if_false - if_true)).astype(self.label.dtype),
@@ -208,7 +216,7 @@ class KldivLossOp(Unary, name="kldiv_loss"):
     def decompose(self) -> Tensor:
         x, label = _paired(self.x, self.label)
         if self.log_target:
-            loss = pd.exp(label) * (label - x)
+            loss = pd.exp(label) * where(label.equals(-math.inf), 0, label - x)
         else:  # A class that never occurs adds nothing, to the loss or to its gradients.
             is_absent = label <= 0
             loss = label * where(is_absent, 0, pd.log(where(is_absent, 1, label)) - x)
@@ -240,8 +248,10 @@ class LabelSmoothOp(PdOp, name="label_smooth"):
     epsilon: float = 0.0
     out: Result[Tensor]
 
+    api_defaults: ClassVar = {"epsilon": 0.1}
+
     def decompose(self) -> Tensor:
-        label = widen(self.label)
+        label = real(self.label)
         require(int(label.rank > 0), "the label must have an axis of classes")
         if self.prior_dist is None:
             prior = 1 / scalar(label.shape[-1], label.dtype)

@@ -1,7 +1,7 @@
 """Normalisation layers."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 from iree.compiler import ir
 
@@ -11,9 +11,11 @@ from dialects_td.declaration import CustomVjp, PdOp, declare_in_place
 from dialects_td.errors import IRError
 from dialects_td.extents import product
 from dialects_td.fields import Result
+from dialects_td.ops.reductions import real
+from dialects_td.ops.scaling import inverse_root, scaled
 from dialects_td.ops.windows import Layout, grouped
 from dialects_td.registry import pd
-from dialects_td.tensors import axis_of, flat, full, mean, reshape, same_shape, widen, with_axis
+from dialects_td.tensors import axis_of, flat, full, mean, reshape, same_shape, with_axis
 from dialects_td.values import Tensor
 
 
@@ -26,7 +28,7 @@ def _channel_axis(x: Tensor, layout: str) -> int:
 def _spanning(entries: Tensor, x: Tensor, axes: Sequence[int]) -> Tensor:
     """`entries`, laid out over some axes of x, to broadcast along the others."""
     shape = [extent if axis in axes else 1 for axis, extent in enumerate(x.shape)]
-    same(entries.size, product(shape), f"{entries.type} must have {product(shape)} entries")
+    same(entries.size, product(shape), f"{entries.type} must have ", product(shape), " entries")
     return reshape(entries.astype(x.dtype), shape)
 
 
@@ -35,11 +37,23 @@ def _affine(x: Tensor, scale: Tensor | None, bias: Tensor | None, axes: Sequence
     return x if bias is None else x + _spanning(bias, x, axes)
 
 
-def _centred(x: Tensor, axes: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
-    """x less its mean, the mean, and the variance."""
-    centre = mean(x, axes)
-    x = x - centre
-    return x, centre, mean(x * x, axes)
+class _Statistics(NamedTuple):
+    """`centred * factor` is normalised. The two may be scaled, and the others are not."""
+
+    centred: Tensor
+    factor: Tensor
+    mean: Tensor
+    variance: Tensor
+    inverse_deviation: Tensor
+
+
+def _measure(x: Tensor, axes: Sequence[int], epsilon: float) -> _Statistics:
+    product, scale = scaled(x, axes, epsilon)
+    centre = mean(product, axes)
+    x = scale * x - centre  # A product that is used twice would be stored.
+    variance = mean(x * x, axes)
+    factor = inverse_root(variance, scale, epsilon)
+    return _Statistics(x, factor, centre / scale, variance / scale / scale, factor * scale)
 
 
 def _is_training(op: Any) -> bool:
@@ -67,24 +81,27 @@ class BatchNormOp(PdOp, name="batch_norm", traits=[CustomVjp]):
     saved_variance: Result[Tensor]
     reserve_space: Result[Tensor]
 
+    api_defaults: ClassVar = {"is_test": True}
+
     @classmethod
     def overwrites(cls, view: ir.OpView) -> dict[str, str]:
         return cls.in_place_map if _is_training(view) else {}
 
     def decompose(self) -> tuple[Tensor, ...]:
-        x = widen(self.x)
+        x = real(self.x)
         axis = _channel_axis(x, self.data_format)
         running = [self.mean, self.variance]
         centre, variance = (_spanning(statistic, x, [axis]) for statistic in running)
         if _is_training(self):
-            x, centre, variance = _centred(x, [i for i in range(x.rank) if i != axis])
+            others = [i for i in range(x.rank) if i != axis]
+            x, factor, centre, variance, inverse = _measure(x, others, self.epsilon)
             for i, measured in enumerate([centre, variance]):
                 update = reshape(measured.detach(), running[i].shape).astype(running[i].dtype)
                 running[i] = running[i] * self.momentum + update * (1 - self.momentum)
         else:
             x = x - centre
-        inverse = pd.rsqrt(variance + self.epsilon)
-        out = _affine(x * _affine(inverse, self.scale, None, [axis]), None, self.bias, [axis])
+            factor = inverse = pd.rsqrt(variance + self.epsilon)
+        out = _affine(x * _affine(factor, self.scale, None, [axis]), None, self.bias, [axis])
         saved = (reshape(statistic, self.mean.shape) for statistic in (centre, inverse))
         return out.astype(self.x.dtype), *running, *saved, full((0,), 0, dtypes.UINT8)
 
@@ -110,11 +127,10 @@ class LayerNormOp(PdOp, name="layer_norm", traits=[CustomVjp]):
     variance: Result[Tensor]
 
     def decompose(self) -> tuple[Tensor, ...]:
-        x = widen(self.x)
+        x = real(self.x)
         first = axis_of(self.begin_norm_axis, x.rank)
-        x, *statistics = _centred(x, range(first, x.rank))
-        out = x * pd.rsqrt(statistics[1] + self.epsilon)
-        out = _affine(out, self.scale, self.bias, range(first, x.rank))
+        x, factor, *statistics, _ = _measure(x, range(first, x.rank), self.epsilon)
+        out = _affine(x * factor, self.scale, self.bias, range(first, x.rank))
         return out.astype(self.x.dtype), *(reshape(s, x.shape[:first]) for s in statistics)
 
 
@@ -133,10 +149,10 @@ class GroupNormOp(PdOp, name="group_norm", traits=[CustomVjp]):
 
     def decompose(self) -> tuple[Tensor, ...]:
         shape, axis = self.x.shape, _channel_axis(self.x, self.data_format)
-        x = reshape(widen(self.x), with_axis(shape, axis, *grouped(shape[axis], self.groups)))
-        x, *statistics = _centred(x, [i for i in range(1, x.rank) if i != axis])
-        y = x * pd.rsqrt(statistics[1] + self.epsilon)
-        y = reshape(_affine(y, self.scale, self.bias, [axis, axis + 1]), shape)
+        x = reshape(real(self.x), with_axis(shape, axis, *grouped(shape[axis], self.groups)))
+        within = [i for i in range(1, x.rank) if i != axis]
+        x, factor, *statistics, _ = _measure(x, within, self.epsilon)
+        y = reshape(_affine(x * factor, self.scale, self.bias, [axis, axis + 1]), shape)
         return y.astype(self.x.dtype), *(reshape(s, (shape[0], self.groups)) for s in statistics)
 
 
@@ -153,9 +169,8 @@ class InstanceNormOp(PdOp, name="instance_norm", traits=[CustomVjp]):
 
     def decompose(self) -> tuple[Tensor, ...]:
         axis = _channel_axis(self.x, "NCHW")
-        x, centre, variance = _centred(widen(self.x), range(2, self.x.rank))
-        inverse = pd.rsqrt(variance + self.epsilon)
-        y = _affine(x * inverse, self.scale, self.bias, [axis])
+        x, factor, centre, _, inverse = _measure(real(self.x), range(2, self.x.rank), self.epsilon)
+        y = _affine(x * factor, self.scale, self.bias, [axis])
         return y.astype(self.x.dtype), flat(centre), flat(inverse)
 
 
@@ -170,12 +185,14 @@ class RmsNormOp(PdOp, name="rms_norm"):
     invvar: Result[Tensor]
 
     def decompose(self) -> tuple[Tensor, Tensor]:
-        x, shape = widen(self.x), self.normalized_shape or self.x.shape[-1:]
+        x, shape = real(self.x), self.normalized_shape or self.x.shape[-1:]
         first = x.rank - len(shape)
         same_shape(x.shape[first:], shape, "the last axes of x and normalized_shape")
-        inverse = pd.rsqrt(mean(x * x, range(first, x.rank)) + self.epsilon)
-        y = _affine(x * inverse, self.scale, None, range(first, x.rank))
-        return y.astype(self.x.dtype), reshape(inverse, x.shape[:first])
+        axes = range(first, x.rank)
+        x, scale = scaled(x, axes, self.epsilon)
+        factor = inverse_root(mean(x * x, axes), scale, self.epsilon)
+        y = _affine(x * factor, self.scale, None, axes)
+        return y.astype(self.x.dtype), reshape(factor * scale, x.shape[:first])
 
 
 class AffineChannelOp(PdOp, name="affine_channel"):

@@ -11,9 +11,9 @@ from dialects_td.builder import require
 from dialects_td.declaration import Cotangents, CustomVjp, ForwardOnly, PrimOp
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError
-from dialects_td.extents import Extent, provably
+from dialects_td.extents import Extent, Shape, provably
 from dialects_td.fields import Ints, Result
-from dialects_td.ops.elementwise import Unary
+from dialects_td.ops.elementwise import Unary, float_dtype
 from dialects_td.registry import pd
 from dialects_td.tensors import axis_of, broadcast_to, mean, reduce, reshape, where, widen
 from dialects_td.values import Tensor, as_contents
@@ -31,7 +31,7 @@ class ReduceOp(PrimOp, name="reduce"):
         x = self.x
         if list(self.axes) != sorted(set(self.axes) & set(range(x.rank))):
             raise IRError(f"axes must be rising axes of {x.type}, not {list(self.axes)}")
-        shape = [1 if axis in self.axes else extent for axis, extent in enumerate(x.shape)]
+        shape = kept_shape(x, self.axes)
         if self.kind in ("sum", "prod") and x.dtype == dtypes.INT64 and x.contents is not None:
             known = getattr(x.contents, self.kind)(self.axes, keepdims=True)
             return Tensor(x.dtype, shape, as_contents(known))
@@ -74,9 +74,25 @@ def axes_of(listed: Sequence[Extent], x: Tensor, is_all: bool = False) -> list[i
     return list(range(x.rank)) if is_all or not listed else [axis_of(a, x.rank) for a in listed]
 
 
+def kept_shape(x: Tensor, axes: Sequence[int]) -> Shape:
+    return tuple(1 if axis in axes else extent for axis, extent in enumerate(x.shape))
+
+
+def without_axes(x: Tensor, axes: Sequence[int]) -> Tensor:
+    """Drop axes of extent 1."""
+    return reshape(x, [extent for axis, extent in enumerate(x.shape) if axis not in axes])
+
+
+def real(x: Tensor) -> Tensor:
+    """`widen`, for an op whose results an integer dtype could not hold."""
+    if not x.is_float:
+        raise IRError(f"needs a tensor of floats, not {x.type}")
+    return widen(x)
+
+
 def require_elements(x: Tensor, axes: Sequence[int]) -> None:
     counts = (x.shape[axis] > 0 for axis in axes if axis < x.rank)
-    require(extents.all_of(*counts), "cannot reduce an axis of extent 0")
+    require(extents.all_of(*counts), "cannot reduce an axis of extent 0, in the shape ", x.shape)
 
 
 def shared(dout: Tensor, ties: Tensor, axes: Sequence[int]) -> Tensor:
@@ -190,13 +206,15 @@ class AnyOp(StaticReduction, name="any", traits=[ForwardOnly]):
 
 
 class LogsumexpOp(StaticReduction, name="logsumexp"):
-    """log(sum(exp(x))), without overflow."""
+    """log(sum(exp(x))), without overflow. Where that is minus infinity, no gradient passes."""
 
     reduce_all: bool = False
 
     def decompose(self) -> Tensor:
-        x, axes = widen(self.x), axes_of(self.axis, self.x, self.reduce_all)
-        peak = reduce(pd.share_data(x), "max", axes)
-        peak = where(pd.isfinite(peak), peak, 0)
-        total = pd.log(reduce(pd.exp(x - peak), "sum", axes, self.keepdim))
-        return (total + reshape(peak, total.shape)).astype(self.x.dtype)
+        dtype, axes = float_dtype(self.x), axes_of(self.axis, self.x, self.reduce_all)
+        x = widen(self.x.astype(dtype))
+        peak = reduce(x.detach(), "max", axes)
+        total = reduce(pd.exp(x - where(pd.isfinite(peak), peak, 0)), "sum", axes)
+        # Where all terms are 0, the peak is the result, and the logarithm's slope must stay finite.
+        out = pd.log(total + peak.equals(-math.inf).astype(x.dtype)) + peak
+        return (out if self.keepdim else without_axes(out, axes)).astype(dtype)

@@ -3,6 +3,9 @@
 import math
 import operator
 from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
 
 from dialects_td import dtypes
 from dialects_td.declaration import Cotangents, declare_in_place
@@ -10,10 +13,11 @@ from dialects_td.dtypes import DType
 from dialects_td.extents import Extent
 from dialects_td.fields import Int, Result
 from dialects_td.ops.control_flow import while_loop
-from dialects_td.ops.elementwise import Unary
+from dialects_td.ops.elementwise import Unary, float_dtype
 from dialects_td.registry import pd, prim
 from dialects_td.tensors import (
     along,
+    flat,
     lines_of,
     places_along,
     positions,
@@ -67,13 +71,33 @@ def _running(
     return reshape(totals, x.shape if flatten else op.x.shape).astype(op.x.dtype)
 
 
+def _flattened(given: dict[str, Any], axis: str) -> dict[str, Any]:
+    """Without an axis, an op that has no flag for it runs over all elements."""
+    return given if axis in given else given | {"x": flat(given["x"]), axis: -1}
+
+
+def _counted(given: dict[str, Any], widest: DType) -> dict[str, Any]:
+    """Bools, and integers up to the width of `widest`, become int64."""
+    x = given["x"]
+    is_narrow = not x.is_float and x.dtype.itemsize <= widest.itemsize
+    return given | {"x": x.astype(dtypes.INT64)} if is_narrow else given
+
+
 class CumsumOp(Unary, name="cumsum"):
-    """The running sum along `axis`, from the far end when `reverse` is set."""
+    """The running sum along `axis`, or else of all elements. `reverse` starts at the far end.
+
+    The builder makes bools and narrow integers int64.
+    """
 
     axis: Int = -1
     flatten: bool = False
     exclusive: bool = False
     reverse: bool = False
+
+    @classmethod
+    def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
+        given = {"flatten": "axis" not in given} | given
+        return given if cls.pure_twin else _counted(given, dtypes.INT32)
 
     def decompose(self) -> Tensor:
         return _running(operator.add, 0, self, self.axis, self.flatten)
@@ -83,30 +107,43 @@ class CumsumOp(Unary, name="cumsum"):
 
 
 class CumprodOp(Unary, name="cumprod"):
-    """The running product along `dim`."""
+    """The running product along `dim`, or else of all elements."""
 
     dim: int
     exclusive: bool = False
     reverse: bool = False
+
+    @classmethod
+    def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return given if cls.pure_twin else _counted(_flattened(given, "dim"), np.dtype(np.int16))
 
     def decompose(self) -> Tensor:
         return _running(operator.mul, 1, self, self.dim)
 
 
 def _log_add_exp(a: Tensor, b: Tensor) -> Tensor:
-    gap = where(a.equals(b), 0, pd.abs(a - b))  # Equal infinities have no difference.
-    return a.maximum(b) + pd.log1p(pd.exp(-gap))
+    """Either order gives the same smooth function, so a tie needs no care."""
+    high, low = where(a > b, a, b), where(a > b, b, a)
+    is_undefined = high.equals(low) & pd.isinf(high)  # Equal infinities have no difference.
+    gap = where(is_undefined, 0, low - high)
+    return where(is_undefined, high.detach(), high + pd.log1p(pd.exp(gap)))
 
 
 class LogcumsumexpOp(Unary, name="logcumsumexp"):
-    """log(cumsum(exp(x))), without overflow."""
+    """log(cumsum(exp(x))) along `axis`, or else of all elements, without overflow."""
 
     axis: int = -1
     flatten: bool = False
     exclusive: bool = False
     reverse: bool = False
 
+    @classmethod
+    def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {"flatten": "axis" not in given} | given
+
     def decompose(self) -> Tensor:
+        if not self.x.is_float:
+            return self.rebuild(x=self.x.astype(float_dtype(self.x)))
         return _running(_log_add_exp, -math.inf, self, self.axis, self.flatten)
 
 
@@ -114,6 +151,10 @@ class RunningExtremum(Unary):
     axis: int = -1
     dtype: DType = dtypes.INT64
     indices: Result[Tensor]
+
+    @classmethod
+    def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return _flattened(given, "axis")
 
     def extrema(self, is_as_good: Callable[[Tensor, Tensor], Tensor]) -> tuple[Tensor, Tensor]:
         def better(earlier: Sequence[Tensor], later: Sequence[Tensor]) -> list[Tensor]:

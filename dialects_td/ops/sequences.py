@@ -5,7 +5,7 @@ from typing import Any, Literal
 from iree.compiler import ir
 
 from dialects_td import dtypes
-from dialects_td.builder import same
+from dialects_td.builder import require_in_call, same
 from dialects_td.declaration import ForwardOnly, PdOp, declare_in_place
 from dialects_td.errors import IRError
 from dialects_td.extents import Extent, maximum
@@ -14,10 +14,10 @@ from dialects_td.ops.control_flow import for_loop
 from dialects_td.ops.linear import swap_last
 from dialects_td.registry import pd, prim
 from dialects_td.tensors import (
-    check,
     common_dtype,
     full,
     narrow,
+    positions,
     reduce,
     require_length,
     require_rank,
@@ -98,6 +98,9 @@ class RnnOp(PdOp, name="rnn", has_effects=True):
         initial = [_shaped(state, shape, "pre_state") for state in self.pre_state]
 
         x, finals = widen(self.x), []
+        if self.sequence_length is not None:  # A NaN in the padding must not reach the gradients.
+            lengths = unsqueeze(_as_column(self.sequence_length, x.shape[1]), 0)
+            x = where(positions(x.shape[0], 0, 3) < lengths, x, 0)
         for first in range(0, cells, directions):
             if first:
                 seed = self.seed and self.seed + first
@@ -183,8 +186,9 @@ class ViterbiDecodeOp(PdOp, name="viterbi_decode", traits=[ForwardOnly]):
         batch, most_steps, tags = potentials.shape
         transitions = _shaped(self.transition_params, (tags, tags), "transition_params")
         lengths = _as_column(self.lengths, batch)
-        check(lengths <= most_steps, "a length is greater than the potentials'")
         steps = maximum(reduce(lengths, "max", (0, 1), keep=False).extent, 0)
+        message = "a length is greater than the potentials': ", steps, " is above ", most_steps
+        require_in_call(steps <= most_steps, *message)
 
         def advance(i: Extent, best: Tensor, sources: Tensor) -> list[Tensor]:
             candidates = unsqueeze(best, 2) + transitions

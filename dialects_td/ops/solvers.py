@@ -34,6 +34,7 @@ from dialects_td.tensors import (
     checked_index,
     common_dtype,
     full,
+    mean,
     narrow,
     positions,
     reduce,
@@ -214,17 +215,41 @@ class DetOp(Unary, name="det"):
 
     def vjp(self, dout: Tensor) -> Cotangents:
         def of_x() -> Tensor:
-            factors = LU.of(_square(self.x))
-            packed = factors.packed
-            # The cofactors are continuous, so a zero pivot may move by one rounding error.
-            scale = reduce(abs(packed.detach()), "max", [packed.rank - 2, packed.rank - 1])
-            nudge = where(scale.equals(0), 1, scale) * float(np.finfo(packed.dtype).eps)
-            packed = where(is_diagonal(packed) & packed.equals(0), packed + nudge, packed)
-            weight = dout * factors.signed_product(diagonal(packed))
-            inverse = replace(factors, packed=packed).inverse()
-            return reshape(_per_matrix(weight) * swap_last(inverse), self.x.shape)
+            x = _square(self.x)
+            factors = LU.of(x)
+            cofactors = prim.replace_data(_smooth_cofactors(x, factors), _cofactors(factors))
+            return reshape(_per_matrix(dout) * cofactors, self.x.shape)
 
         return {"x": of_x}
+
+
+def _largest_entry(a: Tensor) -> Tensor:
+    peak = reduce(abs(a.detach()), "max", [a.rank - 2, a.rank - 1])
+    return where(peak.equals(0), 1, peak)
+
+
+def _cofactors(factors: LU) -> Tensor:
+    """They are continuous, so a zero pivot may move by one rounding error."""
+    packed = factors.packed
+    nudge = _largest_entry(packed) * float(np.finfo(packed.dtype).eps)
+    packed = where(is_diagonal(packed) & packed.equals(0), packed + nudge, packed)
+    inverse = replace(factors, packed=packed).inverse()
+    return _per_matrix(factors.signed_product(diagonal(packed))) * swap_last(inverse)
+
+
+def _smooth_cofactors(x: Tensor, factors: LU) -> Tensor:
+    """The same, in a form whose derivative does not cancel where x is nearly singular.
+
+    Cofactors are affine along any matrix of rank one. So they are the mean of those at four
+    matrices around x, which are regular unless the derivative is zero anyway.
+    """
+    pivots, peak = abs(diagonal(factors.packed)), _largest_entry(factors.packed)
+    least = unsqueeze(reduce(pivots, "min", [pivots.rank - 1]), pivots.rank)
+    step = where(least < peak * float(np.finfo(x.dtype).eps) ** 0.25, peak, 0)
+    rows, columns = ((n + 1).astype(x.dtype) for n in (row_numbers(x), column_numbers(x)))
+    a, b = (step * pd.sin(k * rows * rows) * pd.cos((k + 2) * columns * columns) for k in (1, 2))
+    around = pd.stack([x + a + b, x + a - b, x - a + b, x - a - b])
+    return mean(_cofactors(LU.of(around)), [0], keep=False)
 
 
 class SlogdetV2Op(PdOp, name="slogdet_v2"):

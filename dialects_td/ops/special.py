@@ -14,6 +14,7 @@ from dialects_td.ops.elementwise import (
     FloatFunction,
     FormulaWithDerivative,
     Partials,
+    clamp,
 )
 from dialects_td.registry import pd
 from dialects_td.tensors import where
@@ -28,7 +29,8 @@ class ErfOp(FloatFunction, Differentiable, name="erf"):
     """The error function."""
 
     def partials(self, dout: Tensor) -> Partials:
-        return {"x": lambda: dout * (2 / math.sqrt(math.pi)) * pd.exp(-self.x * self.x)}
+        x = clamp(self.x, -30, 30)  # Past this the slope is zero, and its own must not be 0 * inf.
+        return {"x": lambda: dout * (2 / math.sqrt(math.pi)) * pd.exp(-x * x)}
 
 
 class ErfinvOp(FloatFunction, Differentiable, name="erfinv"):

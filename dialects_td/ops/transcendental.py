@@ -1,19 +1,24 @@
 """Roots, exponentials, logarithms and trigonometry."""
 
 import math
+from typing import ClassVar
+
+import numpy as np
 
 from dialects_td import dtypes
-from dialects_td.declaration import declare_in_place
+from dialects_td.declaration import Cotangents, declare_in_place
 from dialects_td.dtypes import DType
 from dialects_td.ops.elementwise import (
     Binary,
     Differentiable,
     FloatFunction,
+    Formula,
     FormulaWithDerivative,
     Partials,
     clamp,
 )
-from dialects_td.registry import pd
+from dialects_td.ops.scaling import finite
+from dialects_td.registry import pd, prim
 from dialects_td.tensors import where, widen
 from dialects_td.values import Tensor
 
@@ -101,21 +106,25 @@ class Atan2Op(Binary, Differentiable, name="atan2"):
         return dtype if dtypes.is_float(dtype) else dtypes.FLOAT64
 
     def partials(self, dout: Tensor) -> Partials:
+        x, y = finite(widen(self.x)), finite(widen(self.y))
+
         def share(side: Tensor) -> Tensor:
-            x, y = widen(self.x), widen(self.y)
-            return (widen(dout) * widen(side) / (x * x + y * y)).astype(side.dtype)
+            radius = prim.hypot(x, y)
+            return (widen(dout) * (side / radius / radius)).astype(dout.dtype)
 
-        return {"x": lambda: share(self.y), "y": lambda: -share(self.x)}
+        return {"x": lambda: share(y), "y": lambda: -share(x)}
 
 
-class RsqrtOp(FormulaWithDerivative, name="rsqrt"):
+class RsqrtOp(Formula, name="rsqrt"):
     """1 / sqrt(x)."""
 
     def formula(self, x: Tensor) -> Tensor:
         return 1 / pd.sqrt(x)
 
-    def derivative(self, x: Tensor) -> Tensor:
-        return -0.5 * widen(self.out) / x
+    def vjp(self, dout: Tensor) -> Cotangents:
+        """In a normalisation `dout * out` is near 1, while `out / x` may leave the range."""
+        out, x = widen(self.out), self.argument
+        return {"x": lambda: (widen(dout) * out * -0.5 / x).astype(self.x.dtype)}
 
 
 class LogitOp(FormulaWithDerivative, name="logit"):
@@ -123,13 +132,18 @@ class LogitOp(FormulaWithDerivative, name="logit"):
 
     eps: float = 1e-6
 
+    api_defaults: ClassVar = {"eps": 0.0}
+
     def formula(self, x: Tensor) -> Tensor:
         x = clamp(x, self.eps, 1 - self.eps) if self.eps else x
         near = x.minimum(1 - x) + 0  # Never -0.
-        return pd.copysign(pd.log1p((1 - 2 * near) / near), x - 0.5)
+        is_subnormal = abs(near) < float(np.finfo(x.dtype).tiny)  # Its inverse may overflow.
+        size = pd.log1p((1 - 2 * near) / where(is_subnormal, near * _HUGE, near))
+        return pd.copysign(where(is_subnormal, size + math.log(_HUGE), size), x - 0.5)
 
     def derivative(self, x: Tensor) -> Tensor:
         is_outside = (x < self.eps) | (x > 1 - self.eps)
+        x = where(is_outside, 0.5, x)
         return where(is_outside, 0 if self.eps else math.nan, 1 / (x * (1 - x)))
 
 
@@ -175,7 +189,7 @@ class AtanOp(FormulaWithDerivative, name="atan"):
         return pd.atan2(x, 1)
 
     def derivative(self, x: Tensor) -> Tensor:
-        return 1 / (1 + x * x)
+        return 1 / (1 + pd.square(finite(x)))
 
 
 def _halved_if_large(x: Tensor) -> tuple[Tensor, Tensor]:
@@ -221,7 +235,7 @@ class AsinhOp(FormulaWithDerivative, name="asinh"):
         return pd.copysign(_area(abs(x), abs(x) + x * x / (1 + pd.sqrt(1 + x * x))), x)
 
     def derivative(self, x: Tensor) -> Tensor:
-        return 1 / where(abs(x) > _HUGE, abs(x), pd.sqrt(1 + x * x))
+        return 1 / where(abs(x) > _HUGE, abs(x), pd.sqrt(1 + pd.square(clamp(x, -_HUGE, _HUGE))))
 
 
 class AcoshOp(FormulaWithDerivative, name="acosh"):

@@ -8,9 +8,17 @@ from iree.compiler import ir
 
 from dialects_td import dtypes
 from dialects_td.declaration import Op
-from dialects_td.ops import arithmetic, logic, random, rounding, special, transcendental
+from dialects_td.ops import (
+    activations,
+    arithmetic,
+    logic,
+    random,
+    rounding,
+    special,
+    transcendental,
+)
 from dialects_td.ops.elementwise import Elementwise
-from lowering import elements, indices, scalar, special_functions, structured
+from lowering import elements, indices, math_functions, scalar, special_functions, structured
 from lowering.builder import LinalgBuilder, lowering
 from lowering.scalar import Scalar, apply, select
 
@@ -107,6 +115,7 @@ ARITHMETIC: dict[type[Op], Callable[..., Scalar]] = {
     transcendental.CosOp: partial(apply, "math.cos"),
     transcendental.TanhOp: partial(apply, "math.tanh"),
     transcendental.Atan2Op: partial(apply, "math.atan2"),
+    activations.SigmoidOp: math_functions.sigmoid,
     special.ErfOp: partial(apply, "math.erf"),
     special.ErfinvOp: special_functions.erfinv,
     special.LgammaOp: special_functions.lgamma,

@@ -93,6 +93,11 @@ def in_float32(x, p, labels):
     return [F.log_loss(p, labels.detach(), 0.125), C.hinge_loss(x, labels.detach().round())]
 
 
+def bce_with_true_slopes(p, q):
+    """Where p and its label are both 0 or both 1, Paddle's slope is 0 and not 1 or -1."""
+    return C.bce_loss(p, q) + (p == q).astype(p.dtype) * (1 - 2 * q) * (p - p.detach())
+
+
 ROWS = [
     row(
         "cross entropy",
@@ -130,6 +135,7 @@ ROWS = [
         fixed_labels(C.bce_loss),
         np.float32([0, 0, 1, 1]),
         np.float32([0, 1, 0, 1]),
+        reference=fixed_labels(bce_with_true_slopes),
     ),
     row("kldiv_loss", fixed_labels(divergences), X, np.maximum(Y, 0)),
     # Paddle also has the wrong gradient for a logit of exactly 0.
