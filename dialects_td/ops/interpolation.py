@@ -8,19 +8,31 @@ from typing import ClassVar, TypeAlias
 from dialects_td import dtypes, extents
 from dialects_td.builder import require
 from dialects_td.declaration import PdOp
-from dialects_td.errors import IRError
+from dialects_td.errors import IRError, Unsupported
 from dialects_td.extents import Extent, Shape
 from dialects_td.fields import Ints, Result
 from dialects_td.ops.windows import Layout, from_channels_last, to_channels_last
 from dialects_td.registry import pd, prim
-from dialects_td.tensors import along, flat, narrow, positions, require_length, require_rank, widen
+from dialects_td.tensors import (
+    along,
+    flat,
+    narrow,
+    positions,
+    require_length,
+    require_rank,
+    where,
+    widen,
+)
 from dialects_td.values import Tensor, scalar, unrolled
 
 Factor: TypeAlias = "float | Tensor"
 
 
 class Interpolation(PdOp):
-    """The size comes from `size_tensor`, `out_size`, a scale, or `out_d`, `out_h` and `out_w`."""
+    """The size comes from `size_tensor`, `out_size`, a scale, or `out_d`, `out_h` and `out_w`.
+
+    If that is the size of x, the result is a copy, whatever the scale.
+    """
 
     ranks: ClassVar[tuple[int, ...]]
     x: Tensor
@@ -37,20 +49,38 @@ class Interpolation(PdOp):
     align_mode: int = 1
     output: Result[Tensor]
 
-    def resize(self, x: Tensor, size: Shape, ratios: list[Tensor]) -> Tensor:
+    api_defaults: ClassVar = {"align_corners": False, "align_mode": 0}
+
+    def resize(self, x: Tensor, size: Shape, ratios: list[Tensor], copies: Tensor | None) -> Tensor:
+        """`copies` says whether the size stays, where only run time knows."""
         raise NotImplementedError
 
     def decompose(self) -> Tensor:
         require_rank(self.x, "x", *self.ranks)
+        if self.interp_method and self.op_name != f"pd.{self.interp_method}_interp":
+            raise Unsupported(f"interp_method must name the op's own, not {self.interp_method!r}")
         x = to_channels_last(self.x, self.data_format, self.x.rank)
         image = x.shape[1:-1]
         factors = self._factors(len(image))
         listed = (self.out_d, self.out_h, self.out_w)[-len(image) :]
         size = self.size_tensor or self.out_size or tuple(map(_scaled, image, factors)) or listed
         require_length(size, "the size", len(image))
-        require(extents.all_of(*(n > 0 for n in size + image)), "sizes must be positive")
+        are_positive = extents.all_of(*(n > 0 for n in size + image))
+        require(are_positive, "sizes must be positive, not ", image, " and ", size)
         ratios = list(itertools.starmap(self._ratio, itertools.zip_longest(image, size, factors)))
-        return from_channels_last(self.resize(x, size, ratios), self.data_format)
+        is_copy = self._is_copy(image, size, factors)
+        if extents.provably(is_copy):
+            return self.x
+        copies = scalar(is_copy, dtypes.BOOL) if extents.possibly(is_copy) else None
+        if copies is not None and factors:
+            ratios = [where(copies, 1, ratio) for ratio in ratios]
+        return from_channels_last(self.resize(x, size, ratios, copies), self.data_format)
+
+    def _is_copy(self, image: Shape, size: Shape, factors: list[Factor]) -> Extent:
+        numbers = (factor for factor in factors if not isinstance(factor, Tensor))
+        if not self.out_size and any(not 1 <= factor < 2 for factor in numbers):
+            return 0
+        return extents.all_of(*map(extents.equal, image, size))
 
     def _factors(self, count: int) -> list[Factor]:
         given = self.scale_tensor
@@ -94,7 +124,7 @@ class NearestInterpOp(Interpolation, name="nearest_interp"):
 
     ranks = (4, 5)
 
-    def resize(self, x: Tensor, size: Shape, ratios: list[Tensor]) -> Tensor:
+    def resize(self, x: Tensor, size: Shape, ratios: list[Tensor], copies: Tensor | None) -> Tensor:
         sources = map(self._sources, size, ratios)
         return prim.gather(x, [along(s, i, len(size)) for i, s in enumerate(sources)], axis=1)
 
@@ -117,7 +147,7 @@ class Blend(Interpolation):
         """By the offset from the last pixel before the place."""
         return {0: 1 - fraction, 1: fraction}
 
-    def resize(self, x: Tensor, size: Shape, ratios: list[Tensor]) -> Tensor:
+    def resize(self, x: Tensor, size: Shape, ratios: list[Tensor], copies: Tensor | None) -> Tensor:
         out = widen(x) if x.is_float else x.astype(dtypes.FLOAT32)
         for axis in range(len(size), 0, -1):
             ratio = ratios[axis - 1]
@@ -125,11 +155,11 @@ class Blend(Interpolation):
                 ratio = ratio * (size[axis - 1] > 1)
             place = self.place(positions(size[axis - 1]).astype(ratio.dtype), ratio)
             before = pd.floor(place)
-            terms = [
-                prim.gather(out, [before.astype(dtypes.INT64) + offset], axis) * weight
-                for offset, weight in self.weights(along(place - before, axis, x.rank)).items()
-            ]
-            out = functools.reduce(operator.add, terms)
+            weights = self.weights(along(place - before, axis, x.rank))
+            pixels = {i: prim.gather(out, [before.astype(dtypes.INT64) + i], axis) for i in weights}
+            blend = functools.reduce(operator.add, (pixels[i] * weights[i] for i in weights))
+            # A weight of zero would let a NaN spread.
+            out = blend if copies is None else where(copies, pixels[0], blend)
         return out.astype(x.dtype)
 
 

@@ -1,6 +1,6 @@
 """Elements chosen by their rank or their frequency."""
 
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 from dialects_td import dtypes, extents
 from dialects_td.builder import require
@@ -8,7 +8,7 @@ from dialects_td.extents import Extent
 from dialects_td.fields import Result
 from dialects_td.ops.elementwise import Unary
 from dialects_td.ops.ordering import best_positions, first_position, sorting_order
-from dialects_td.ops.reductions import axes_of, require_elements
+from dialects_td.ops.reductions import axes_of, kept_shape, require_elements
 from dialects_td.registry import pd, prim
 from dialects_td.tensors import (
     flat,
@@ -46,7 +46,12 @@ class KthvalueOp(Chooser, name="kthvalue"):
     def decompose(self) -> tuple[Tensor, Tensor]:
         x, axis = lines_of(self.x, self.axis)
         is_valid = extents.all_of(int(self.k >= 1), x.shape[axis] >= self.k)
-        require(is_valid, "k must be from 1 to the extent of the axis")
+        require(
+            is_valid,
+            "k must be from 1 to the extent of the axis, ",
+            x.shape[axis],
+            f", not {self.k}",
+        )
         place = narrow(best_positions(x, axis, self.k, descending=False), axis, self.k - 1, 1)
         return self.chosen(x, place, axis, self.keepdim)
 
@@ -76,6 +81,14 @@ class MedianOp(Unary, name="median"):
     mode: Literal["avg", "min"] = "avg"
     medians: Result[Tensor]
 
+    api_defaults: ClassVar = {"keepdim": False}
+
+    @classmethod
+    def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """The average of two integers may be a fraction."""
+        is_exact = given["x"].is_float or given.get("mode") == "min"
+        return given if is_exact else given | {"x": given["x"].astype(dtypes.FLOAT32)}
+
     def middle(self, numbers: Tensor, count: Extent) -> tuple[Tensor, Tensor]:
         """The ranks of the two middle elements, in lines that have so many that are not NaN."""
         has_nan = numbers < count
@@ -91,17 +104,18 @@ class MedianOp(Unary, name="median"):
         ranks = pd.concat(self.middle(numbers, count)[: 2 if self.mode == "avg" else 1], 1)
         places = take_along(sorting_order(lines, 1), ranks, 1)
         middle = take_along(lines, places, 1)
-        out = reduce(middle / ranks.shape[1], "sum", [1]) if x.is_float else mean(middle, [1])
-        if not self.axis and x.is_float:
-            out = _shared_with_equals(out, lines)
-        kept = [1 if axis in axes else extent for axis, extent in enumerate(x.shape)]
-        shape = kept if self.keepdim else [x.shape[axis] for axis in others]
+        out = mean(middle, [1])
+        if x.is_float:
+            out = where(pd.isinf(out), mean(middle * 0.5, [1]) * 2, out)  # The sum may overflow.
+            if len(self.axis) != 1 or self.mode == "avg":
+                out = _shared_with_equals(out, lines)
+        shape = [*kept_shape(x, axes)] if self.keepdim else [x.shape[axis] for axis in others]
         places = reshape(where(ranks < 0, -1, places), shape + [2] * (self.mode == "avg"))
         return reshape(out, shape).astype(x.dtype), places
 
 
 def _shared_with_equals(median: Tensor, lines: Tensor) -> Tensor:
-    """As in Paddle, the elements that equal the median of a whole tensor share its gradient."""
+    """As in Paddle, equal elements share the gradient, unless its API returns a position too."""
     ties = lines.equals(median)
     count = reduce(ties.astype(lines.dtype), "sum", [1])
     average = reduce(where(ties, lines, 0), "sum", [1]) / count.maximum(1)

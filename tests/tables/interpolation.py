@@ -12,6 +12,10 @@ def resized(mode, *settings, **shared):
     return lambda x: [F.interpolate(x, mode=mode, **shared, **options) for options in settings]
 
 
+def barely_scaled(*modes):
+    return lambda x: [F.interpolate(x, scale_factor=1.13, mode=mode) for mode in modes]
+
+
 def nearest_with_corners(x):
     operands = (x, None, None, None, "NCHW", -1)
     return [
@@ -37,6 +41,24 @@ ROWS = [
     row("bicubic", resized("bicubic", {"scale_factor": [1.7, 0.5]}), IMAGE),
     row("bicubic with corners", resized("bicubic", ALIGNMENTS[0], size=[3, 12]), IMAGE),
     row("trilinear", resized("trilinear", {"size": [7, 1, 9]}), VOLUME),
+    *(
+        row(f"a scale that keeps the size, {modes[-1]}", barely_scaled(*modes), x)
+        for modes, x in [
+            (["linear"], LINE),
+            (["nearest", "bilinear", "bicubic"], IMAGE),
+            (["nearest", "trilinear"], VOLUME),
+        ]
+    ),
+    row(
+        "a scale that keeps one size",
+        resized("bilinear", {"scale_factor": [1.1, 1.2]}),
+        IMAGE,
+    ),
+    row(
+        "the same size, with infinities",
+        resized("bicubic", {"size": [5, 7]}, {"scale_factor": 1.1}),
+        np.where(IMAGE > 1, np.inf, IMAGE),
+    ),
     row(
         "a scale whose product falls short of a whole number",
         resized("linear", {"scale_factor": 0.7}),

@@ -75,6 +75,11 @@ ROWS = [
     row("mode", lambda x: x.mode(keepdim=True), TIES),
     row("median", medians, X),
     row("median of ties", lambda x: C.median(x, [], False, "min")[0], TIES),
+    row(
+        "medians of ties along an axis",
+        lambda x: [f(x, axis=1) for f in (paddle.median, paddle.nanmedian)],
+        np.float32([[1, 2, 2, 2], [3, 3, 3, 3], [5, 1, 1, 0]]),
+    ),
     row("unique", uniques, WHOLE),
     row(
         "unique in the order of occurrence",
