@@ -54,8 +54,9 @@ def _entries(key: Sequence[Any], shape: Shape) -> list[Any]:
     if taken > len(shape) or len(gaps) > 1:
         raise IRError(f"too many indices for a tensor of rank {len(shape)}")
     place = gaps[0] if gaps else len(key)
+    whole: list[Any] = [slice(None)] * (len(shape) - taken)
     entries: list[Any] = []
-    for entry in [*key[:place], *[slice(None)] * (len(shape) - taken), *key[place + 1 :]]:
+    for entry in [*key[:place], *whole, *key[place + 1 :]]:
         if _is_mask(entry):
             first = sum(earlier is not None for earlier in entries)
             same_shape(entry.shape, shape[first : first + entry.rank], "a mask and its axes")

@@ -4,16 +4,16 @@ Arguments are in Paddle's order, and take either library's names.
 """
 
 import inspect
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
 from dialects_td import dtypes
 from dialects_td.errors import IRError
-from dialects_td.ops.gathers import across_lines
-from dialects_td.promotion import as_tensor, converted, holds, promote
+from dialects_td.promotion import holds, promote
 from dialects_td.registry import pd
-from dialects_td.tensors import axis_of, broadcast_to, flat, where, with_axis
+from dialects_td.tensors import axis_of, flat, where, with_axis
 from dialects_td.values import Tensor
 
 Method = Callable[..., Any]
@@ -29,9 +29,9 @@ _SAME_AS_OP = """
     index_put index_sample index_select inverse is_empty isclose isfinite isinf isnan kron kthvalue
     lerp less_equal less_than lgamma log log10 log1p log2 logical_and logical_not logical_or
     logical_xor logit masked_fill masked_select matmul matrix_power mode multinomial multiply mv
-    not_equal numel polygamma real remainder renorm reverse roll rsqrt scatter scatter_nd_add
-    sigmoid sign sin sinh slogdet solve sqrt square squeeze stanh subtract take_along_axis tan tanh
-    topk tril triu trunc unbind unsqueeze unstack where
+    not_equal numel polygamma put_along_axis real remainder renorm reverse roll rsqrt scatter
+    scatter_nd_add sigmoid sign sin sinh slogdet solve sqrt square squeeze stanh subtract
+    take_along_axis tan tanh topk tril triu trunc unbind unsqueeze unstack where
 """
 # Neither library has these methods, so they can only mean the op.
 _ACTIVATIONS = """
@@ -152,8 +152,8 @@ def _spread(
 ) -> Tensor:
     if unbiased is None and correction is None:
         _disagree(f"x.{op}()", "give ddof=0 to divide by n, or ddof=1 to divide by n - 1")
-    if unbiased is not None and correction is not None:
-        raise IRError("takes only one of unbiased, correction and ddof", f"x.{op}()")
+    if unbiased is not None and (correction is not None or unbiased not in (False, True)):
+        raise IRError("takes only one of a boolean unbiased, correction and ddof", f"x.{op}()")
     correction = int(bool(unbiased)) if correction is None else correction
     return getattr(pd, op)(_fractional(x, dtype), _axes(axis, x), keepdim, correction=correction)
 
@@ -214,15 +214,6 @@ def _argsort(
     return pd.argsort(*_line(x, axis), descending, stable)[1]
 
 
-@_method("put_along_axis")
-def _put_along_axis(
-    x: Tensor, indices: Any, values: Any, axis: int, reduce: str = "assign"
-) -> Tensor:
-    indices = across_lines(as_tensor(indices), x, axis)
-    values = broadcast_to(converted(as_tensor(values), x.dtype), indices.shape)
-    return pd.put_along_axis(x, indices, values, axis, reduce)
-
-
 @_method("softmax")
 def _softmax(x: Tensor, axis: int | None = None) -> Tensor:
     if axis is None and x.rank > 2:
@@ -235,6 +226,8 @@ def _softmax(x: Tensor, axis: int | None = None) -> Tensor:
 
 @_method("clip")
 def _clip(x: Tensor, min: Any = None, max: Any = None) -> Tensor:
+    if x.is_float and all(isinstance(n, int | float) and not math.isnan(n) for n in (min, max)):
+        return pd.clip(x, min, max)
     if min is not None and not _is_beyond(min, x, -1):
         x, min = promote(x, min)
         x = where((x < min) | min.differs(min), min, x)

@@ -12,6 +12,8 @@ from dialects_td.errors import IRError, Unsupported
 from dialects_td.registry import DECLARATIONS
 
 MOST_NESTING = 32
+# Gradients and decompositions add levels to those that were written.
+_MOST_DERIVED_NESTING = 2 * MOST_NESTING
 
 
 def refuse_unknown_ops(counts: Counter[str]) -> None:
@@ -58,8 +60,8 @@ def verify_boundary(module: ir.Module) -> None:
 
 
 def _verify_block(block: ir.Block, visible: set[ir.Value], depth: int) -> None:
-    if depth > MOST_NESTING:
-        raise Unsupported(f"control flow nests more than {MOST_NESTING} deep")
+    if depth > _MOST_DERIVED_NESTING:
+        raise Unsupported(f"control flow nests more than {_MOST_DERIVED_NESTING} deep")
     operations = structure.operations(block)
     wanted = "pd_cf.yield" if depth else "func.return"
     if not operations or operations[-1].name != wanted:

@@ -37,8 +37,10 @@ def to_tensor(data: Any, dtype: Any = None) -> Tensor:
     return tensor.astype(tensor.dtype if dtype is None else dtype)
 
 
-def full(shape: ShapeLike, value: Any, dtype: Any = "float32") -> Tensor:
+def full(shape: ShapeLike, value: Any, dtype: Any = None) -> Tensor:
     """The shape and the value may be known only at run time."""
+    if dtype is None:
+        dtype = "bool" if isinstance(value, bool) else "float32"
     shape = shape if isinstance(shape, Sequence) else [shape]
     if all(isinstance(n, int) for n in shape) and isinstance(value, int | float):
         return FullOp.build(shape, value, dtype)

@@ -47,7 +47,7 @@ NUMPY = """
     x * 2**70; u / 256; np.arange(3) - x; np.float32(2) * x; (b * 300)[0] > u; x[b]; c[b]
     x[:, b[0]]; x[..., b[1]]; x[None, b[:, 0]]; c[:, k[1:], ..., k[1:]]; x[:, ::np.int64(-1)]
     v[::k[1] - 1]; v[::k[0]]; v[:10**30]; v[-2**31:2**31 - 1]; v[u[2]]
-    b.cumsum(); i & 6
+    b.cumsum(); i & 6; b @ b.T; np.sum(x, 1); np.var(x); np.max(x); np.clip(x, 0, 1)
 """
 # NumPy lacks these.
 PADDLE = """
@@ -159,10 +159,7 @@ def compare_ufuncs(library, names):
                     expected = ufunc(*[x, x[::-1]][: ufunc.nin])
                 except TypeError:
                     continue
-            if np.asarray(expected).dtype in (bool, np.int64, np.float64) and (ufunc, i) != (
-                np.matmul,
-                2,
-            ):
+            if np.asarray(expected).dtype in (bool, np.int64, np.float64):
                 cases.append((ufunc, i, expected))
     cases = [(f, i, y) for f, i, y in cases if (f, i) != (np.reciprocal, 1)]
     function = pyir.jit(
@@ -188,7 +185,7 @@ def test_scipys_ufuncs():
         ("x.var(); x.std(1); x.nonzero(); x.transpose(0, 1); s.dot(s); x.sum(())", "disagree"),
         ("i.round(-1)", "disagree"),
         ("x.sum(where=b); x.max(initial=0); x.flatten(order='F'); x.sum(out=x)", "unexpected"),
-        ("x.var(unbiased=True, ddof=0)", "only one of"),
+        ("x.var(unbiased=True, ddof=0); x.std(0, np.float32)", "only one of"),
         ("x.sum(axis=0, dim=1); x.sum(0, axis=1); pd.sum(x, 0, axis=1)", "two|twice|multiple"),
         ("pd.exp(x, out=x); x.exp(where=b)", "no operand or attribute"),
         ("c.softmax(); x.norm(axis=[0, 1]); x.norm('nuc')", "needs an axis|Frobenius"),

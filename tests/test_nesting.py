@@ -142,3 +142,13 @@ def test_tracing_a_body_again_leaves_nothing_behind():
 def test_an_error_in_a_body_is_reported(body, message):
     with pytest.raises(pyir.ProgramError, match=message):
         pyir.trace(lambda: pd.fori_loop(0, 2, body, 0.0))
+
+
+def test_the_deepest_nest_has_a_gradient_and_endless_recursion_is_refused():
+    def endless(x):
+        return branch(endless, x)
+
+    deepest = pyir.trace(nested([collected], DEPTH, lambda x: x), f32[3])
+    assert len(pyir.parse(str(pyir.vjp(deepest))).signature.outputs) == 2
+    with pytest.raises(pyir.UnsupportedError, match="nests more than 32"):
+        pyir.trace(endless, f32[3])

@@ -173,7 +173,8 @@ def while_loop(
 
     `body` is called again if a carry changes its type. Loops that share a `nest` do that together.
     """
-    target, drafts = current(), []
+    target = current()
+    drafts: list[ir.Operation] = []  # The op that holds the latest body.
 
     def step(*carries: Value) -> list[Value]:
         following = _all_like(body(*carries), carries, values.now())

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -11,15 +11,33 @@ import optree
 from dialects_td import dtypes
 from dialects_td.builder import Builder
 from dialects_td.current import current
-from dialects_td.errors import IRError
+from dialects_td.errors import IRError, Unsupported
 from dialects_td.nests import Nest
 from dialects_td.ops import control_flow
 from dialects_td.promotion import as_tensor
 from dialects_td.values import Tensor, Value
+from dialects_td.verifier import MOST_NESTING
 from pyir.tracing.tracer import caller
 
 # The loops that enclose the code that is traced, and their builder.
 _NESTS: ContextVar[dict[Builder, Nest]] = ContextVar("nests")
+_DEPTH = ContextVar("depth", default=0)
+
+
+@contextmanager
+def deeper(depth: ContextVar[int]) -> Iterator[None]:
+    token = depth.set(depth.get() + 1)
+    try:
+        yield
+    finally:
+        depth.reset(token)
+
+
+def _next_level() -> AbstractContextManager[None]:
+    """A function that always calls itself in a branch ends here."""
+    if _DEPTH.get() == MOST_NESTING:
+        raise Unsupported(f"control flow nests more than {MOST_NESTING} deep")
+    return deeper(_DEPTH)
 
 
 @contextmanager
@@ -54,7 +72,7 @@ def cond(
         _require_same(tree, trees[0], "both branches")
         return results
 
-    with caller():
+    with caller(), _next_level():
         condition = as_tensor(pred).astype(dtypes.BOOL)
         results = control_flow.cond(condition, lambda: branch(true_fn), lambda: branch(false_fn))
     return trees[0].unflatten(results)
@@ -85,7 +103,7 @@ def while_loop(cond: Callable[..., Any], body: Callable[..., Any], loop_vars: An
         return as_tensor(test(tree.unflatten(carries)))
 
     nest = _NESTS.get({}).get(current()) or Nest()
-    with caller() as place, in_nest(nest):
+    with caller() as place, _next_level(), in_nest(nest):
         results = control_flow.while_loop(holds, advance, inits, nest, site=str(place))
     return tree.unflatten(results)
 

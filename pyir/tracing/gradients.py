@@ -1,7 +1,6 @@
 """`grad`, `value_and_grad` and `custom_vjp`, on Python functions."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from functools import partial, update_wrapper
 from typing import Any
@@ -20,7 +19,7 @@ from dialects_td.tensors import full
 from dialects_td.values import Tensor, Value, is_differentiable
 from pyir.autodiff.backward import checked
 from pyir.autodiff.local import pullback
-from pyir.tracing.control_flow import flatten, in_nest
+from pyir.tracing.control_flow import deeper, flatten, in_nest
 from pyir.tracing.jit import as_positions, is_tracing, jit, replaced
 from pyir.tracing.tracer import caller
 
@@ -29,15 +28,6 @@ _ORDER = ContextVar("order", default=0)
 _RULE_DEPTH = ContextVar("rule_depth", default=0)
 # A traced program may yet be given to `pyir.vjp` this often.
 _SPARE_ORDERS = 2
-
-
-@contextmanager
-def _deeper(depth: ContextVar[int]) -> Iterator[None]:
-    token = depth.set(depth.get() + 1)
-    try:
-        yield
-    finally:
-        depth.reset(token)
 
 
 def value_and_grad(
@@ -60,7 +50,7 @@ def value_and_grad(
 
         def body(*traced: Value) -> tuple[list[Value], list[Value]]:
             # What is differentiated must be final, so its loops do not wait for those outside.
-            with _deeper(_ORDER), in_nest(Nest()):
+            with deeper(_ORDER), in_nest(Nest()):
                 result = fn(*replaced(arguments, positions, tree.unflatten(traced)), **named)
             if has_aux and not (isinstance(result, tuple | list) and len(result) == 2):
                 raise IRError(f"with has_aux, the function must return a pair, not {result!r}")
@@ -124,7 +114,7 @@ class custom_vjp:
             return applied(self._fn, *inputs)
         # A rule usually calls the function again. Each order of derivative needs one more level.
         rule = self._rule if _RULE_DEPTH.get() < _ORDER.get() + _SPARE_ORDERS else None
-        with caller(), _deeper(_RULE_DEPTH):
+        with caller(), deeper(_RULE_DEPTH):
             layer = _Layer(CustomVjpOp if rule else PyLayerOp, inputs)
             layer.forward(partial(applied, rule[0] if rule else lambda *xs: (self._fn(*xs), None)))
             if rule:

@@ -74,7 +74,8 @@ def _flatten(arguments: list[Any]) -> tuple[list[Any], optree.PyTreeSpec, tuple[
             keys.extend(key if type(key) is str else snapshot(key) for key in node)
         return False
 
-    return *optree.tree_flatten(arguments, note), tuple(keys)
+    leaves, tree = optree.tree_flatten(arguments, note)
+    return leaves, tree, tuple(keys)
 
 
 def _kind(leaf: Any) -> Any:

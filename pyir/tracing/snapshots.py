@@ -21,7 +21,7 @@ def snapshot(value: Any) -> Hashable:
     # Each object that was met, with its number. While it is held here, its id is unique.
     seen: dict[int, tuple[int, Any]] = {}
 
-    def key(x: Any) -> Hashable:
+    def key(x: Any) -> Any:
         if isinstance(x, _WHOLE):
             return type(x), x
         if isinstance(x, Number | range | slice):
