@@ -15,7 +15,7 @@ from dialects_td import structure
 from lowering.parameters import copy_with_inputs
 from lowering.storage import dispatches
 
-LEAST_PACKED = 1 << 15  # Elements.
+_LEAST_PACKED = 1 << 15  # Elements.
 
 
 class Packer(NamedTuple):
@@ -35,7 +35,7 @@ def split_packers(module: ir.Module) -> list[Packer | None]:
         inner = set(operations)
         values = [parameter, *(x for operation in operations for x in operation.results)]
         results = [x for x in values if not inner.issuperset(structure.users(x))]
-        is_large = math.prod(parameter.type.shape) >= LEAST_PACKED
+        is_large = math.prod(parameter.type.shape) >= _LEAST_PACKED
         if is_large and results and not any(map(dispatches.is_argument, results)):
             name = _define(module, parameter, results, names)
             packers.append(Packer(name, [x.type for x in results]))

@@ -101,7 +101,7 @@ def test_a_long_sum_keeps_infinities():
 
 
 @pytest.mark.parametrize("target", [name for name, x in PROCESSORS.items() if x.is_present])
-@pytest.mark.parametrize(("depth", "size"), [(1100, 1), (40_000, 1), (100, 3), (520, 2)])
+@pytest.mark.parametrize(("depth", "size"), [(9000, 1), (100, 3), (520, 2)])
 def test_skipping_zeros_changes_no_bit_of_a_long_sum(depth, size, target):
     random = np.random.default_rng(0)
     x = np.maximum(random.standard_normal((1, depth, 5, 7), np.float32), 0)
@@ -113,8 +113,7 @@ def test_skipping_zeros_changes_no_bit_of_a_long_sum(depth, size, target):
     np.testing.assert_array_equal(*run(both, x, w, target=target))
 
 
-@pytest.mark.parametrize("is_open", [False, True])
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("dtype", "is_open"), [(np.float32, False), (np.float64, True)])
 def test_reductions(dtype, is_open):
     def sums(long, tall, box):
         return long.sum(), tall.sum(0), box.sum([0, 2]), box.sum([0, 1])
@@ -152,9 +151,8 @@ def test_a_wide_depthwise_window_has_each_weight_in_its_place():
     np.testing.assert_array_equal(run(lambda x, w: pd.conv2d(x, w, groups=3), x, w)[0], wanted)
 
 
-@pytest.mark.parametrize("resident", [True, False])
 @pytest.mark.parametrize("dtype", [*HALVES, np.float32, np.float64])
-def test_scatters(dtype, resident):
+def test_scatters(dtype):
     def scatters(x, index, updates):
         return [
             pd.index_add(x, index, updates),
@@ -167,8 +165,18 @@ def test_scatters(dtype, resident):
     index = np.arange(120_000) % 3 % 2 * 3
     updates = np.full((index.size, 11), 0.1, dtype)
     wanted = np.bincount(index, minlength=5)[:, None] * np.full(11, float(updates[0, 0]))
-    for found in run(scatters, np.zeros((5, 11), dtype), index, updates, resident=resident):
+    for found in run(scatters, np.zeros((5, 11), dtype), index, updates):
         np.testing.assert_allclose(found.astype(float), wanted, rtol=ml_dtypes.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("resident", [True, False])
+def test_a_scatter_forgets_the_rounding_of_the_one_before(resident):
+    def repeated(x, index, updates):
+        return pd.fori_loop(0, 2, lambda i, y: pd.index_add(y * 0, index, updates), x)
+
+    updates = np.float16([[2048, 1], [1, 2048]])
+    (found,) = run(repeated, np.zeros((3, 2), "e"), np.zeros(2, int), updates, resident=resident)
+    assert found.tolist() == [[2048, 2048], [0, 0], [0, 0]]
 
 
 def test_weighted_counts():

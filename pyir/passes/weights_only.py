@@ -31,6 +31,3 @@ class WeightsOnly:
 
     def __contains__(self, value: Value) -> bool:
         return value.ir in self._found
-
-    def add(self, value: Value) -> None:
-        self._found.add(value.ir)
