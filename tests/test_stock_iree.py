@@ -78,9 +78,12 @@ def test_a_reduction_is_read_in_two_orientations(is_dynamic, tmp_path):
     exchange.check_together([trial(f, [x], is_dynamic=is_dynamic) for f in functions], tmp_path)
 
 
-def test_small_matrices_of_extents_and_gathers_from_views(tmp_path):
+def test_small_host_tensors_views_and_empty_tensors(tmp_path):
     def from_views(xp, x, y):
         return [xp.minimum(x[..., 0], y), x[..., 1][::-1]]
+
+    def no_trips(xp, x):
+        return [pd.bincount(x[:0], minlength=2) if xp is pd else np.zeros(2, np.int64)]
 
     def take(x, i):
         return pd.take_along_axis(x, i.reshape(2, 1, -1), 2)
@@ -93,6 +96,7 @@ def test_small_matrices_of_extents_and_gathers_from_views(tmp_path):
     trials = [
         Trial("take", backward, [[x, i, seed]], [expected]),
         trial(from_views, [normal(3, 9, 2), normal(3, 1)]),
+        trial(no_trips, [i]),
     ]
     exchange.check_together(trials, tmp_path)
 

@@ -6,7 +6,7 @@ from iree.compiler import ir, rewrite
 
 from dialects_td import structure
 from dialects_td.rewriting import apply_patterns
-from lowering.scalar import Scalar, index
+from lowering.scalar import Scalar, constant, index
 from lowering.structured import (
     DYNAMIC,
     RESHAPES,
@@ -14,6 +14,7 @@ from lowering.structured import (
     create,
     empty,
     extract,
+    filled,
     from_elements,
     generic,
     loop_index,
@@ -27,6 +28,22 @@ def adapt_tensor_ops(module: ir.Module) -> None:
         "tensor.reshape": _collapse,
     }
     apply_patterns(module.operation, patterns)
+    reads = ["tensor.extract", "tensor.extract_slice"]
+    apply_patterns(module.operation, dict.fromkeys(reads, _read_nothing))
+
+
+def _read_nothing(read: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
+    """IREE rejects a read from a tensor without elements, even in a loop that takes no trip."""
+    source = read.operands[0].type
+    if 0 not in source.shape:
+        return False
+    zero = constant(0, source.element_type)
+    if read.name == "tensor.extract":
+        rewriter.replace_op(read, [zero.value])
+    else:
+        sizes = [n if isinstance(n, int) else n.value for n in _entries(read.opview, "sizes")]
+        rewriter.replace_op(read, [filled(sizes, zero)])
+    return True
 
 
 def _collapse(op: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
