@@ -7,16 +7,19 @@ it asks. The runtime sets that budget by the speed that it sees.
 from iree.compiler import ir
 
 from dialects_td import structure
-from lowering import structured
+from lowering import scalar, structured
 from lowering.hal.device import call, integer_type
 from lowering.indices import from_index
 from lowering.scalar import Scalar
 from lowering.storage import copies, dispatches, ownership
 
+_LAUNCH = 1 << 13  # What a command costs, in operations.
+_WORTH_SPENDING = 1 << 20  # Kernels of known size are counted together up to this.
+
 
 def insert_polls(body: ir.Block) -> None:
     """Once a parameter has changed, only a loop may stop."""
-    may_stop = True
+    may_stop, unspent = True, 0
     for operation in structured.host_operations(body):
         is_last = operation.name in ("util.global.store", "func.return")
         if may_stop and (is_last or copies.overwrites_parameter(operation)):
@@ -27,9 +30,14 @@ def insert_polls(body: ir.Block) -> None:
             with ir.InsertionPoint(structure.terminator(structure.blocks(operation)[1])):
                 call("count_trip", [])
         elif operation.name == dispatches.DISPATCH and (may_stop or _is_in_loop(operation, body)):
-            with ir.InsertionPoint.after(operation):
-                work = Scalar(operation.opview.workload[1])
-                call("spend", [], from_index(work, integer_type(64)).value)
+            work = operation.opview.workload[1]
+            known = structured.constant_of(work)
+            unspent += _LAUNCH + (known or 0)
+            if known is None or unspent >= _WORTH_SPENDING:
+                with ir.InsertionPoint.after(operation):
+                    total = Scalar(work) + unspent if known is None else scalar.index(unspent)
+                    call("spend", [], from_index(total, integer_type(64)).value)
+                unspent = 0
 
 
 def _is_in_loop(operation: ir.Operation, body: ir.Block) -> bool:

@@ -11,6 +11,21 @@ from lowering.scalar import Scalar
 
 _DEFAULT_MXCSR, _DEFAULT_FPCR = 0x1F80, 0
 
+# A call on another stack, and the registers that it may change, the result's first.
+_X86_CALL = (
+    "movq %rsp, %rsi; movq $1, %rsp; pushq %rsi; pushq %rsi;"
+    "movq $3, %rdi; vzeroupper; callq *$2; popq %rsp",
+    [
+        *("rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "flags"),
+        *(f"xmm{i}" for i in range(32)),
+        *(f"k{i}" for i in range(8)),
+    ],
+)
+_ARM_CALL = (
+    "mov x1, sp; mov sp, $1; str x1, [sp, #-16]!; mov x0, $3; blr $2; ldr x1, [sp]; mov sp, x1",
+    [*(f"x{i}" for i in range(19)), "lr", "cc", *(f"v{i}" for i in range(32))],
+)
+
 
 def _assembly(text: str, constraints: str, result: ir.Type | None, *operands: ir.Value) -> ir.Value:
     """No load, store or call moves across it."""
@@ -45,8 +60,13 @@ def use_ieee_arithmetic(function: ir.Operation, device: Device) -> None:
         _set_float_mode(device, outer)
 
 
-def exchange_stack(top: Scalar, device: Device) -> Scalar:
-    """Set the stack pointer, and return what it was."""
-    text = "mov $0, sp\nmov sp, $1" if device.is_arm else "movq %rsp, $0\nmovq $1, %rsp"
+def call_on_stack(top: Scalar, function: Scalar, argument: Scalar, device: Device) -> Scalar:
+    """Give `function(argument, the present stack pointer)`, which runs on the stack below `top`.
+
+    It is one statement, since LLVM may use its frame between any two.
+    """
+    steps, (result, *scratch) = _ARM_CALL if device.is_arm else _X86_CALL
+    constraints = ",".join([f"=&{{{result}}},r,r,r", *(f"~{{{name}}}" for name in scratch)])
     word = integer_type(64)
-    return to_index(Scalar(_assembly(text, "=&r,r", word, from_index(top, word).value)))
+    operands = (from_index(x, word).value for x in (top, function, argument))
+    return to_index(Scalar(_assembly(steps.replace(";", "\n"), constraints, word, *operands)))

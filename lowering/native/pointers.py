@@ -136,13 +136,20 @@ def call(name: str, *arguments: Address | Operand) -> Scalar:
     return Scalar(func.call([ir.IndexType.get()], name, values))
 
 
-def define(body: Callable[..., Any]) -> None:
+def define(body: Callable[..., Any]) -> ir.OpView:
     """Make a function of `body`, whose parameters are annotated as `Address` or as `Scalar`."""
     kinds = [kind for name, kind in body.__annotations__.items() if name != "return"]
     types = [pointer_type() if kind is Address else ir.IndexType.get() for kind in kinds]
     with ir.InsertionPoint(block := declare(body.__name__, types, [ir.IndexType.get()])):
         result = body(*(kind(x) for kind, x in zip(kinds, block.arguments, strict=True)))
         func.return_([to_index(scalar.index(0 if result is None else result)).value])
+    return block.owner
+
+
+def address_of(function: ir.OpView) -> Scalar:
+    reference = func.constant(function.type, function.name.value)
+    cast = create("builtin.unrealized_conversion_cast", [pointer_type()], [reference])
+    return Address(cast.result).number
 
 
 def choose(
