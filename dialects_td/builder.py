@@ -9,10 +9,11 @@ import numpy as np
 from iree.compiler import ir
 from numpy.typing import NDArray
 
-from dialects_td import dtypes, extents, structure, values
+from dialects_td import dtypes, structure, values
 from dialects_td.current import BUILDER, current
 from dialects_td.declaration import ALIAS, Op
 from dialects_td.errors import IRError
+from dialects_td.evaluation import Evaluator
 from dialects_td.extents import Extent, possibly, provably
 from dialects_td.messages import Message, Part, as_text, blanks, compose
 from dialects_td.registry import DECLARATIONS, builtin, declaration_of, pd, prim
@@ -248,7 +249,7 @@ class IRBuilder(Builder):
         return self.once(tuple(numbers), lambda: Builder.integers(self, numbers))
 
 
-class _TensorEvaluator(extents.Evaluator[Tensor]):
+class _TensorEvaluator(Evaluator[Tensor]):
     def __init__(self, target: IRBuilder) -> None:
         super().__init__()
         self.target = target

@@ -10,12 +10,10 @@ from __future__ import annotations
 import itertools
 import math
 import operator
-from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, MutableMapping
+from collections.abc import Callable, Iterable
 from functools import cached_property, reduce
-from typing import Any, Generic, Literal, TypeAlias, TypeVar
-from weakref import WeakValueDictionary
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -36,12 +34,10 @@ Kind: TypeAlias = Literal[
     "group",
     "opaque",
 ]
-T = TypeVar("T")
 
 UNBOUNDED: Bounds = (-math.inf, math.inf)
 NONNEGATIVE: Bounds = (0, math.inf)
 
-_MOST_RECURSION = 32
 # Longer factors stay in brackets, or a chain of products would grow exponentially.
 _LONGEST_PRODUCT = 256
 
@@ -55,13 +51,13 @@ class Atom:
         self.bounds = bounds
         self.serial = next(_serials)
         self.is_predicate = False
+        # What is made of atoms is made once, and kept by the youngest, so that it dies with them.
+        self.polynomials: dict[frozenset[tuple[Monomial, int]], Symbolic] = {}
+        self.applications: dict[tuple[Kind, Shape], Application] = {}
+        self.extent = _interned({(self,): 1})
 
     def __lt__(self, other: Atom) -> bool:
         return self.serial < other.serial
-
-    @property
-    def extent(self) -> Symbolic:
-        return _interned({(self,): 1})
 
 
 class Leaf(Atom):
@@ -85,23 +81,19 @@ class Application(Atom):
         self.is_predicate = is_logic or kind in ("nonnegative", "zero", "less_than")
 
 
-_applications: WeakValueDictionary[tuple[Kind, Shape], Application] = WeakValueDictionary()
-_polynomials: WeakValueDictionary[frozenset[tuple[Monomial, int]], Symbolic] = WeakValueDictionary()
-
-
 def _interned(terms: dict[Monomial, int]) -> Symbolic:
     key = frozenset(terms.items())
-    polynomial = _polynomials.get(key)
-    if polynomial is None:
-        polynomial = _polynomials[key] = Symbolic(terms)
-    return polynomial
+    table = max(monomial[-1] for monomial in terms if monomial).polynomials
+    if key not in table:
+        table[key] = Symbolic(terms)
+    return table[key]
 
 
 def _apply(kind: Kind, operands: Shape, bounds: Bounds) -> Symbolic:
-    atom = _applications.get((kind, operands))
-    if atom is None:
-        atom = _applications[kind, operands] = Application(kind, operands, bounds)
-    return atom.extent
+    key, table = (kind, operands), max(atom for x in operands for atom in atoms(x)).applications
+    if key not in table:
+        table[key] = Application(kind, operands, bounds)
+    return table[key].extent
 
 
 def _operator(
@@ -122,18 +114,18 @@ def _operator(
 
 
 def _add(a: Extent, b: Extent) -> Extent:
-    return _polynomial([*terms(a).items(), *terms(b).items()])
+    return polynomial([*terms(a).items(), *terms(b).items()])
 
 
 def _subtract(a: Extent, b: Extent) -> Extent:
-    return _polynomial([*terms(a).items(), *((m, -k) for m, k in terms(b).items())])
+    return polynomial([*terms(a).items(), *((m, -k) for m, k in terms(b).items())])
 
 
 def _multiply(a: Extent, b: Extent) -> Extent:
     if _length(a) * _length(b) > _LONGEST_PRODUCT:
         a, b = (_apply("group", (x,), bounds(x)) if _length(x) > 1 else x for x in (a, b))
     pairs = itertools.product(terms(a).items(), terms(b).items())
-    return _polynomial((tuple(sorted(m + n)), j * k) for (m, j), (n, k) in pairs)
+    return polynomial((tuple(sorted(m + n)), j * k) for (m, j), (n, k) in pairs)
 
 
 def _length(extent: Extent) -> int:
@@ -170,6 +162,7 @@ class Symbolic:
 
     def __init__(self, terms: dict[Monomial, int]) -> None:
         self.terms = terms
+        self.equalities: dict[Extent, Extent] = {}  # Rules ask the same again and again.
 
     def __repr__(self) -> str:
         return "?"
@@ -310,7 +303,7 @@ def as_atom(extent: Extent) -> Atom | None:
     return None
 
 
-def _polynomial(items: Iterable[tuple[Monomial, int]]) -> Extent:
+def polynomial(items: Iterable[tuple[Monomial, int]]) -> Extent:
     total: dict[Monomial, int] = {}
     for monomial, factor in items:
         total[monomial] = total.get(monomial, 0) + factor
@@ -329,12 +322,13 @@ def _floor_divide(a: Extent, b: Extent) -> Extent:
         whole = [(left, k) for m, k in terms(a).items() if (left := _cancel(m, k, b)) is not None]
         if len(whole) == len(terms(a)):
             (factor,) = b.terms.values()
-            return _polynomial((monomial, k // factor) for monomial, k in whole)
-        span = NONNEGATIVE if bounds(a)[0] >= 0 else UNBOUNDED
-        return _apply("floor_divide", (a, maximum(b, 1)), span)
+            return polynomial((monomial, k // factor) for monomial, k in whole)
+        if isinstance(b := maximum(b, 1), int):
+            return a // b
+        return _apply("floor_divide", (a, b), NONNEGATIVE if bounds(a)[0] >= 0 else UNBOUNDED)
     if b < 0:
         return -a // -b
-    quotient = _polynomial((m, k // b) for m, k in terms(a).items() if not m or k % b == 0)
+    quotient = polynomial((m, k // b) for m, k in terms(a).items() if not m or k % b == 0)
     rest = a - quotient * b
     low, high = (end // b if math.isfinite(end) else end for end in bounds(rest))
     if low == high:
@@ -362,7 +356,14 @@ def _nonnegative(a: Extent) -> Extent:
 
 
 def equal(a: Extent, b: Extent) -> Extent:
-    difference = a - b
+    if not isinstance(a, Symbolic):
+        return a == b
+    if b not in a.equalities:
+        a.equalities[b] = _is_zero(a - b)
+    return a.equalities[b]
+
+
+def _is_zero(difference: Extent) -> Extent:
     low, high = bounds(difference)
     if low == high or low > 0 or high < 0:
         return low == 0
@@ -376,7 +377,7 @@ def less_than(a: Extent, b: Extent) -> Extent:
     return _apply("less_than", (a, b), (0, 1)) if isinstance(decided, Symbolic) else decided
 
 
-def opaque(extent: Extent) -> Extent:
+def opaque(extent: Symbolic) -> Symbolic:
     """`extent` modulo 2^64, as an atom about which nothing is known."""
     return _apply("opaque", (extent,), UNBOUNDED)
 
@@ -462,65 +463,3 @@ def broadcast(a: Extent, b: Extent) -> Extent:
         is_nested = isinstance(atom, Application) and atom.kind == "broadcast"
         members.update(atom.operands if is_nested else [extent])  # type: ignore[union-attr]
     return a if len(members) == 1 else _apply("broadcast", _ordered(members), NONNEGATIVE)
-
-
-class Evaluator(ABC, Generic[T]):
-    """Computes extents with some kind of run-time integer, each extent once."""
-
-    def __init__(self) -> None:
-        self._known: MutableMapping[Extent | Atom, T] = {}
-
-    @abstractmethod
-    def constant(self, number: int) -> T: ...
-
-    @abstractmethod
-    def leaf(self, leaf: Leaf) -> T: ...
-
-    @abstractmethod
-    def binary(self, kind: str, a: T, b: T) -> T:
-        """`kind` is broadcast, or the name of a `pd` op. Comparisons give 0 or 1."""
-
-    def __call__(self, extent: Extent) -> T:
-        if extent not in self._known:
-            if depth(extent) > _MOST_RECURSION:
-                self._work_upwards(extent)
-            is_constant = isinstance(extent, int)
-            self._known[extent] = self.constant(int(extent)) if is_constant else self._sum(extent)
-        return self._known[extent]
-
-    def _work_upwards(self, extent: Extent) -> None:
-        """Compute the applications in `extent`, inner ones first, so that no call nests deeply."""
-        found: set[Application] = set()
-        pending = [extent]
-        while pending:
-            for atom in atoms(pending.pop()):
-                if isinstance(atom, Application) and atom not in found and atom not in self._known:
-                    found.add(atom)
-                    pending += atom.operands
-        for atom in sorted(found):
-            self._atom(atom)
-
-    def _sum(self, extent: Extent) -> T:
-        items = sorted(terms(extent).items(), key=lambda item: (not item[0], item[0]))
-        if len(items) > 1:
-            return self._combine("add", [self(_polynomial([item])) for item in items])
-        ((monomial, factor),) = items
-        factors = [self._atom(atom) for atom in monomial]
-        return self._combine("multiply", factors if factor == 1 else [*factors, self(factor)])
-
-    def _combine(self, kind: str, values: list[T]) -> T:
-        return reduce(lambda a, b: self.binary(kind, a, b), values)
-
-    def _atom(self, atom: Atom) -> T:
-        if atom not in self._known:
-            self._known[atom] = self.leaf(atom) if isinstance(atom, Leaf) else self.apply(atom)  # type: ignore[arg-type]
-        return self._known[atom]
-
-    def apply(self, atom: Application) -> T:
-        first = atom.operands[0]
-        match atom.kind:
-            case "nonnegative":
-                return self.binary("greater_equal", self(first), self(0))
-            case "zero":
-                return self.binary("equal", self(first), self(0))
-        return self._combine(atom.kind, [self(operand) for operand in atom.operands])

@@ -36,7 +36,7 @@ def fits(extent: Extent, dtype: DType = dtypes.INT64) -> bool:
 
 def exact(extent: Extent) -> Extent:
     """The element of an int64 tensor, in a form that any function may simplify."""
-    return extent if fits(extent) else extents.opaque(extent)
+    return extent if isinstance(extent, int) or fits(extent) else extents.opaque(extent)
 
 
 def stored(extent: Symbolic, dtype: DType) -> Extent | None:

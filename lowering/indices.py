@@ -3,6 +3,7 @@
 from iree.compiler import ir
 
 from dialects_td import extents
+from dialects_td.evaluation import Evaluator
 from lowering import scalar
 from lowering.scalar import Scalar
 
@@ -28,7 +29,7 @@ def from_index(x: Scalar, type: ir.Type) -> Scalar:
     return x.differs(0) if type.width == 1 else x.convert("index_cast", type)
 
 
-class IndexEvaluator(extents.Evaluator[Scalar]):
+class IndexEvaluator(Evaluator[Scalar]):
     """Subclasses say where leaves come from."""
 
     def constant(self, number: int) -> Scalar:
