@@ -63,8 +63,25 @@ def an_item(w, c):
     return over_trips(lambda t: pd.array_read(items, 0) * c[t], c.shape[0])
 
 
+def a_slice_of_a_carry(w, c):
+    def trip(t, state):
+        rows, total = state
+        rows = rows.at[1 + t % 2].set(rows[0] * c[t])
+        return rows, total + rows[1 + t % 2].astype("float32").sum()
+
+    return pd.fori_loop(0, c.shape[0], trip, (w, 0.0))[1]
+
+
+def an_item_of_a_carry(w, c):
+    def trip(t, items):
+        return pd.array_write(items, pd.array_read(items, 0) * c[t])
+
+    items = pd.fori_loop(0, c.shape[0], trip, pd.array_write(pd.create_array(w.dtype), w[0]))
+    return over_trips(lambda t: pd.array_read(items, t + 1), c.shape[0])
+
+
 SUMS = [invariant, in_a_branch, in_nested_loops, outer_products]
-SUMS += [a_slice, gathered_columns, sparse_rows, an_item]
+SUMS += [a_slice, gathered_columns, sparse_rows, an_item, a_slice_of_a_carry, an_item_of_a_carry]
 
 
 def gradients(cases, dtype, **options):

@@ -88,14 +88,16 @@ class ArrayReadOp(PdOp, name="array_read", traits=[ForwardOnly]):
         return {"array": lambda: Sparse(lambda total: prim.array_add(total, self.i, dout))}
 
 
+def item_or_zeros(array: Array, i: Extent, like: Tensor) -> Tensor:
+    return cond(
+        prim.array_has(array, i),
+        lambda: [reshape(pd.array_read(array, i), like.shape)],
+        lambda: [full(like.shape, 0, like.dtype)],
+    )[0]
+
+
 def _cotangent_of_item(dout: Array, i: Extent, item: Tensor) -> Conditional:
-    is_present = prim.array_has(dout, i)
-    (cotangent,) = cond(
-        is_present,
-        lambda: [reshape(pd.array_read(dout, i), item.shape)],
-        lambda: [full(item.shape, 0, item.dtype)],
-    )
-    return Conditional(cotangent, is_present)
+    return Conditional(item_or_zeros(dout, i, item), prim.array_has(dout, i))
 
 
 class ArraySetOp(PrimOp, name="array_set"):
@@ -107,7 +109,7 @@ class ArraySetOp(PrimOp, name="array_set"):
     out: Result[Array]
 
     def infer(self) -> Array:
-        require(self.i >= 0, "the array index is negative")
+        require(self.i >= 0, "the array index is negative: ", self.i)
         if self.x is None:
             return self.array.copy(values.now())
         return self.array.join(Array(self.x.dtype, self.x.shape), values.now())
@@ -164,7 +166,9 @@ class ArrayWriteOp(PrimOp, name="array_write", traits=[ForwardOnly], has_vjp=Tru
     out: Result[Array]
 
     def decompose(self) -> Array:
-        require(self.i <= length(self.array), "the array index is out of range")
+        count = length(self.array)
+        message = "the array index is out of range: ", self.i, " is past the length, ", count
+        require(self.i <= count, *message)
         return prim.array_set(self.array, self.i, self.x)
 
 

@@ -35,12 +35,14 @@ class Sums:
 
     def presence(self, *primals: Value) -> Presence:
         """Whether any of the values has a cotangent."""
-        found: list[Presence] = [self._presence.get(x.ir, False) for x in primals]
-        return reduce(either, found, False)
+        found: list[Presence] = [False, *(self._presence.get(x.ir, False) for x in primals)]
+        return reduce(either, found)
 
     def get(self, primal: Value) -> Value | None:
         total = self._sum(primal)
-        return total.astype(primal.dtype) if _are_tensors(primal, total) else total  # type: ignore[union-attr, attr-defined]
+        if isinstance(primal, Tensor) and isinstance(total, Tensor):
+            return total.astype(primal.dtype)
+        return total
 
     def dense(self, primal: Value) -> Value:
         total = self.get(primal)
@@ -67,7 +69,7 @@ class Sums:
         if term is None or presence is False:
             return
         if isinstance(term, Conditional):
-            term, presence = term.cotangent, flag_of(term.is_present)
+            presence, term = flag_of(term.is_present), term.cotangent
         total = self._totals.get(primal.ir, Total())
         if isinstance(term, Sparse):
             start = self.running(primal) if total.parts else zeros_like(primal)
@@ -86,10 +88,6 @@ class Sums:
     def _sum(self, primal: Value) -> Value | None:
         total = self._totals.get(primal.ir)
         return None if total is None else shaped_like(primal, densify(total.value()))
-
-
-def _are_tensors(*values: Value | None) -> bool:
-    return all(isinstance(value, Tensor) for value in values)
 
 
 def _may_widen(primal: Value) -> bool:

@@ -18,18 +18,27 @@ from dialects_td.cotangents import BLOCK, sum_dtype, zeros_like
 from dialects_td.declaration import Op
 from dialects_td.extents import Extent
 from dialects_td.ops.arithmetic import AddOp
-from dialects_td.ops.arrays import ArrayAddOp, CreateArrayOp, add_items
+from dialects_td.ops.arrays import ArrayAddOp, CreateArrayOp, add_items, empty_like, item_or_zeros
 from dialects_td.ops.control_flow import WhileOp, cond
 from dialects_td.ops.gathers import ScatterOp
 from dialects_td.ops.movement import BroadcastOp, TransposeOp, UpdateSliceOp
 from dialects_td.ops.stacks import TuplePopOp
-from dialects_td.registry import pd, prim
+from dialects_td.registry import prim
 from dialects_td.rewriting import apply_rules
-from dialects_td.tensors import reshape, where, widen
+from dialects_td.tensors import where, widen
 from dialects_td.values import Array, Tensor, Value, scalar
 from pyir.passes.cleanup import cleanup
 from pyir.passes.dataflow import enclosing
-from pyir.passes.running_sums import Keeper, Path, State, Step, backward_loops, find_sums, keep_with
+from pyir.passes.running_sums import (
+    Keeper,
+    Path,
+    State,
+    Step,
+    backward_loops,
+    clears,
+    find_sums,
+    keep_with,
+)
 
 
 def compensate_long_sums(module: ir.Module) -> None:
@@ -37,9 +46,9 @@ def compensate_long_sums(module: ir.Module) -> None:
     adds_to_array = any(op.name == ArrayAddOp.op_name for op in structure.walk(module.body))
     if backward_loops(module):
         target = analyse(module, IRBuilder())
-        paths = [x for x in find_sums(module, target) if _is_worthwhile(x, target)]
-        keep_with([(x, _keeper_for(x, target)) for x in paths], target)
-        cleanup(module)
+        if paths := find_sums(module, target, _is_worthwhile):
+            keep_with([(x, _keeper_for(x, target)) for x in paths], target)
+            cleanup(module)
     if adds_to_array:
         target = analyse(module, IRBuilder(lambda op: op.defines("decompose"), simplifies=True))
         apply_rules(module, target, {ArrayAddOp: ArrayAddOp.decompose})
@@ -52,6 +61,9 @@ def _keeper_for(path: Path, target: IRBuilder) -> Keeper:
 
 
 def _is_worthwhile(path: Path, target: IRBuilder) -> bool:
+    steps = [target.read(step.operation) for step in path.steps()]
+    if any(_clears_most(op, path) for op in steps):
+        return False
     if _adds_whole_tensors(path):
         return True
     # A buffer that an outer loop updates must not be copied on each of its trips.
@@ -60,7 +72,16 @@ def _is_worthwhile(path: Path, target: IRBuilder) -> bool:
     is_new = source is not None and source.name in (BroadcastOp.op_name, CreateArrayOp.op_name)
     if not is_new and any(op.name == WhileOp.op_name for op in enclosing(path.owner.results[0])):
         return False
-    return not all(_moves_on(target.read(x.operation), path, target) for x in path.steps())
+    return not all(clears(op) or _moves_on(op, path, target) for op in steps)
+
+
+def _clears_most(op: Op, path: Path) -> bool:
+    """Then the carry is a state, as in a stencil, and no more a sum than the forward one is."""
+    if not isinstance(op, UpdateSliceOp) or op.accumulate:
+        return False
+    sizes = zip(op.update.shape, op.x.shape, strict=True)
+    is_narrow = any(isinstance(m, int) and extents.possibly(2 * m <= n) for m, n in sizes)
+    return not is_narrow and not any(_varies(start, path.owner) for start in op.starts)
 
 
 def _adds_whole_tensors(path: Path) -> bool:
@@ -84,12 +105,15 @@ def _moves_on(op: Op, path: Path, target: IRBuilder) -> bool:
     )
 
 
+def _varies(extent: Extent, loop: ir.Operation) -> bool:
+    return any(loop in enclosing(leaf.source.ir) for leaf in extents.leaves(extent))
+
+
 def _stride(start: Extent, loop: ir.Operation, target: IRBuilder) -> Extent:
     """How far `start` moves on each trip, or 0. It may also jump when a predicate changes."""
 
     def varies(atom: extents.Atom) -> bool:
-        sources = (leaf.source.ir for leaf in extents.leaves(atom.extent))
-        return not atom.is_predicate and any(loop in enclosing(x) for x in sources)
+        return not atom.is_predicate and _varies(atom.extent, loop)
 
     match [(atoms, k) for atoms, k in extents.terms(start).items() if any(map(varies, atoms))]:
         case [(atoms, factor)]:
@@ -122,10 +146,9 @@ def _increment(value: ir.Value, loop: ir.Operation, target: IRBuilder) -> int:
 
 
 def _fold(high: Tensor, low: Tensor) -> list[Tensor]:
-    """The rounded sum and its error, by Knuth's method. An infinite sum has no error."""
+    """The rounded sum and its error, by Kahan's method. An infinite sum has no error."""
     total = high + low
-    taken = total - high
-    error = (high - (total - taken)) + (low - taken)
+    error = (high - total) + low
     return [total, where(abs(error) < math.inf, error, 0)]
 
 
@@ -144,6 +167,10 @@ class _Elements(Keeper):
         high, low, count = state
         low = step.repeat_on(low, op, self.target)
         match op:
+            case UpdateSliceOp(accumulate=False):
+                high = op.rebuild(x=high, update=zeros_like(widen(op.update)))
+            case ScatterOp(accumulate=False):
+                high = op.rebuild(x=high, updates=zeros_like(widen(op.updates)))
             case AddOp():
                 count = count + 1
             case TransposeOp():
@@ -160,6 +187,9 @@ class _Elements(Keeper):
                 high, low = map(partial(prim.scatter, indices=op.indices), (high, low), parts)
         return [high, low, count]
 
+    def read(self, op: Any, state: State) -> Tensor:
+        return (op.rebuild(x=state[0]) + op.rebuild(x=state[1])).astype(op.out.dtype)
+
     def end_trip(self, state: State) -> State:
         high, low, count = state
         if not self.has_blocks:
@@ -172,24 +202,29 @@ class _Elements(Keeper):
 
 
 class _Items(Keeper):
-    """The state is two arrays, which start empty and have their holes in the same places."""
+    """The state is the arrays of the high and the low sums. The first has every item."""
 
     def __init__(self, carry: Array) -> None:
+        self.carry = carry
         self.wide = Array(sum_dtype(carry.dtype), carry.item_shape)
 
     def start(self, total: Array) -> State:
-        self.total = total
-        return [zeros_like(self.wide), zeros_like(self.wide)]
+        return [self._converted(total, self.wide), empty_like(self.wide)]
 
     def step(self, step: Step, op: Any, state: State) -> State:
+        if clears(op):
+            return [op.rebuild(array=x) for x in state]
         term = widen(op.x)
-
-        def added() -> list[Tensor]:
-            high, low = (reshape(pd.array_read(x, op.i), term.shape) for x in state)
-            return _fold(high, low + term)
-
-        parts = cond(prim.array_has(state[0], op.i), added, lambda: [term, zeros_like(term)])
+        high, low = (item_or_zeros(x, op.i, term) for x in state)
+        parts = _fold(high, low + term)
         return [prim.array_set(x, op.i, part) for x, part in zip(state, parts, strict=True)]
 
+    def read(self, op: Any, state: State) -> Tensor:
+        return op.rebuild(**{op.operand_fields[0].name: state[0]}).astype(op.out.dtype)
+
     def finish(self, state: State) -> Value:
-        return add_items(self.total, state[0], self.total.dtype)
+        return self._converted(state[0], self.carry)
+
+    def _converted(self, array: Array, like: Array) -> Array:
+        is_same = self.wide.dtype == self.carry.dtype
+        return array if is_same else add_items(empty_like(like), array, like.dtype)

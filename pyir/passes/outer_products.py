@@ -20,7 +20,16 @@ from dialects_td.registry import prim
 from dialects_td.tensors import full, narrow, widen
 from dialects_td.values import Tensor, scalar
 from pyir.passes.cleanup import cleanup
-from pyir.passes.running_sums import Keeper, Path, State, Step, backward_loops, find_sums, keep_with
+from pyir.passes.running_sums import (
+    Keeper,
+    Path,
+    State,
+    Step,
+    backward_loops,
+    clears,
+    find_sums,
+    keep_with,
+)
 
 _ROWS = 48  # Of a buffer: deep enough for full speed, and small enough to stay in the cache.
 _THIN = 12
@@ -31,7 +40,7 @@ def batch_outer_products(module: ir.Module) -> None:
     """Collect the thin products that a backward loop sums, and multiply them in batches."""
     if backward_loops(module):
         with analyse(module, IRBuilder()) as target:
-            paths = [x for x in find_sums(module, target) if _has_thin_products(x, target)]
+            paths = find_sums(module, target, _has_thin_products)
         if paths:
             keep_with([(path, _Batches(target)) for path in paths], target)
             cleanup(module)
@@ -39,7 +48,8 @@ def batch_outer_products(module: ir.Module) -> None:
 
 def _has_thin_products(path: Path, target: IRBuilder) -> bool:
     adds = [step for step in path.steps() if step.operation.name == AddOp.op_name]
-    return any(_thin_product(step, target) for step in adds)
+    is_cleared = any(clears(target.read(step.operation)) for step in path.steps())
+    return not (path.is_read or is_cleared) and any(_thin_product(step, target) for step in adds)
 
 
 def _thin_product(step: Step, target: IRBuilder) -> DotOp | None:

@@ -1,11 +1,12 @@
 """Finds the sums that a backward pass makes over the trips of a loop, and keeps them another way.
 
-Such a sum is a carry to which terms are added, also in inner loops and branches, and which nothing
-reads before the loop ends. The sums in a user's own loops are left as they are written.
+Such a sum is a carry to which terms are added, also in inner loops and branches. Only parts of it
+are read or cleared before the loop ends. The sums in a user's own loops stay as they are written.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -16,10 +17,10 @@ from dialects_td.builder import IRBuilder, inside, ir_of
 from dialects_td.cotangents import sum_dtype
 from dialects_td.declaration import Op
 from dialects_td.ops.arithmetic import AddOp, CastOp
-from dialects_td.ops.arrays import ArrayAddOp
+from dialects_td.ops.arrays import ArrayAddOp, ArrayHasOp, ArrayLengthOp, ArrayReadOp, ArraySetOp
 from dialects_td.ops.control_flow import IfOp, WhileOp, YieldOp
-from dialects_td.ops.gathers import ScatterOp
-from dialects_td.ops.movement import TransposeOp, UpdateSliceOp
+from dialects_td.ops.gathers import GatherOp, ScatterOp
+from dialects_td.ops.movement import SliceOp, TransposeOp, UpdateSliceOp
 from dialects_td.tensors import inverse
 from dialects_td.values import Array, Tensor, Value, is_differentiable
 from pyir.passes.dataflow import is_backward_loop
@@ -28,6 +29,16 @@ State: TypeAlias = list[Any]
 # An op cannot gain results in place. So for each `if` or loop, known by its first block, other ops
 # hold its new operands and results until all of them are known.
 StandIns: TypeAlias = dict[ir.Block, list[ir.Operation]]
+
+_READERS = {op.op_name for op in (SliceOp, GatherOp, ArrayHasOp, ArrayLengthOp, ArrayReadOp)}
+_UPDATES = {op.op_name for op in (UpdateSliceOp, ScatterOp, ArrayAddOp, CastOp, TransposeOp)}
+
+
+@dataclass
+class Read:
+    """An op that reads a part of the sum."""
+
+    operation: ir.Operation
 
 
 @dataclass
@@ -58,7 +69,7 @@ class Path:
     """The way of a sum through `block`. A list in it has the paths through an `if` or a loop."""
 
     block: ir.Block
-    parts: list["Step | list[Path]"]
+    parts: list["Read | Step | list[Path]"]
     # Of the sum, among the results of the block's owner.
     position: int
 
@@ -74,20 +85,36 @@ class Path:
     def steps(self) -> list[Step]:
         return [part for path in self.paths() for part in path.parts if isinstance(part, Step)]
 
+    @property
+    def is_read(self) -> bool:
+        return any(isinstance(part, Read) for path in self.paths() for part in path.parts)
+
+
+def clears(op: Op) -> bool:
+    """Whether a step overwrites a part of the sum."""
+    return (
+        not op.accumulate
+        if isinstance(op, UpdateSliceOp | ScatterOp)
+        else isinstance(op, ArraySetOp)
+    )
+
 
 def backward_loops(module: ir.Module) -> list[ir.Operation]:
     return list(filter(is_backward_loop, structure.walk(function.body_of(module))))
 
 
-def find_sums(module: ir.Module, target: IRBuilder) -> list[Path]:
-    """For each sum, its path through the outermost loop that carries it."""
+def find_sums(
+    module: ir.Module, target: IRBuilder, is_wanted: Callable[[Path, IRBuilder], bool]
+) -> list[Path]:
+    """For each sum, its path through the outermost loop in which it `is_wanted`."""
     found: list[Path] = []
     seen: set[tuple[ir.Block, int]] = set()
     for loop in backward_loops(module):
         (body,) = structure.blocks(loop)
         for i, argument in enumerate(body.arguments):
             is_new = (body, i) not in seen and is_differentiable(target.facts[argument])
-            if is_new and (path := _around(body, i)) and _only_adds(path, target):
+            path = _around(body, i) if is_new else None
+            if path and _only_adds(path, target) and is_wanted(path, target):
                 found.append(path)
                 seen.update((inner.block, inner.position) for inner in path.paths())
     return found
@@ -113,38 +140,46 @@ def _is_gathered(steps: list[Any]) -> bool:
 
 
 def _around(body: ir.Block, position: int) -> Path | None:
-    path = _follow(body.arguments[position], body)
+    path = _follow(body.arguments[position], body, _reads(body.arguments[position]))
     return path if path and path.position == position else None
 
 
-def _follow(value: ir.Value, block: ir.Block) -> Path | None:
-    parts: list[Step | list[Path]] = []
+def _follow(value: ir.Value, block: ir.Block, parts: list[Any]) -> Path | None:
     while use := _only_use(value, block):
         user, position = use
         if user.name == YieldOp.op_name:
             return Path(block, parts, position - (user.parent.name == WhileOp.op_name))
-        if user.name == IfOp.op_name:
-            paths = [_follow(value, branch) for branch in structure.blocks(user)]
-        elif user.name == WhileOp.op_name and position > 0:
-            paths = [_around(structure.blocks(user)[0], position - 1)]
-        elif _is_step(user, position):
+        if _is_step(user, position):
             parts.append(Step(user, position))
             value = user.result
-            continue
+        elif paths := _enter(value, user, position):
+            parts.append(paths)
+            value = user.results[paths[0].position]
         else:
             return None
-        found = [path for path in paths if path]
-        if len(found) < len(paths) or found[0].position != found[-1].position:
-            return None
-        parts.append(found)
-        value = user.results[found[0].position]
+        parts += _reads(value)
     return None
 
 
+def _enter(value: ir.Value, user: ir.Operation, position: int) -> list[Path]:
+    """The paths through the regions of `user`, if it has any and all give the sum on."""
+    paths = []
+    if user.name == IfOp.op_name:
+        paths = [_follow(value, branch, []) for branch in structure.blocks(user)]
+    elif user.name == WhileOp.op_name and position > 0:
+        paths = [_around(structure.blocks(user)[0], position - 1)]
+    found = [path for path in paths if path]
+    return found if len(found) == len(paths) and len({x.position for x in found}) == 1 else []
+
+
+def _reads(value: ir.Value) -> list[Read]:
+    return [Read(user) for user in structure.users(value) if user.name in _READERS]
+
+
 def _only_use(value: ir.Value, block: ir.Block) -> tuple[ir.Operation, int] | None:
-    """In `block`. All the uses in the regions of one op count as one, at the position -1."""
+    """In `block`, reads apart. All the uses in the regions of an op are one, at the position -1."""
     uses = set()
-    for use in value.uses:
+    for use in (x for x in value.uses if x.owner.operation.name not in _READERS):
         user, position = use.owner.operation, use.operand_number
         while user.block != block and user.parent.name != "func.func":
             user, position = user.parent.operation, -1
@@ -153,14 +188,9 @@ def _only_use(value: ir.Value, block: ir.Block) -> tuple[ir.Operation, int] | No
 
 
 def _is_step(operation: ir.Operation, position: int) -> bool:
-    match operation.name:
-        case AddOp.op_name:
-            return True
-        case UpdateSliceOp.op_name | ScatterOp.op_name:
-            return position == 0 and operation.opview.accumulate
-        case ArrayAddOp.op_name | CastOp.op_name | TransposeOp.op_name:
-            return position == 0
-    return False
+    makes_hole = operation.name == ArraySetOp.op_name and operation.opview.x is None
+    is_update = position == 0 and (operation.name in _UPDATES or makes_hole)
+    return is_update or operation.name == AddOp.op_name
 
 
 class Keeper(ABC):
@@ -171,6 +201,9 @@ class Keeper(ABC):
 
     @abstractmethod
     def step(self, step: Step, op: Op, state: State) -> State: ...
+
+    def read(self, op: Op, state: State) -> Tensor:
+        raise NotImplementedError
 
     def end_trip(self, state: State) -> State:
         return state
@@ -195,32 +228,42 @@ def keep_with(keepers: Sequence[tuple[Path, Keeper]], analysed: IRBuilder) -> No
 
 
 class _Carrier:
-    def __init__(self, keeper: Keeper, analysed: IRBuilder, stand_ins: StandIns) -> None:
+    def __init__(self, keeper: Keeper, target: IRBuilder, stand_ins: StandIns) -> None:
         self.keeper = keeper
+        self.target = target
         self.stand_ins = stand_ins
-        # A builder reuses what it has made in a block, so it must not go back to an earlier place.
-        self.target = IRBuilder(lambda op: op.defines("decompose"), simplifies=True)
-        self.target.facts = analysed.facts
 
     def replace(self, path: Path) -> None:
-        loop, facts = path.owner, self.target.facts
-        with self.target, locations.origin(loop):
-            with ir.InsertionPoint(loop):
-                state = self.keeper.start(facts[loop.operands[path.position + 1]])
-            state = self._through([path], state)
-            with structure.after_definition(state[0].ir):
-                total = self.keeper.finish(state)
-        old = facts[loop.results[path.position]]
-        old.ir.replace_all_uses_with(total.ir)
-        old.ir = total.ir
+        loop = path.owner
+        with self._building(ir.InsertionPoint(loop), loop):
+            state = self.keeper.start(self.target.facts[loop.operands[path.position + 1]])
+        state = self._through([path], state)
+        with self._building(structure.after_definition(state[0].ir), loop):
+            self._substitute(loop.results[path.position], self.keeper.finish(state))
+
+    @contextmanager
+    def _building(self, place: Any, source: ir.Operation) -> Iterator[None]:
+        """With a new builder each time, since one reuses what it has made anywhere in a block."""
+        builder = IRBuilder(lambda op: op.defines("decompose"), simplifies=True)
+        builder.facts = self.target.facts
+        with builder, place, locations.origin(source):
+            yield
+
+    def _substitute(self, old: ir.Value, new: Value) -> None:
+        old.replace_all_uses_with(new.ir)
+        self.target.facts[old].ir = new.ir
 
     def _along(self, path: Path, state: State) -> State:
         for part in path.parts:
             if isinstance(part, list):
                 state = self._through(part, state)
                 continue
-            with ir.InsertionPoint(part.operation), locations.origin(part.operation):
-                state = self.keeper.step(part, self.target.read(part.operation), state)
+            op = self.target.read(part.operation)
+            with self._building(ir.InsertionPoint(part.operation), part.operation):
+                if isinstance(part, Step):
+                    state = self.keeper.step(part, op, state)
+                else:
+                    self._substitute(part.operation.result, self.keeper.read(op, state))
         return state
 
     def _through(self, paths: Sequence[Path], state: State) -> State:
@@ -232,16 +275,17 @@ class _Carrier:
             last = structure.terminator(path.block)
             structure.recreate(last, [*last.operands, *map(ir_of, ends)])
         types, inits = [x.type for x in results], list(map(ir_of, state if is_loop else ()))
-        extra = ir.Operation.create("pd_sum.extra", types, inits, ip=ir.InsertionPoint.after(owner))
+        with ir.InsertionPoint.after(owner), owner.location:
+            extra = ir.Operation.create("pd_sum.extra", types, inits)
         self.stand_ins.setdefault(paths[0].block, []).append(extra.operation)
         self.target.bind(list(extra.results), results)
         return results
 
     def _trip(self, path: Path, state: State) -> State:
-        arguments = [path.block.add_argument(x.type, ir.Location.current) for x in state]
+        arguments = [path.block.add_argument(x.type, path.owner.location) for x in state]
         self.target.bind(arguments, state)
         state = self._along(path, state)
-        with inside(path.block):
+        with self._building(inside(path.block), path.owner):
             return self.keeper.end_trip(state)
 
 
