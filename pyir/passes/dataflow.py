@@ -6,8 +6,10 @@ from collections.abc import Hashable, Iterable, Iterator
 from iree.compiler import ir
 
 from dialects_td import structure
+from dialects_td.builder import IRBuilder
 from dialects_td.ops.control_flow import IfOp, WhileOp
 from dialects_td.ops.stacks import TuplePopOp, TuplePushOp
+from dialects_td.values import Value
 
 Edge = tuple[Hashable, Hashable]
 CONDUITS = frozenset(op.op_name for op in (IfOp, WhileOp, TuplePushOp, TuplePopOp))
@@ -25,6 +27,13 @@ def enclosing(value: ir.Value) -> Iterator[ir.Operation]:
     while operation is not None:
         yield operation.operation
         operation = operation.parent
+
+
+def builder_with(facts: dict[ir.Value, Value]) -> IRBuilder:
+    """A new builder. One that has built later in a block would reuse what it made there."""
+    builder = IRBuilder(lambda op: op.defines("decompose"), simplifies=True)
+    builder.facts = facts
+    return builder
 
 
 def stack_of(operation: ir.Operation) -> ir.Value:

@@ -7,19 +7,20 @@ from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder
 from dialects_td.tensors import check
 from dialects_td.values import Tensor
+from pyir.passes.dataflow import builder_with
 
 
 def insert_nan_checks(module: ir.Module) -> None:
     """Check every float argument, and every float result of an op."""
-    body, target = function.body_of(module), analyse(module, IRBuilder())
+    body, facts = function.body_of(module), analyse(module, IRBuilder()).facts
     names = dict(zip(body.arguments, function.input_names(module), strict=True))
     for value in list(structure.values(body)):
-        x, source = target.facts[value], structure.producer(value)
+        x, source = facts[value], structure.producer(value)
         is_computed = source is not None and not len(source.regions)
         if isinstance(x, Tensor) and x.is_float and (is_computed or value in names):
             place = ir.Location.unknown() if source is None else locations.origin(source)
             message = (
                 f"the argument {names[value]!r} holds a NaN" if value in names else "gave a NaN"
             )
-            with target, structure.after_definition(value), place:
+            with builder_with(facts), structure.after_definition(value), place:
                 check(x.equals(x), message)

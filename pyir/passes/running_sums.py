@@ -23,7 +23,7 @@ from dialects_td.ops.gathers import GatherOp, ScatterOp
 from dialects_td.ops.movement import SliceOp, TransposeOp, UpdateSliceOp
 from dialects_td.tensors import inverse
 from dialects_td.values import Array, Tensor, Value, is_differentiable
-from pyir.passes.dataflow import is_backward_loop
+from pyir.passes.dataflow import builder_with, is_backward_loop
 
 State: TypeAlias = list[Any]
 # An op cannot gain results in place. So for each `if` or loop, known by its first block, other ops
@@ -243,10 +243,7 @@ class _Carrier:
 
     @contextmanager
     def _building(self, place: Any, source: ir.Operation) -> Iterator[None]:
-        """With a new builder each time, since one reuses what it has made anywhere in a block."""
-        builder = IRBuilder(lambda op: op.defines("decompose"), simplifies=True)
-        builder.facts = self.target.facts
-        with builder, place, locations.origin(source):
+        with builder_with(self.target.facts), place, locations.origin(source):
             yield
 
     def _substitute(self, old: ir.Value, new: Value) -> None:
