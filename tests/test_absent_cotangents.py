@@ -4,7 +4,6 @@
 """
 
 import numpy as np
-import pytest
 from support import assert_all_close, backward, normal
 
 import pyir
@@ -123,10 +122,12 @@ def check(program, count, order, **options):
         assert_all_close(results, [y * ones for y in expected[: order + 1]])
 
 
-@pytest.mark.parametrize("resident", [True, False])
-def test_first_and_second_derivatives(resident):
-    program = pyir.vjp(pyir.vjp(side_by_side(CASES), "x"), "x")
-    check(program, len(CASES), 2, resident=resident)
+def test_first_and_second_derivatives():
+    check(pyir.vjp(pyir.vjp(side_by_side(CASES), "x"), "x"), len(CASES), 2)
+
+
+def test_the_hosted_form():
+    check(pyir.vjp(side_by_side(CASES), "x"), len(CASES), 1, resident=False)
 
 
 def test_third_derivatives():

@@ -50,6 +50,17 @@ def test_derivatives_of_any_order_through_while():
     assert third(200.0, *picks) == (200, 1, 0, 0)
 
 
+def test_a_checkpointed_derivative_is_differentiated_again():
+    def f(x, n):
+        return pd.fori_loop(0, n, lambda i, pair: (pair[1] * x, pair[0] * x), (x, x))[0]
+
+    first = pyir.vjp(pyir.trace(f, f64, i64), checkpoint=True)
+    second = pyir.compile(pyir.vjp(first, "x"))
+    for n in (0, 1, 2, 3, 9):
+        expected = 2 ** (n + 1), (n + 1) * 2**n, (n + 1) * n * 2 ** (n - 1)
+        assert second(2.0, n, 1.0, 0.0, 1.0) == expected
+
+
 def test_second_derivatives_through_nested_loops_and_arrays():
     def f(x, n):
         def outer(i, items):

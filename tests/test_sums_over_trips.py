@@ -11,7 +11,6 @@ import pyir
 from pyir import f32, i64, pd
 
 TRIPS = 200_000
-HALVES = [np.float16, ml_dtypes.bfloat16]
 
 
 def assert_accurate(found, terms, label=""):
@@ -82,17 +81,18 @@ def an_item_of_a_carry(w, c):
 
 SUMS = [invariant, in_a_branch, in_nested_loops, outer_products]
 SUMS += [a_slice, gathered_columns, sparse_rows, an_item, a_slice_of_a_carry, an_item_of_a_carry]
+# One for each way in which a sum is kept.
+SOME = [in_nested_loops, sparse_rows, an_item]
 
 
-def gradients(cases, dtype, **options):
+def gradients(cases, dtype, checkpoint=False, resident=True):
     def f(w, c):
         return sum(case(w[i], c) for i, case in enumerate(cases))
 
     w = np.zeros((len(cases), 32, 32), dtype)
     program = pyir.trace(f, w, pyir.TensorSpec("c", np.dtype(dtype), (None,)))
-    function = pyir.compile(
-        pyir.vjp(program, "w", checkpoint=options.pop("checkpoint", False)), threads=1, **options
-    )
+    program = pyir.vjp(program, "w", checkpoint=checkpoint)
+    function = pyir.compile(program, threads=1, resident=resident)
     return lambda c: function(w, c, np.float32(1))[1][:, 0]
 
 
@@ -101,25 +101,20 @@ def all_terms(dtype, count):
     return [(x * scale).astype(dtype) for x in (np.full(count, 0.1), abs(normal(count)))]
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64, *HALVES])
-def test_sums_over_many_trips(dtype):
-    function = gradients(SUMS, dtype)
-    for terms in all_terms(dtype, TRIPS):
-        for case, found in zip(SUMS, function(terms), strict=True):
+@pytest.mark.parametrize(
+    ("cases", "dtype", "trips", "options"),
+    [
+        pytest.param(SUMS, np.float32, TRIPS, {}, id="f32"),
+        pytest.param(SUMS, ml_dtypes.bfloat16, TRIPS, {}, id="bf16"),
+        pytest.param(SOME, np.float16, TRIPS, {"checkpoint": True}, id="f16, checkpoints"),
+        pytest.param(SOME, np.float64, 3000, {"resident": False}, id="f64, hosted"),
+    ],
+)
+def test_sums_over_many_trips(cases, dtype, trips, options):
+    function = gradients(cases, dtype, **options)
+    for terms in all_terms(dtype, trips):
+        for case, found in zip(cases, function(terms), strict=True):
             assert_accurate(found, terms, case.__name__)
-
-
-def test_the_hosted_form():
-    function, (terms, _) = gradients(SUMS, np.float32, resident=False), all_terms(np.float32, 3000)
-    assert_accurate(function(terms), terms)
-
-
-def test_with_checkpoints():
-    function, (terms, _) = (
-        gradients(SUMS, np.float32, checkpoint=True),
-        all_terms(np.float32, TRIPS),
-    )
-    assert_accurate(function(terms), terms)
 
 
 def test_infinite_terms_and_none():

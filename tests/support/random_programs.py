@@ -13,7 +13,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from support.oracle import paddle
+import pyir
+from support.oracle import paddle, placeholder, save, static_graph
+from support.trials import Trial
 
 WIDTH, ROWS, VARIABLES, ARRAYS, LIMITS = 3, 4, 3, 2, 4
 TRIAL, TRIALS = VARIABLES, ARRAYS
@@ -323,3 +325,47 @@ class Writer:
             lambda m, loops: m.add_to_cell(x(m, loops)),
             lambda m, loops: m.count(),
         )
+
+
+def saved(program, path):
+    with static_graph() as graph:
+        x = placeholder("x", [VARIABLES, WIDTH], "float64")
+        matrix = placeholder("matrix", [ROWS, WIDTH], "float64")
+        return save(
+            graph, program(Static(x, matrix, placeholder("limits", [LIMITS], "int64"))), path
+        )
+
+
+def gradients(outputs, seeds, inputs, is_last):
+    # The last term makes every input reach the loss, with a second derivative of zero.
+    loss = sum((y * paddle.to_tensor(seed)).sum() for y, seed in zip(outputs, seeds, strict=True))
+    loss = loss + 0 * sum((x * x * x).sum() for x in inputs)
+    return paddle.grad(loss, inputs, create_graph=not is_last)
+
+
+def trial(seed, folder, order=1, checkpoint=False):
+    """A program or its derivative of `order`, with three calls of it, and what those covered."""
+    written = Writer(seed).program()
+    program = pyir.load(saved(written, folder / "model.json"))
+    for n in range(order):
+        program = pyir.vjp(program, ["x", "matrix"], checkpoint=checkpoint and not n)
+
+    numbers, calls, results = np.random.default_rng(seed), [], []
+    covered = {"second_order"} if order == 2 else set()
+    for least_trips in (0, 1, 2):
+        arrays = [numbers.standard_normal((count, WIDTH)) for count in (VARIABLES, ROWS)]
+        limits = numbers.integers(least_trips, 4, LIMITS)
+        inputs = [paddle.to_tensor(x, stop_gradient=False) for x in arrays]
+        machine = Eager(*inputs, paddle.to_tensor(limits))
+        call, expected = [*arrays, limits], written(machine)
+        for n in range(order):
+            floats = [y for y in expected if y.is_floating_point()]
+            seeds = [numbers.standard_normal(y.shape) for y in floats]
+            call += seeds
+            expected += gradients(floats, seeds, inputs, is_last=n == order - 1)
+            covered |= {"nonzero_gradient"} if expected[-2].numpy().any() else set()
+        calls.append(call)
+        results.append([y.numpy() for y in expected])
+        assert all(np.isfinite(y).all() for y in results[-1])
+        covered |= {name for name, holds in vars(machine.coverage).items() if holds}
+    return Trial(f"program {seed}", program, calls, results), covered
