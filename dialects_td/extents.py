@@ -328,7 +328,9 @@ def _floor_divide(a: Extent, b: Extent) -> Extent:
         return _apply("floor_divide", (a, b), NONNEGATIVE if bounds(a)[0] >= 0 else UNBOUNDED)
     if b < 0:
         return -a // -b
-    quotient = polynomial((m, k // b) for m, k in terms(a).items() if not m or k % b == 0)
+    # The constant is reduced modulo b too, unless what remains could overflow.
+    parts = ((m, k) for m, k in terms(a).items() if k % b == 0 or (not m and b < 2**62))
+    quotient = polynomial((m, k // b) for m, k in parts)
     rest = a - quotient * b
     low, high = (end // b if math.isfinite(end) else end for end in bounds(rest))
     if low == high:
