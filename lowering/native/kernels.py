@@ -26,10 +26,6 @@ class Kernels:
         """Run the whole kernel on this thread."""
         _call(name, [*arguments, *map(scalar.index, (0, 1, 0))])
 
-    def allow_inlining(self, name: str) -> None:
-        if "no_inline" in (attributes := self._functions[name].attributes):
-            del attributes["no_inline"]
-
     def launch(
         self, name: str, arguments: Sequence[Argument], state: Address, *load: Scalar
     ) -> None:
@@ -95,7 +91,6 @@ def _convert(source: ir.Operation) -> ir.Operation:
     function.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(types, []))
     function.attributes["arg_attrs"] = ir.ArrayAttr.get(marks)
     function.attributes["sym_visibility"] = ir.StringAttr.get("private")
-    function.attributes["no_inline"] = ir.UnitAttr.get()
     return function
 
 

@@ -113,9 +113,8 @@ def call_address(function: Scalar, *arguments: Operand) -> Scalar:
 
 
 def declare(name: str, inputs: Sequence[ir.Type], results: Sequence[ir.Type]) -> ir.Block:
-    """Add a function that LLVM keeps apart from its callers, and return its body."""
+    """Add a function, and return its body."""
     function = func.FuncOp(name, (list(inputs), list(results)), visibility="private")
-    function.attributes["no_inline"] = ir.UnitAttr.get()
     return function.add_entry_block()
 
 

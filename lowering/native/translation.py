@@ -39,10 +39,9 @@ from lowering.storage import copies, dispatches
 from lowering.storage.buffers import is_tensor
 from lowering.storage.scratch import assign_scratch
 
-_MOST_INLINED_WORK = 2048
-# Generous bounds on what a value (three small homes for a carry, and spills) and an inlined kernel
-# add to the frame. Only the pages that a call touches take memory.
-_STACK_FOR_A_VALUE, _STACK_FOR_A_KERNEL = 1 << 11, 1 << 15
+# Generous bounds on what a value (three small homes for a carry, and spills) and a kernel that LLVM
+# inlines add to the frame. Only the pages that a call touches take memory.
+_STACK_FOR_A_VALUE, _STACK_FOR_A_KERNEL = 1 << 11, 1 << 14
 
 
 def translate(
@@ -221,9 +220,8 @@ class _Translator:
         arguments = [self.stored[x].address if is_tensor(x) else self._get(x) for x in op.arguments]
         arguments += [result.address] * (target is None)
         name, (workgroups, work) = dispatches.kernel_name(op), map(self._get, op.workload)
-        known_count, known_work = map(structured.constant_of, op.workload)
         start = call("ticks") if self.is_profiled else None
-        if known_count == 1:
+        if structured.constant_of(op.workload[0]) == 1:
             self.kernels.run(name, arguments)
         elif not self.frame.is_in_loop:
             self.kernels.launch(name, arguments, state, workgroups, work)
@@ -233,9 +231,7 @@ class _Translator:
                 lambda: self.kernels.launch(name, arguments, state, workgroups, work) or [],  # type: ignore[func-returns-value]
                 lambda: self.kernels.run(name, arguments) or [],  # type: ignore[func-returns-value]
             )
-        if self.frame.is_in_loop and known_work is not None and known_work <= _MOST_INLINED_WORK:
-            self.kernels.allow_inlining(name)
-            self.frame.layout.stack += _STACK_FOR_A_KERNEL
+        self.frame.layout.stack += _STACK_FOR_A_KERNEL
         if start is not None:
             self._record_time(op, call("ticks") - start, work)
         if copies.overwrites_parameter(op.operation):

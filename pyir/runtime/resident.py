@@ -11,13 +11,14 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import iree.runtime as rt
 import numpy as np
 
-from pyir.errors import ExecutionError
+from pyir.errors import DeviceError, ExecutionError
 from pyir.runtime import devices, transfers
 from pyir.runtime.runner import Runner, spell
 from pyir.runtime.signature import Array, TensorSpec
@@ -112,7 +113,7 @@ class ResidentRunner(Runner):
         self._watch, self._words, self._blocks = services.watch, services.words, services.blocks
         self._answers = self._watch.guarded(services.answer)
         self._callback = _Callback(self._answers.send)
-        self._stack = mmap.mmap(-1, layout["stack"], mmap.MAP_PRIVATE)
+        self._stack = _new_stack(layout["stack"])
         self._set("stack", _address_of(_first_byte(self._stack)) + len(self._stack) & -64)
         self._set("host", _function_address(self._callback))
         self._set("clock", _function_address(ctypes.CDLL(None).clock_gettime))
@@ -192,6 +193,16 @@ class ResidentRunner(Runner):
             for timer, (ticks, work, runs) in zip(timers, counts, strict=True)
             if runs
         ]
+
+
+def _new_stack(size: int) -> mmap.mmap:
+    try:
+        stack = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+    except OSError:
+        raise DeviceError(f"there is no memory for a stack of {size} bytes") from None
+    with suppress(AttributeError, OSError):  # Few of its pages are ever touched.
+        stack.madvise(mmap.MADV_NOHUGEPAGE)
+    return stack
 
 
 def _function_address(function: Any) -> int:
