@@ -114,6 +114,16 @@ def test_the_ends_of_the_range(resident):
                 np.testing.assert_allclose(row, expected, rtol=0, atol=1e-5 * size + 5e-43)
 
 
+def test_running_products_whose_stretches_leave_the_range():
+    def products(x):
+        backward = pd.cumprod(x[::-1], 0, reverse=True)[::-1]
+        return pd.cumprod(x), backward, pyir.grad(lambda x: pd.cumprod(x)[1])(x)
+
+    program = pyir.jit(products, threads=1)
+    for x in np.float32([[0, 1e30, 1e30, 2], [1e-30, 1e30, 1e30, 2], [1e30, 1e-30, 1e-30, 2]]):
+        np.testing.assert_allclose(program(x), [*[x.cumprod()] * 2, [x[1], x[0], 0, 0]], rtol=1e-6)
+
+
 def test_limits_on_a_huge_norm():
     x = np.float32([[3e30, 4e30]])
     found = pyir.jit(lambda x: (pd.renorm(x, 2, 0, 1e-20), pd.clip_by_norm(x, 1e-20)))(x)

@@ -12,24 +12,30 @@ from dialects_td.declaration import Cotangents, declare_in_place
 from dialects_td.dtypes import DType
 from dialects_td.extents import Extent
 from dialects_td.fields import Int, Result
-from dialects_td.ops.control_flow import while_loop
+from dialects_td.ops.control_flow import cond, for_loop, while_loop
 from dialects_td.ops.elementwise import Unary, float_dtype
 from dialects_td.registry import pd, prim
 from dialects_td.tensors import (
     along,
     flat,
+    full,
     lines_of,
+    narrow,
     places_along,
     positions,
+    reduce,
     reshape,
     take_along,
     where,
     widen,
+    with_axis,
 )
 from dialects_td.values import Tensor, scalar
 
 # Merges the items of an earlier stretch with those of the stretch that follows it.
 Combine = Callable[[Sequence[Tensor], Sequence[Tensor]], Sequence[Tensor]]
+# Given a tensor, an axis and whether to start at its far end, it gives the total of each prefix.
+Prefixes = Callable[[Tensor, int, bool], Tensor]
 
 
 def _shifted(x: Tensor, axis: int, distance: Tensor | int) -> tuple[Tensor, Tensor]:
@@ -57,8 +63,36 @@ def scan(
     return while_loop(lambda d, *_: d < count, double, [scalar(1, dtypes.INT64), *items])[1:]
 
 
+def _products(x: Tensor, axis: int, reverse: bool) -> Tensor:
+    """A stretch may overflow or underflow though no prefix does. Then go one factor at a time."""
+    products = _prefixes(operator.mul)(x, axis, reverse)
+    if x.dtype.kind != "f":
+        return products
+    info, count = np.finfo(x.dtype), x.shape[axis]
+    wanted = where(*_shifted(products, axis, -1 if reverse else 1), 1) * x
+    slack = abs(wanted).minimum(abs(products)) * float(info.eps) ** 0.4 + float(info.tiny)
+    is_close = (abs(products - wanted) <= slack) | products.equals(wanted)
+    is_right = is_close | (pd.isnan(products) & pd.isnan(wanted))
+
+    def step(i: Extent, product: Tensor, products: Tensor) -> list[Tensor]:
+        place = count - 1 - i if reverse else i
+        product = product * narrow(x, axis, place, 1)
+        starts = with_axis((0,) * x.rank, axis, place)
+        return [product, prim.update_slice(products, product, starts, (1,) * x.rank)]
+
+    def in_order() -> list[Tensor]:
+        ones = (full(shape, 1, x.dtype) for shape in (with_axis(x.shape, axis, 1), x.shape))
+        return for_loop(count, step, list(ones))[1:]
+
+    return cond(reduce(is_right, "min", range(x.rank), keep=False), lambda: [products], in_order)[0]
+
+
+def _prefixes(function: Callable[[Tensor, Tensor], Tensor]) -> Prefixes:
+    return lambda x, axis, reverse: scan(lambda a, b: [function(a[0], b[0])], [x], axis, reverse)[0]
+
+
 def _running(
-    function: Callable[[Tensor, Tensor], Tensor],
+    prefixes: Prefixes,
     identity: float,
     op: "CumsumOp | CumprodOp | LogcumsumexpOp",
     axis: Extent,
@@ -67,7 +101,7 @@ def _running(
     x, axis = lines_of(widen(op.x), axis, flatten)
     if op.exclusive:
         x = where(*_shifted(x, axis, -1 if op.reverse else 1), identity)
-    (totals,) = scan(lambda a, b: [function(a[0], b[0])], [x], axis, op.reverse)
+    totals = prefixes(x, axis, op.reverse)
     return reshape(totals, x.shape if flatten else op.x.shape).astype(op.x.dtype)
 
 
@@ -100,7 +134,7 @@ class CumsumOp(Unary, name="cumsum"):
         return given if cls.pure_twin else _counted(given, dtypes.INT32)
 
     def decompose(self) -> Tensor:
-        return _running(operator.add, 0, self, self.axis, self.flatten)
+        return _running(_prefixes(operator.add), 0, self, self.axis, self.flatten)
 
     def vjp(self, dout: Tensor) -> Cotangents:
         return {"x": lambda: reshape(self.rebuild(x=dout, reverse=not self.reverse), self.x.shape)}
@@ -118,7 +152,7 @@ class CumprodOp(Unary, name="cumprod"):
         return given if cls.pure_twin else _counted(_flattened(given, "dim"), np.dtype(np.int16))
 
     def decompose(self) -> Tensor:
-        return _running(operator.mul, 1, self, self.dim)
+        return _running(_products, 1, self, self.dim)
 
 
 def _log_add_exp(a: Tensor, b: Tensor) -> Tensor:
@@ -144,7 +178,7 @@ class LogcumsumexpOp(Unary, name="logcumsumexp"):
     def decompose(self) -> Tensor:
         if not self.x.is_float:
             return self.rebuild(x=self.x.astype(float_dtype(self.x)))
-        return _running(_log_add_exp, -math.inf, self, self.axis, self.flatten)
+        return _running(_prefixes(_log_add_exp), -math.inf, self, self.axis, self.flatten)
 
 
 class RunningExtremum(Unary):
