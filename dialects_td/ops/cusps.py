@@ -77,17 +77,12 @@ def _passes_tangents(op: Op) -> bool:
 
 def _push_forward(op: Any, tangents: dict[ir.Value, Tensor]) -> Tensor:
     """An elementwise op has a diagonal Jacobian, so its Vjp rule serves forward mode too."""
-    operands = {field.name: getattr(op, field.name) for field in op.operand_fields}
-    if isinstance(op, Formula):
-        return op.vjp(tangents[op.x.ir])["x"]()
-    if isinstance(op, Differentiable):
-        rules = (
-            op.partials(tangents[x.ir]).get(name)
-            for name, x in operands.items()
-            if x.ir in tangents
-        )
-        (out,) = op.results
-        total = reduce(operator.add, (rule() for rule in rules if rule), full((), 0, out.dtype))
+    operands, out = {field.name: getattr(op, field.name) for field in op.operand_fields}, op.out
+    if isinstance(op, Differentiable | Formula):
+        rule: Any = op.partials if isinstance(op, Differentiable) else op.vjp
+        moving = {name: tangents[x.ir] for name, x in operands.items() if x.ir in tangents}
+        terms = (rule(tangent).get(name) for name, tangent in moving.items())
+        total = reduce(operator.add, (term() for term in terms if term), full((), 0, out.dtype))
         return broadcast_to(total, out.shape)
 
     def replaced(x: Any) -> Any:
