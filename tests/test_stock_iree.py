@@ -1,5 +1,6 @@
 """Exports that stock IREE is apt to get wrong. scripts/check_exchange.py tries many more."""
 
+import re
 from functools import partial
 
 import numpy as np
@@ -113,3 +114,18 @@ def test_long_sums_keep_their_digits(is_dynamic, tmp_path):
     exact = sums(np, *(x.astype(np.float64) for x in arguments))
     for found, wanted in zip(results, exact, strict=True):
         np.testing.assert_allclose(found, wanted, rtol=np.finfo(found.dtype).eps)
+
+
+@pytest.mark.parametrize(
+    ("is_dynamic", "pattern"),
+    [
+        (True, "solve"),
+        (False, "matmul with no inner extent|pool2d, uneven, NHWC|depthwise.* 2 channels by .*{}"),
+    ],
+)
+def test_rows_of_the_op_tables(is_dynamic, pattern, tmp_path):
+    from support.rows import tables
+
+    rows = [row for rows in tables().values() for row in rows if re.fullmatch(pattern, row.name)]
+    assert len(rows) == pattern.count("|") + 1
+    exchange.check_together([row.trial(is_dynamic, tmp_path) for row in rows], tmp_path)

@@ -12,6 +12,7 @@ from dialects_td.builder import IRBuilder
 from dialects_td.declaration import Op
 from dialects_td.dtypes import INT64
 from dialects_td.ops.control_flow import for_loop
+from dialects_td.ops.convolution import Convolution
 from dialects_td.ops.gathers import ScatterOp
 from dialects_td.ops.linear import DotOp, as_rows
 from dialects_td.ops.reductions import ReduceOp
@@ -29,6 +30,7 @@ _POOLS = {"max": -np.inf, "sum": 0.0}
 
 def rewrite_primitives(module: ir.Module) -> None:
     rules: dict[type[Op], Any] = {DotOp: _as_matmul, ScatterOp: _as_loop}
+    rules |= dict.fromkeys([UnfoldOp, Convolution], _trimmed)
     apply_rules(module, analyse(module, IRBuilder()), rules)
 
 
@@ -41,6 +43,21 @@ def _as_matmul(op: DotOp) -> Tensor | None:
     batch = extents.product(op.out.shape[:-2])
     x, y = (reshape(z, (batch, *z.shape[-2:])) for z in (op.x, op.y))
     return reshape(prim.dot(x, y), op.out.shape)
+
+
+def _trimmed(op: Any) -> Tensor | None:
+    """Cut off what the only window along an axis does not reach.
+
+    Once MLIR drops the loop over such windows, it wants the axis to be as long as the window.
+    """
+    x, geometry = op.x, op.geometry
+    for axis, (size, dilation) in enumerate(
+        zip(geometry.sizes, geometry.dilations, strict=True), 1
+    ):
+        reach = (size - 1) * dilation + 1
+        if extents.provably(op.out.shape[axis] == 1) and extents.possibly(x.shape[axis] != reach):
+            x = narrow(x, axis, 0, reach)
+    return None if x is op.x else op.rebuild(x=x)
 
 
 def _as_loop(op: ScatterOp) -> Tensor:

@@ -43,11 +43,14 @@ def run_elsewhere(file, calls):
 
 
 def run_exported(folder, program, calls):
-    """Linalg's integers have no sign, so uint8 comes back as int8."""
+    """Linalg's integers have no sign, so int8 and uint8 come back as either."""
     pyir.to_linalg(program).save(folder / "model.mlir")
     specs = program.signature.outputs
     return [
-        [x.view("u1") if spec.dtype == "u1" else x for x, spec in zip(results, specs, strict=True)]
+        [
+            x.view(spec.dtype) if x.dtype in ("i1", "u1") else x
+            for x, spec in zip(results, specs, strict=True)
+        ]
         for results in run_elsewhere(folder / "model.mlir", calls)
     ]
 

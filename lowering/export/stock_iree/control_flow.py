@@ -16,33 +16,33 @@ from lowering.structured import (
 
 def adapt_control_flow(module: ir.Module, opaque: Opaque) -> None:
     """Afterwards the function may have several blocks."""
-    _straighten_loops(module)
+    _straighten_joins(module)
     body = function.body_of(module)
     ops = host_operations(body)
     has_updates = any(op.name == "tensor.insert_slice" and op.block != body for op in ops)
     if any(_is_dynamic(x.type) for op in ops for x in op.results):
-        for op in ops:
-            with ir.InsertionPoint(op), op.location:
-                if op.name == "scf.while":
-                    _hide_first_integers(op, opaque)
-                if op.name in ("scf.while", "scf.yield"):
-                    _isolate_operands(op, opaque)
+        for edge in (op for op in ops if op.name in ("scf.while", "scf.yield")):
+            with ir.InsertionPoint(edge), edge.location:
+                _isolate_tensors(edge, opaque)
+                if edge.name == "scf.while" or edge.parent.name == "scf.while":
+                    _hide_integers(edge, opaque)
     # IREE loses track of which buffer an update in a region overwrites, but follows branches well.
     if has_updates:
         PassManager.parse("builtin.module(convert-scf-to-cf)").run(module.operation)
 
 
-def _hide_first_integers(loop: ir.Operation, opaque: Opaque) -> None:
+def _hide_integers(edge: ir.Operation, opaque: Opaque) -> None:
     """IREE's range analysis stops updating an aligned size once that may be of any size.
 
     A loop whose sizes start from constants would allocate, on every trip, what the first needs.
+    This also keeps a loop's entry and its end apart, whose merger would carry a 32-bit condition.
     """
-    for i, init in enumerate(map(Scalar, list(loop.operands))):
-        if isinstance(init.type, ir.IntegerType):
-            loop.operands[i] = (init + opaque.zero.convert("index_cast", init.type)).value
+    for i, x in enumerate(map(Scalar, list(edge.operands))):
+        if isinstance(x.type, ir.IntegerType):
+            edge.operands[i] = opaque.integer(x).value
 
 
-def _isolate_operands(edge: ir.Operation, opaque: Opaque) -> None:
+def _isolate_tensors(edge: ir.Operation, opaque: Opaque) -> None:
     """Give a buffer of its own to each tensor of dynamic shape that `edge` passes on.
 
     IREE packs the results of neighbouring kernels into one buffer, at aligned offsets. Its range
@@ -71,16 +71,21 @@ def _is_dynamic(type: ir.Type) -> bool:
     return isinstance(type, ir.RankedTensorType) and not type.has_static_shape
 
 
-def _straighten_loops(module: ir.Module) -> None:
-    """Put the carries that are not results last, and carry every integer in 64 bits.
+def _straighten_joins(module: ir.Module) -> None:
+    """Put the carries that are not results last, and pass every integer on in 64 bits.
 
     IREE's stream dialect pairs a loop's operands with its results by position, and in its VM a
     32-bit block argument can overwrite half of a 64-bit one.
     """
-    loops = [op for op in host_operations(function.body_of(module)) if op.name == "scf.while"]
-    for loop in reversed(loops):
-        with loop.location:
-            _straighten(loop)
+    ops = [
+        op for op in host_operations(function.body_of(module)) if op.name in ("scf.if", "scf.while")
+    ]
+    for op in reversed(ops):
+        with op.location:
+            if op.name == "scf.while":
+                _straighten(op)
+            elif any(x.type != _wide(x.type) for x in op.results):
+                _widen_results(op)
 
 
 def _straighten(loop: ir.Operation) -> None:
@@ -104,6 +109,17 @@ def _straighten(loop: ir.Operation) -> None:
     for block, region in zip((header, body), new.regions, strict=True):
         block.append_to(region)
     structure.erase(loop)
+
+
+def _widen_results(branch: ir.Operation) -> None:
+    with ir.InsertionPoint(branch):
+        new = create("scf.if", [_wide(x.type) for x in branch.results], branch.operands, regions=2)
+        _narrow(list(branch.results), list(new.results))
+    for block, region in zip(structure.blocks(branch), new.regions, strict=True):
+        with ir.InsertionPoint(last := structure.terminator(block)):
+            structure.recreate(last, _widen(list(last.operands)))
+        block.append_to(region)
+    structure.erase(branch)
 
 
 def _replace_arguments(block: ir.Block, old: Sequence[ir.Value]) -> None:

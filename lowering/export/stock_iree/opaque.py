@@ -11,6 +11,7 @@ from lowering.indices import to_index
 from lowering.scalar import Scalar
 from lowering.structured import (
     DYNAMIC,
+    Size,
     empty,
     extract,
     generic,
@@ -46,26 +47,30 @@ class Opaque:
 
         return generic([], empty(sizes_of(x), x.type.element_type), read)
 
-    def isolated(self, x: ir.Value) -> ir.Value:
-        """A copy of `x` that is the only result of a region, and has extents that are not known.
+    def integer(self, x: Scalar) -> Scalar:
+        """The same integer, by a sequence of ops that differs from call to call.
 
-        The region is a branch that is always taken. Its number is spelled out in the condition
-        and in the ops, since MLIR merges branches and blocks that look alike.
+        MLIR merges blocks that look alike, and so makes block arguments of whatever they read.
         """
-        number, zero = next(self._numbers), self.zero
-        sizes, element, rank = sizes_of(x), x.type.element_type, x.type.rank
+        zero = self.zero if x.type == self.zero.type else self.zero.convert("index_cast", x.type)
+        for digit in f"{next(self._numbers):b}":
+            x = x + zero if digit == "1" else x >> zero
+        return x
+
+    def isolated(self, x: ir.Value) -> ir.Value:
+        """A copy of `x`, as the only result of a branch that is always taken."""
+        sizes, axis = sizes_of(x), x.type.shape.index(DYNAMIC)
+
+        def blank(shape: list[Size]) -> ir.Value:
+            hidden = self.integer(Scalar(shape[axis])).value
+            return empty([*shape[:axis], hidden, *shape[axis + 1 :]], x.type.element_type)
 
         def copy() -> list[Scalar]:
-            axis = x.type.shape.index(DYNAMIC)
-            n = Scalar(sizes[axis])
-            for digit in f"{number:b}":
-                n = n + zero if digit == "1" else n >> zero
-            target = empty([*sizes[:axis], n.value, *sizes[axis + 1 :]], element)
-            return [Scalar(insert_slice(x, target, [0] * rank, sizes, [1] * rank))]
+            starts, steps = [0] * len(sizes), [1] * len(sizes)
+            return [Scalar(insert_slice(x, blank(sizes), starts, sizes, steps))]
 
-        def other() -> list[Scalar]:
-            return [
-                Scalar(empty([n if isinstance(n, int) else zero.value for n in sizes], element))
-            ]
+        def nothing() -> list[Scalar]:
+            return [Scalar(blank([n if isinstance(n, int) else self.zero.value for n in sizes]))]
 
-        return if_else(zero < number, copy, other)[0].value
+        # Neighbouring `if`s on one condition would be merged.
+        return if_else(self.zero < next(self._numbers), copy, nothing)[0].value

@@ -4,7 +4,7 @@ import math
 
 from iree.compiler import ir, rewrite
 
-from dialects_td import structure
+from dialects_td import function, structure
 from dialects_td.rewriting import apply_patterns
 from lowering.scalar import Scalar, constant, index
 from lowering.structured import (
@@ -17,6 +17,7 @@ from lowering.structured import (
     filled,
     from_elements,
     generic,
+    host_operations,
     loop_index,
 )
 
@@ -28,21 +29,36 @@ def adapt_tensor_ops(module: ir.Module) -> None:
         "tensor.reshape": _collapse,
     }
     apply_patterns(module.operation, patterns)
-    reads = ["tensor.extract", "tensor.extract_slice"]
-    apply_patterns(module.operation, dict.fromkeys(reads, _read_nothing))
+    patterns = dict.fromkeys(["tensor.extract", "tensor.extract_slice"], _read_uniform)
+    names = {op.name for op in host_operations(function.body_of(module))}
+    patterns |= {name: _skip_empty for name in names if name.startswith("linalg.")}
+    apply_patterns(module.operation, patterns)
 
 
-def _read_nothing(read: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
-    """IREE rejects a read from a tensor without elements, even in a loop that takes no trip."""
-    source = read.operands[0].type
-    if 0 not in source.shape:
+def _skip_empty(op: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
+    """IREE crashes on a product that has no terms."""
+    if not any(0 in x.type.shape for x in op.operands if isinstance(x.type, ir.RankedTensorType)):
         return False
-    zero = constant(0, source.element_type)
+    rewriter.replace_op(op, list(op.operands)[-1:])
+    return True
+
+
+def _read_uniform(read: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
+    """IREE fails on slices of a reshaped fill, and on reads of an empty tensor that never run."""
+    source = read.operands[0]
+    while (view := structure.producer(source)) and view.name in RESHAPES:
+        source = view.operands[0]
+    if 0 in source.type.shape:
+        item = constant(0, source.type.element_type)
+    elif view and view.name == "linalg.fill":
+        item = Scalar(view.operands[0])
+    else:
+        return False
     if read.name == "tensor.extract":
-        rewriter.replace_op(read, [zero.value])
+        rewriter.replace_op(read, [item.value])
     else:
         sizes = [n if isinstance(n, int) else n.value for n in _entries(read.opview, "sizes")]
-        rewriter.replace_op(read, [filled(sizes, zero)])
+        rewriter.replace_op(read, [filled(sizes, item)])
     return True
 
 
