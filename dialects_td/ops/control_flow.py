@@ -52,9 +52,12 @@ def _merge(first: Sequence[Value], second: Sequence[Value], mark: int) -> list[V
 
 def _carried(yielded: Sequence[Value], inits: Sequence[Value]) -> Sequence[Value]:
     """The next carries, from what the body of a loop yields."""
-    _require_count(yielded, [None, *inits], "the body's yield, with the condition,")
-    _require_condition(yielded[0])
-    return yielded[1:]
+    if not yielded:
+        raise IRError("the body must yield a condition")
+    condition, *following = yielded
+    _require_count(following, inits, "the body's yield, after the condition,")
+    _require_condition(condition)
+    return following
 
 
 def _like(x: Value, other: Value, mark: int) -> Value:
