@@ -37,6 +37,18 @@ CASES = {
         [ones(7)],
         ["pd.reshape", "[7] to [2, 3]"],
     ),
+    "product": (
+        lambda x, y: x @ y,
+        [f32[2, None], f32[None, 5]],
+        [ones(2, 3), ones(4, 5)],
+        ["pd.matmul", "3", "4"],
+    ),
+    "index into nothing": (
+        lambda x, i: pd.embedding(i, x),
+        [f32[None, 2], i64[None]],
+        [ones(0, 2), [0]],
+        ["pd.embedding"],
+    ),
     "negative index": (lambda x: x[-3], [f32[None]], [ones(2)], ["-3 for the extent 2"]),
     "traced index": (
         lambda x, i: x[:, i],

@@ -179,7 +179,7 @@ class YoloBoxOp(PdOp, name="yolo_box", traits=[ForwardOnly]):
         require(int(count > 0 and not is_odd), "anchors must be pairs of a width and a height")
         first, fields = count * self.iou_aware, 5 + self.class_num
         wanted = first + count * fields
-        same(channels, wanted, f"x must have {wanted} channels for these anchors and classes")
+        same(channels, wanted, "x must have ", wanted, " channels for these anchors and classes")
         same_shape(self.img_size.shape, (batch, 2), "img_size and a pair for each image")
 
         head = reshape(
