@@ -43,9 +43,14 @@ class Trait(enum.Enum):
     Inplace = enum.auto()
     CustomVjp = enum.auto()  # Paddle keeps its own gradient for it, beside a decomposition.
     Terminator = enum.auto()
+    Abstract = enum.auto()  # Outlasts the lowering to linalg. Later stages choose its storage.
+    NotSpeculatable = enum.auto()  # Must not run where the program would not have run it.
+    External = enum.auto()  # A user declared it, so its rules are checked and its code is keyed.
 
 
-Pure, ForwardOnly, Inplace, CustomVjp, Terminator = Trait
+Pure, ForwardOnly, Inplace, CustomVjp, Terminator, Abstract, NotSpeculatable, External = Trait
+# These steer pyir's own passes. The others are Paddle's, and users can ask for them.
+INTERNAL_TRAITS = frozenset({Abstract, NotSpeculatable, External})
 
 
 class Op:
@@ -360,7 +365,6 @@ def declare_in_place(pure: type[Op], name: str = "", **in_place_map: str) -> typ
     first = {pure.result_fields[0].name: pure.operand_fields[0].name}
     members = {
         "__doc__": f"`{pure.op_name}`, in place.",
-        "__module__": pure.__module__,
         "dialect": registry.pd,
         "in_place_map": in_place_map or first,
         "pure_twin": pure,

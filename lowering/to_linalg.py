@@ -8,9 +8,9 @@ from iree.compiler.passmanager import PassManager
 import lowering.rules  # noqa: F401
 from dialects_td import extents, function, structure
 from dialects_td.analysis import analyse
-from dialects_td.declaration import Op, Pure
+from dialects_td.declaration import Abstract, Op, Pure
 from dialects_td.errors import Unsupported
-from dialects_td.ops import arrays, builtin, printing, random, stacks
+from dialects_td.ops import builtin
 from dialects_td.ops.control_flow import YieldOp
 from dialects_td.registry import DECLARATIONS
 from dialects_td.rewriting import apply_patterns, replace
@@ -19,9 +19,6 @@ from lowering import elements, structured
 from lowering.builder import LinalgBuilder
 from lowering.rules.creation import from_contents
 from lowering.scalar import Scalar
-
-# The modules whose primitives have no lowering of their own.
-_ABSTRACT = {module.__name__ for module in (arrays, builtin, printing, stacks)}
 
 
 def lower_to_linalg(module: ir.Module, target: LinalgBuilder | None = None) -> None:
@@ -70,9 +67,7 @@ def _restore_branch(select: ir.Operation, rewriter: rewrite.PatternRewriter) -> 
 
 
 def _lower(op: Op, b: LinalgBuilder) -> Any:
-    if isinstance(op, random.NextKeyOp) or (
-        type(op).__module__ in _ABSTRACT and op.defines("infer")
-    ):
+    if Abstract in op.traits:
         return None
     match op.results:
         case [Tensor() as out] if op.operand_fields and Pure in op.traits and _is_host_work(out, b):

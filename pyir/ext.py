@@ -53,7 +53,7 @@ __all__ = [
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 
 
-class Op(declaration.Op):
+class Op(declaration.Op, traits=[declaration.External]):
     """The base of a user's op, as in `class Mish(ext.Op, name="my.mish")`. `Mish.build` emits it.
 
     Annotations give operands, attributes and results. The op defines `decompose`, or else `infer`

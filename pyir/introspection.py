@@ -12,7 +12,7 @@ from iree.compiler import ir
 
 import lowering.rules  # noqa: F401
 from dialects_td import structure
-from dialects_td.declaration import CustomVjp, ForwardOnly, Inplace, Op, Trait
+from dialects_td.declaration import INTERNAL_TRAITS, CustomVjp, ForwardOnly, Inplace, Op, Trait
 from dialects_td.fields import REQUIRED, Field
 from dialects_td.registry import DECLARATIONS, declaration_of
 from dialects_td.values import Value
@@ -87,7 +87,7 @@ def op_info(op: Any) -> OpInfo:
         attributes=tuple(_field_info(field, defaults) for field in found.attribute_fields),
         outputs=tuple(_field_info(field, {}) for field in found.result_fields),
         regions=tuple(field.name for field in found.region_fields),
-        traits=tuple(trait.name for trait in Trait if trait in found.traits),
+        traits=tuple(trait.name for trait in Trait if trait in found.traits - INTERNAL_TRAITS),
         in_place=dict(found.in_place_map),
         has_vjp=found.has_vjp,
         shape_rule="own"

@@ -8,6 +8,7 @@ from iree.compiler import ir
 from dialects_td import structure, verifier
 from dialects_td.analysis import analyse
 from dialects_td.builder import IRBuilder
+from dialects_td.declaration import External
 from dialects_td.errors import Unsupported
 from dialects_td.ops.arrays import ArrayAddOp
 from dialects_td.ops.convolution import NarrowGroupsConvOp
@@ -129,7 +130,7 @@ def fingerprint(program: Program) -> bytes:
 def is_extended(program: Program) -> bool:
     """Whether the program has ops that a user declared."""
     known = (DECLARATIONS[name] for name in program.op_counts() if name in DECLARATIONS)
-    return any(not op.__module__.startswith("dialects_td.") for op in known)
+    return any(External in op.traits for op in known)
 
 
 def run_passes(

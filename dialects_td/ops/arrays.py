@@ -8,7 +8,15 @@ from functools import reduce
 from dialects_td import dtypes, values
 from dialects_td.builder import require
 from dialects_td.cotangents import Conditional, Sparse
-from dialects_td.declaration import Cotangents, ForwardOnly, PdOp, PrimOp, declare_in_place
+from dialects_td.declaration import (
+    Abstract,
+    Cotangents,
+    ForwardOnly,
+    NotSpeculatable,
+    PdOp,
+    PrimOp,
+    declare_in_place,
+)
 from dialects_td.dtypes import DType
 from dialects_td.errors import IRError
 from dialects_td.extents import Extent, Shape
@@ -38,7 +46,7 @@ def empty_like(array: Array) -> Array:
     return pd.create_array(dtype=array.dtype, like=[array])
 
 
-class CreateArrayOp(PdOp, name="create_array", traits=[ForwardOnly]):
+class CreateArrayOp(PdOp, name="create_array", traits=[Abstract, NotSpeculatable, ForwardOnly]):
     """An empty array."""
 
     dtype: DType | None
@@ -53,7 +61,7 @@ class CreateArrayOp(PdOp, name="create_array", traits=[ForwardOnly]):
         raise IRError("the result must be an array")
 
 
-class ArrayLengthOp(PdOp, name="array_length", traits=[ForwardOnly]):
+class ArrayLengthOp(PdOp, name="array_length", traits=[Abstract, NotSpeculatable, ForwardOnly]):
     """The number of items."""
 
     x: Array
@@ -63,7 +71,7 @@ class ArrayLengthOp(PdOp, name="array_length", traits=[ForwardOnly]):
         return Tensor(dtypes.INT64, (1,))
 
 
-class ArrayHasOp(PrimOp, name="array_has", traits=[ForwardOnly]):
+class ArrayHasOp(PrimOp, name="array_has", traits=[Abstract, NotSpeculatable, ForwardOnly]):
     """Whether there is an item at `i`."""
 
     array: Array
@@ -74,7 +82,7 @@ class ArrayHasOp(PrimOp, name="array_has", traits=[ForwardOnly]):
         return Tensor(dtypes.BOOL, ())
 
 
-class ArrayReadOp(PdOp, name="array_read", traits=[ForwardOnly]):
+class ArrayReadOp(PdOp, name="array_read", traits=[Abstract, NotSpeculatable, ForwardOnly]):
     """The item at `i`. It is an error if there is none."""
 
     array: Array
@@ -100,7 +108,7 @@ def _cotangent_of_item(dout: Array, i: Extent, item: Tensor) -> Conditional:
     return Conditional(item_or_zeros(dout, i, item), prim.array_has(dout, i))
 
 
-class ArraySetOp(PrimOp, name="array_set"):
+class ArraySetOp(PrimOp, name="array_set", traits=[Abstract, NotSpeculatable]):
     """The array with `x`, or else a hole, at `i`. It grows with holes to reach `i`."""
 
     array: Array
@@ -142,7 +150,7 @@ class ArrayAddOp(PrimOp, name="array_add"):
         return {"x": lambda: _cotangent_of_item(dout, self.i, self.x), "array": lambda: dout}
 
 
-class ArrayTruncateOp(PrimOp, name="array_truncate"):
+class ArrayTruncateOp(PrimOp, name="array_truncate", traits=[Abstract, NotSpeculatable]):
     """The first `count` items."""
 
     array: Array

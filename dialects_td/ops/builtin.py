@@ -1,6 +1,6 @@
 """Paddle's `builtin` dialect: parameters, and vectors of values."""
 
-from dialects_td.declaration import BuiltinOp
+from dialects_td.declaration import Abstract, BuiltinOp
 from dialects_td.errors import IRError
 from dialects_td.fields import Result, Results, Variadic
 from dialects_td.values import Tensor, Value, Vector
@@ -9,7 +9,7 @@ from dialects_td.values import Tensor, Value, Vector
 FROZEN = "pd.frozen"
 
 
-class ParameterOp(BuiltinOp, name="parameter"):
+class ParameterOp(BuiltinOp, name="parameter", traits=[Abstract]):
     """A weight. Its value is kept outside the IR."""
 
     parameter_name: str
@@ -22,7 +22,7 @@ class ParameterOp(BuiltinOp, name="parameter"):
         raise IRError("a parameter is one tensor")
 
 
-class SetParameterOp(BuiltinOp, name="set_parameter", has_effects=True):
+class SetParameterOp(BuiltinOp, name="set_parameter", traits=[Abstract], has_effects=True):
     """Sets the value that a parameter has in the next call."""
 
     value: Tensor
@@ -32,7 +32,7 @@ class SetParameterOp(BuiltinOp, name="set_parameter", has_effects=True):
         return ()
 
 
-class CombineOp(BuiltinOp, name="combine", has_vjp=True):
+class CombineOp(BuiltinOp, name="combine", traits=[Abstract], has_vjp=True):
     """Packs values into a vector."""
 
     inputs: Variadic

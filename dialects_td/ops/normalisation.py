@@ -28,7 +28,15 @@ def _channel_axis(x: Tensor, layout: str) -> int:
 def _spanning(entries: Tensor, x: Tensor, axes: Sequence[int]) -> Tensor:
     """`entries`, laid out over some axes of x, to broadcast along the others."""
     shape = [extent if axis in axes else 1 for axis, extent in enumerate(x.shape)]
-    same(entries.size, product(shape), "the shape ", entries.shape, " must have ", product(shape), " entries")
+    same(
+        entries.size,
+        product(shape),
+        "the shape ",
+        entries.shape,
+        " must have ",
+        product(shape),
+        " entries",
+    )
     return reshape(entries.astype(x.dtype), shape)
 
 

@@ -1,13 +1,13 @@
 """Printing while a program runs."""
 
-from dialects_td.declaration import ForwardOnly, PdOp, PrimOp
+from dialects_td.declaration import Abstract, ForwardOnly, PdOp, PrimOp
 from dialects_td.dtypes import DType
 from dialects_td.fields import Result
 from dialects_td.registry import prim
 from dialects_td.values import Tensor
 
 
-class ShowOp(PrimOp, name="show", traits=[ForwardOnly], has_effects=True):
+class ShowOp(PrimOp, name="show", traits=[Abstract, ForwardOnly], has_effects=True):
     """Prints `message` and x to standard error, the first `first_n` times or else always."""
 
     x: Tensor

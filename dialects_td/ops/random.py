@@ -9,6 +9,7 @@ from typing import ClassVar, Literal
 from dialects_td import dtypes
 from dialects_td.builder import require
 from dialects_td.declaration import (
+    Abstract,
     Cotangents,
     CustomVjp,
     ForwardOnly,
@@ -38,7 +39,7 @@ from dialects_td.values import Tensor, scalar
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15 - 2**64  # SplitMix64's step, as an int64.
 
 
-class NextKeyOp(PrimOp, name="next_key", traits=[ForwardOnly], has_effects=True):
+class NextKeyOp(PrimOp, name="next_key", traits=[Abstract, ForwardOnly], has_effects=True):
     """An integer that no earlier use has given, in this call or another."""
 
     out: Result[Tensor]

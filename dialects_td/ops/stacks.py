@@ -1,13 +1,13 @@
 """Stacks, on which a forward pass saves what its backward pass needs."""
 
 from dialects_td import dtypes, structure
-from dialects_td.declaration import CfOp
+from dialects_td.declaration import Abstract, CfOp
 from dialects_td.errors import IRError
 from dialects_td.fields import Result, Results, Variadic
 from dialects_td.values import Array, Inlet, Outlet, Stack, Tensor, Value
 
 
-class StackCreateOp(CfOp, name="stack_create", has_effects=True):
+class StackCreateOp(CfOp, name="stack_create", traits=[Abstract], has_effects=True):
     """An empty stack of tuples. `is_balanced` promises that every tuple pushed is also popped."""
 
     is_balanced: bool = False
@@ -20,7 +20,7 @@ class StackCreateOp(CfOp, name="stack_create", has_effects=True):
         return stack, Inlet(stack.pushed), Outlet(stack.pushed)
 
 
-class TuplePushOp(CfOp, name="tuple_push", has_effects=True, has_vjp=True):
+class TuplePushOp(CfOp, name="tuple_push", traits=[Abstract], has_effects=True, has_vjp=True):
     """Pushes one tuple."""
 
     inlet: Inlet
@@ -34,7 +34,7 @@ class TuplePushOp(CfOp, name="tuple_push", has_effects=True, has_vjp=True):
         return ()
 
 
-class TuplePopOp(CfOp, name="tuple_pop", has_effects=True, has_vjp=True):
+class TuplePopOp(CfOp, name="tuple_pop", traits=[Abstract], has_effects=True, has_vjp=True):
     """Pops one tuple. It is an error if there is none."""
 
     outlet: Outlet
@@ -56,7 +56,7 @@ class TuplePopOp(CfOp, name="tuple_pop", has_effects=True, has_vjp=True):
         return tuple(popped)
 
 
-class HasElementsOp(CfOp, name="has_elements", has_effects=True):
+class HasElementsOp(CfOp, name="has_elements", traits=[Abstract], has_effects=True):
     """Whether the stack holds a tuple."""
 
     input: Stack

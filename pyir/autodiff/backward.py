@@ -9,7 +9,7 @@ from iree.compiler import ir, rewrite
 from dialects_td import locations, structure
 from dialects_td.builder import IRBuilder
 from dialects_td.cotangents import Sparse
-from dialects_td.declaration import Op
+from dialects_td.declaration import External, Op
 from dialects_td.errors import IRError, Unsupported
 from dialects_td.ops.builtin import UnpackOp
 from dialects_td.ops.control_flow import cond
@@ -120,7 +120,7 @@ class Backward:
         if rule is not None:
             cotangents = [sums.dense(x) if is_differentiable(x) else None for x in op.results]
         answer = op.vjp(*cotangents) if rule is None else rule(op, *cotangents)
-        is_trusted = rule is None and type(op).__module__.startswith("dialects_td.")
+        is_trusted = rule is None and External not in op.traits
         for operand, entry in _entries(op, answer):
             if operand in self.activity:
                 cotangent = entry() if callable(entry) else entry

@@ -7,10 +7,9 @@ from iree.compiler import ir
 from dialects_td import function, locations, structure
 from dialects_td.analysis import analyse
 from dialects_td.builder import Builder, IRBuilder
-from dialects_td.declaration import Op, Pure
+from dialects_td.declaration import NotSpeculatable, Op, Pure
 from dialects_td.extents import Extent, provably
 from dialects_td.messages import Message
-from dialects_td.ops import arrays
 from dialects_td.ops.control_flow import IfOp, WhileOp, YieldOp
 from dialects_td.values import Tensor
 from pyir.passes.dataflow import enclosing, is_backward_loop
@@ -84,7 +83,7 @@ class _Probe(Builder):
 
 def _is_harmless(op: Op) -> bool:
     """The loop may take no trip, and then its ops must not be seen to have run."""
-    if Pure not in op.traits or not op.defines("infer") or type(op).__module__ == arrays.__name__:
+    if Pure not in op.traits or NotSpeculatable in op.traits or not op.defines("infer"):
         return False
     with _Probe() as probe:
         op.infer()
