@@ -8,6 +8,10 @@ import ast as _ast
 from importlib import import_module as _import_module
 from pathlib import Path as _Path
 
+# A wheel has these two packages inside this one. A checkout has them beside it.
+if not _Path(__file__).with_name("lowering").is_dir():
+    __path__.append(str(_Path(__file__).parents[1]))
+
 _SOURCES = {
     alias.name: statement.module
     for statement in _ast.parse(_Path(__file__).with_suffix(".pyi").read_bytes()).body

@@ -2,10 +2,9 @@ from . import ext as ext
 from . import inference as inference
 from . import pd as pd
 from . import testing as testing
-from .autodiff import vjp as vjp
-from .autodiff.local import call_vjp as call_vjp
 from .compiler import compile as compile
 from .compiler import compile_to_file as compile_to_file
+from .compiler.pipeline import run_passes as run_passes
 from .errors import ArgumentError as ArgumentError
 from .errors import CallTimeoutError as CallTimeoutError
 from .errors import CompileError as CompileError
@@ -20,6 +19,9 @@ from .export.dialects import export_dialects as export_dialects
 from .export.graph import draw as draw
 from .export.linalg import LinalgModule as LinalgModule
 from .export.linalg import to_linalg as to_linalg
+from .formats.loading import load as load
+from .formats.loading import parse as parse
+from .formats.paddle.live import from_paddle as from_paddle
 from .inference import register_paddlex as register_paddlex
 from .introspection import OpInfo as OpInfo
 from .introspection import defining_op as defining_op
@@ -29,11 +31,6 @@ from .introspection import is_forward_only as is_forward_only
 from .introspection import is_inplace as is_inplace
 from .introspection import op_info as op_info
 from .introspection import op_names as op_names
-from .loading import load as load
-from .loading import parse as parse
-from .paddle_format.live import from_paddle as from_paddle
-from .patterns import pattern as pattern
-from .pipeline import run_passes as run_passes
 from .program import Program as Program
 from .runtime.executable import Executable as Executable
 from .runtime.executable import load_compiled as load_compiled
@@ -58,3 +55,6 @@ from .training import training_step as training_step
 from .training.optimizers import SGD as SGD
 from .training.optimizers import AdamW as AdamW
 from .training.optimizers import Momentum as Momentum
+from .transforms.autodiff import vjp as vjp
+from .transforms.autodiff.local import call_vjp as call_vjp
+from .transforms.patterns import pattern as pattern

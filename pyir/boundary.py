@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import dialects_td.ops  # noqa: F401
-from dialects_td.context import mlir_context
-from dialects_td.errors import IRError, Unsupported
+import pyir.dialects_td.ops  # noqa: F401
+from pyir.dialects_td.core.context import mlir_context
+from pyir.dialects_td.core.errors import IRError, Unsupported
 from pyir.errors import Error, ProgramError, UnsupportedError
 from pyir.runtime import shutdown
 from pyir.runtime.float_mode import keeping_subnormals

@@ -7,20 +7,21 @@ from typing import Any, TypeVar
 
 from iree.compiler import ir
 
-from dialects_td import declaration, registry
-from dialects_td.builder import require, same
-from dialects_td.declaration import Cotangents, ForwardOnly
-from dialects_td.dtypes import DType
-from dialects_td.errors import IRError as InvalidOp
-from dialects_td.extents import equal, possibly, provably, provably_same
-from dialects_td.fields import Int, Ints, Number, Result, Tensors
-from dialects_td.tensors import broadcast_shapes, common_dtype, sum_like
-from dialects_td.values import Array, Tensor
-from lowering import builder, scalar
-from lowering.scalar import Scalar
-from pyir import pipeline
 from pyir.boundary import in_mlir
+from pyir.compiler import pipeline
+from pyir.dialects_td.core import declaration, registry
+from pyir.dialects_td.core.builder import require, same
+from pyir.dialects_td.core.declaration import Cotangents, ForwardOnly
+from pyir.dialects_td.core.dtypes import DType
+from pyir.dialects_td.core.errors import IRError as InvalidOp
+from pyir.dialects_td.core.extents import equal, possibly, provably, provably_same
+from pyir.dialects_td.core.fields import Int, Ints, Number, Result, Tensors
+from pyir.dialects_td.core.tensors import broadcast_shapes, common_dtype, sum_like
+from pyir.dialects_td.core.values import Array, Tensor
 from pyir.errors import ProgramError
+from pyir.lowering.core import scalar
+from pyir.lowering.core.scalar import Scalar
+from pyir.lowering.linalg import builder
 
 __all__ = [
     "Array",

@@ -10,14 +10,21 @@ from typing import Any, Literal
 
 from iree.compiler import ir
 
-import lowering.rules  # noqa: F401
-from dialects_td import structure
-from dialects_td.declaration import INTERNAL_TRAITS, CustomVjp, ForwardOnly, Inplace, Op, Trait
-from dialects_td.fields import REQUIRED, Field
-from dialects_td.registry import DECLARATIONS, declaration_of
-from dialects_td.values import Value
-from lowering.builder import LOWERINGS
+import pyir.lowering.linalg.rules  # noqa: F401
 from pyir.boundary import in_mlir
+from pyir.dialects_td.core import structure
+from pyir.dialects_td.core.declaration import (
+    INTERNAL_TRAITS,
+    CustomVjp,
+    ForwardOnly,
+    Inplace,
+    Op,
+    Trait,
+)
+from pyir.dialects_td.core.fields import REQUIRED, Field
+from pyir.dialects_td.core.registry import DECLARATIONS, declaration_of
+from pyir.dialects_td.core.values import Value
+from pyir.lowering.linalg.builder import LOWERINGS
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-import dialects_td.ops  # noqa: F401
-from dialects_td import registry
-from dialects_td.extents import Extent
-from dialects_td.ops.creation import FullOp
-from dialects_td.promotion import as_tensor, promote
-from dialects_td.registry import builtin, cf, prim
-from dialects_td.values import Array, Tensor
+import pyir.dialects_td.ops  # noqa: F401
+from pyir.dialects_td.core import registry
+from pyir.dialects_td.core.extents import Extent
+from pyir.dialects_td.core.promotion import as_tensor, promote
+from pyir.dialects_td.core.registry import builtin, cf, prim
+from pyir.dialects_td.core.values import Array, Tensor
+from pyir.dialects_td.primitives.creation import FullOp
 from pyir.tracing.control_flow import cond, fori_loop, while_loop
 
 __all__ = ["builtin", "cf", "cond", "fori_loop", "prim", "while_loop"]

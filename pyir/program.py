@@ -10,12 +10,12 @@ from typing import Any
 from iree.compiler import ir
 from numpy.typing import NDArray
 
-from dialects_td import dtypes, function, structure, types
-from dialects_td.declaration import ALIAS
-from dialects_td.errors import IRError
-from dialects_td.ops.builtin import ParameterOp
-from dialects_td.ops.stacks import StackCreateOp
 from pyir.boundary import in_mlir
+from pyir.dialects_td.core import dtypes, function, structure, types
+from pyir.dialects_td.core.declaration import ALIAS
+from pyir.dialects_td.core.errors import IRError
+from pyir.dialects_td.primitives.builtin import ParameterOp
+from pyir.dialects_td.primitives.stacks import StackCreateOp
 from pyir.errors import ArgumentError
 from pyir.runtime.signature import Signature, TensorSpec
 
@@ -87,13 +87,13 @@ class Program:
 
     def with_shapes(self, shapes: Mapping[str, Sequence[int | None]]) -> "Program":
         """The program with the named inputs pinned to these shapes, and the arithmetic folded."""
-        from pyir.specialising import pin_shapes
+        from pyir.transforms.specialising import pin_shapes
 
         return pin_shapes(self, shapes)
 
     def with_outputs(self, *names: str) -> "Program":
         """The program that gives these values. They are named as `str(program)` prints them."""
-        from pyir.specialising import select_outputs
+        from pyir.transforms.specialising import select_outputs
 
         return select_outputs(self, names)
 
@@ -102,7 +102,7 @@ class Program:
 
         The weights go into the `.pdiparams` file of the same name.
         """
-        from pyir.saving import save
+        from pyir.formats.saving import save
 
         save(self, path)
 

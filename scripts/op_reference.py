@@ -5,8 +5,8 @@ from collections import defaultdict
 from pathlib import Path
 
 import pyir
-from dialects_td.registry import DECLARATIONS
 from pyir.cli.ops import signature
+from pyir.dialects_td.core.registry import DECLARATIONS
 
 TARGET = Path(__file__).parents[1] / "docs/ops.md"
 INTRODUCTION = """\

@@ -1,4 +1,4 @@
-"""Write pyir/paddle_format/signatures.txt from the C++ headers of the installed Paddle.
+"""Write pyir/formats/paddle/signatures.txt from the C++ headers of the installed Paddle.
 
 Paddle's loader insists on the exact width of each attribute, which declarations leave open.
 """
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-TARGET = Path(__file__).parents[1] / "pyir/paddle_format/signatures.txt"
+TARGET = Path(__file__).parents[1] / "pyir/formats/paddle/signatures.txt"
 KINDS = {
     "bool": "bool",
     "int": "i32",

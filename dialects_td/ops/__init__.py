@@ -1,7 +1,10 @@
-"""The ops, by family. Importing this package declares them all."""
+"""The composites, by family. Importing this package declares them, and the primitives."""
 
 from importlib import import_module
-from pkgutil import iter_modules
+from pkgutil import walk_packages
 
-for _family in iter_modules(__path__):
-    import_module(f"{__name__}.{_family.name}")
+from pyir.dialects_td import primitives
+
+for _path, _package in ((primitives.__path__, primitives.__name__), (__path__, __name__)):
+    for _module in walk_packages(_path, f"{_package}."):
+        import_module(_module.name)

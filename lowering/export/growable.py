@@ -12,20 +12,28 @@ from typing import Any
 
 from iree.compiler import ir
 
-from dialects_td import extents, function, locations, structure
-from dialects_td.analysis import analyse
-from dialects_td.builder import IRBuilder, as_list, require
-from dialects_td.declaration import Op
-from dialects_td.dtypes import BOOL, INT64, DType
-from dialects_td.errors import Unsupported
-from dialects_td.extents import Extent
-from dialects_td.ops import arrays, stacks
-from dialects_td.ops.control_flow import when
-from dialects_td.ops.mutation import AssignOp
-from dialects_td.ops.random import NextKeyOp
-from dialects_td.registry import DECLARATIONS, builtin, pd, prim
-from dialects_td.tensors import flat, full, narrow, reshape
-from dialects_td.values import Array, Tensor, Value, scalar
+from pyir.dialects_td.core import extents, function, locations, structure
+from pyir.dialects_td.core.analysis import analyse
+from pyir.dialects_td.core.builder import IRBuilder, as_list, require
+from pyir.dialects_td.core.declaration import Op
+from pyir.dialects_td.core.dtypes import BOOL, INT64, DType
+from pyir.dialects_td.core.errors import Unsupported
+from pyir.dialects_td.core.extents import Extent
+from pyir.dialects_td.core.registry import DECLARATIONS, builtin, pd, prim
+from pyir.dialects_td.core.tensors import flat, full, narrow, reshape
+from pyir.dialects_td.core.values import Array, Tensor, Value, scalar
+from pyir.dialects_td.ops.effects.mutation import AssignOp
+from pyir.dialects_td.primitives import stacks
+from pyir.dialects_td.primitives.arrays import (
+    ArrayHasOp,
+    ArrayLengthOp,
+    ArrayReadOp,
+    ArraySetOp,
+    ArrayTruncateOp,
+    CreateArrayOp,
+)
+from pyir.dialects_td.primitives.control_flow import when
+from pyir.dialects_td.primitives.random import NextKeyOp
 
 RANDOM_COUNTER = "pyir.random_counter"
 
@@ -142,8 +150,8 @@ class _Converter:
     def __init__(self, ops: Sequence[Op], anchor: ir.Operation) -> None:
         self.anchor = anchor
         self.heap = _Piles(anchor)
-        items = [op.x for op in ops if isinstance(op, arrays.ArraySetOp) and op.x is not None]
-        items += [op.out for op in ops if isinstance(op, arrays.ArrayReadOp)]
+        items = [op.x for op in ops if isinstance(op, ArraySetOp) and op.x is not None]
+        items += [op.out for op in ops if isinstance(op, ArrayReadOp)]
         # A row is where the item starts, and its extents. A spare row ends each table.
         self.width = 1 + max((x.rank for x in items), default=0)
         self.counter: _Variable | None = None
@@ -176,7 +184,7 @@ class _Converter:
     def has_elements(self, op: stacks.HasElementsOp) -> Tensor:
         return reshape(self.stacks[_stack_of(op)].depth.read() > 0, [1])
 
-    def create_array(self, op: arrays.CreateArrayOp) -> Tensor:
+    def create_array(self, op: CreateArrayOp) -> Tensor:
         """The write hides the constants, or a read in a branch never taken would fail at once."""
         return _with_row(full([1, self.width], _HOLE, INT64), 0, [_HOLE])
 
@@ -190,23 +198,23 @@ class _Converter:
         place = extents.select(extents.all_of(i >= 0, i < last), i, last)
         return _unpack(flat(narrow(table, 0, place, 1)))
 
-    def has(self, op: arrays.ArrayHasOp) -> Tensor:
+    def has(self, op: ArrayHasOp) -> Tensor:
         return scalar(self.row(op.array, op.i)[0] > _HOLE, BOOL)
 
-    def read(self, op: arrays.ArrayReadOp) -> Tensor:
+    def read(self, op: ArrayReadOp) -> Tensor:
         start, *saved = self.row(op.array, op.i)
         require(start > _HOLE, "the array index is out of range")
         pairs = zip(op.array.item_shape, saved, strict=False)
         return self.heap[op.out.dtype].read(start, [n if m is None else m for m, n in pairs])
 
-    def set(self, op: arrays.ArraySetOp) -> Tensor:
+    def set(self, op: ArraySetOp) -> Tensor:
         require(op.i >= 0, "the array index is negative")
         table = self.tensor(op.array)
         missing = extents.maximum(op.i + 2 - table.shape[0], 0)
         entries = [_HOLE] if op.x is None else [self.heap[op.x.dtype].append(op.x), *op.x.shape]
         return _with_row(prim.pad(table, [0, 0], [missing, 0], _HOLE), op.i, entries)
 
-    def truncate(self, op: arrays.ArrayTruncateOp) -> Tensor:
+    def truncate(self, op: ArrayTruncateOp) -> Tensor:
         require(op.count >= 0, "the array is empty")
         table = self.tensor(op.array)
         count = extents.minimum(op.count, table.shape[0] - 1)
@@ -236,12 +244,12 @@ _RULES: dict[type[Op], Callable[[_Converter, Any], Any]] = {
     stacks.TuplePushOp: _Converter.push,
     stacks.TuplePopOp: _Converter.pop,
     stacks.HasElementsOp: _Converter.has_elements,
-    arrays.CreateArrayOp: _Converter.create_array,
-    arrays.ArrayLengthOp: lambda converter, op: _pack([converter.length(op.x)]),
-    arrays.ArrayHasOp: _Converter.has,
-    arrays.ArrayReadOp: _Converter.read,
-    arrays.ArraySetOp: _Converter.set,
-    arrays.ArrayTruncateOp: _Converter.truncate,
+    CreateArrayOp: _Converter.create_array,
+    ArrayLengthOp: lambda converter, op: _pack([converter.length(op.x)]),
+    ArrayHasOp: _Converter.has,
+    ArrayReadOp: _Converter.read,
+    ArraySetOp: _Converter.set,
+    ArrayTruncateOp: _Converter.truncate,
     NextKeyOp: _Converter.next_key,
 }
 

@@ -6,9 +6,9 @@ from typing import Any, Literal, TypeAlias
 from iree.compiler import ir
 from numpy.typing import NDArray
 
-from dialects_td import function, structure
-from dialects_td.ops.builtin import ParameterOp, SetParameterOp
-from lowering.structured import create, dense_constant
+from pyir.dialects_td.core import function, structure
+from pyir.dialects_td.primitives.builtin import ParameterOp, SetParameterOp
+from pyir.lowering.core.structured import create, dense_constant
 
 Placement: TypeAlias = Literal["inline", "external", "elide"]
 

@@ -4,17 +4,17 @@ from typing import Any
 
 from iree.compiler import ir
 
-from dialects_td import extents
-from dialects_td.analysis import analyse
-from dialects_td.builder import IRBuilder
-from dialects_td.declaration import Op
-from dialects_td.dtypes import FLOAT32, FLOAT64
-from dialects_td.extents import Shape
-from dialects_td.ops.convolution import Convolution
-from dialects_td.ops.linear import DotOp
-from dialects_td.ops.reductions import ReduceOp
-from dialects_td.rewriting import apply_rules
-from dialects_td.values import Tensor
+from pyir.dialects_td.core import extents
+from pyir.dialects_td.core.analysis import analyse
+from pyir.dialects_td.core.builder import IRBuilder
+from pyir.dialects_td.core.declaration import Op
+from pyir.dialects_td.core.dtypes import FLOAT32, FLOAT64
+from pyir.dialects_td.core.extents import Shape
+from pyir.dialects_td.core.rewriting import apply_rules
+from pyir.dialects_td.core.values import Tensor
+from pyir.dialects_td.primitives.convolution import Convolution
+from pyir.dialects_td.primitives.products import DotOp
+from pyir.dialects_td.primitives.reductions import ReduceOp
 
 # Up to these, the error in f32 is within ten times that of NumPy's pairwise sum, and of BLAS.
 _MOST_TERMS, _MOST_PRODUCTS = 256, 4096

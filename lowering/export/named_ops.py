@@ -6,24 +6,24 @@ from typing import Any
 import numpy as np
 from iree.compiler import ir
 
-from dialects_td import extents
-from dialects_td.analysis import analyse
-from dialects_td.builder import IRBuilder
-from dialects_td.declaration import Op
-from dialects_td.dtypes import INT64
-from dialects_td.ops.control_flow import for_loop
-from dialects_td.ops.convolution import Convolution
-from dialects_td.ops.gathers import ScatterOp
-from dialects_td.ops.linear import DotOp, as_rows
-from dialects_td.ops.reductions import ReduceOp
-from dialects_td.ops.windows import UnfoldOp
-from dialects_td.registry import prim
-from dialects_td.rewriting import apply_rules
-from dialects_td.tensors import broadcast_to, flat, narrow, reshape
-from dialects_td.values import Tensor, scalar
-from lowering import elements, structured
-from lowering.builder import LOWERINGS, LinalgBuilder
-from lowering.rules.movement import reshaped
+from pyir.dialects_td.core import extents
+from pyir.dialects_td.core.analysis import analyse
+from pyir.dialects_td.core.builder import IRBuilder
+from pyir.dialects_td.core.declaration import Op
+from pyir.dialects_td.core.dtypes import INT64
+from pyir.dialects_td.core.registry import prim
+from pyir.dialects_td.core.rewriting import apply_rules
+from pyir.dialects_td.core.tensors import broadcast_to, flat, narrow, reshape
+from pyir.dialects_td.core.values import Tensor, scalar
+from pyir.dialects_td.primitives.control_flow import for_loop
+from pyir.dialects_td.primitives.convolution import Convolution
+from pyir.dialects_td.primitives.gathers import ScatterOp
+from pyir.dialects_td.primitives.products import DotOp, as_rows
+from pyir.dialects_td.primitives.reductions import ReduceOp
+from pyir.dialects_td.primitives.windows import UnfoldOp
+from pyir.lowering.core import elements, structured
+from pyir.lowering.linalg.builder import LOWERINGS, LinalgBuilder
+from pyir.lowering.linalg.rules.movement import reshaped
 
 _POOLS = {"max": -np.inf, "sum": 0.0}
 

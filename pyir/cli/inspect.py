@@ -37,8 +37,8 @@ def main(options: argparse.Namespace) -> None:
         _show_signature(manifest.signature, options.all)
         return
     with needing_packages("inspecting a model"):
-        from dialects_td.registry import DECLARATIONS
-        from pyir import loading, model_files
+        from pyir.dialects_td.core.registry import DECLARATIONS
+        from pyir.formats import loading, model_files
     file = model_files.locate(options.model)
     program = loading.read(file)
     counts = _counts(program)
@@ -71,9 +71,9 @@ def _show_signature(signature: Signature, lists_all: bool) -> None:
 
 
 def _show_loops(program: "pyir.Program") -> None:
-    from dialects_td import function, locations, structure
-    from lowering.native import obstacle
     from pyir.boundary import in_mlir
+    from pyir.dialects_td.core import function, locations, structure
+    from pyir.lowering.backends.resident import obstacle
 
     with in_mlir():
         found = (

@@ -11,12 +11,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
-from lowering.export.interface import Placement
-from pyir import files, loading, model_files, pipeline
+from pyir import files
 from pyir.cli import diagnostics, pass_pipeline
 from pyir.cli import options as shared
+from pyir.compiler import pipeline
 from pyir.errors import ArgumentError, Error, ProgramError
 from pyir.export.linalg import LinalgModule, to_linalg
+from pyir.formats import loading, model_files
+from pyir.lowering.export.interface import Placement
 from pyir.program import Program
 
 _SEPARATOR = "// -----"

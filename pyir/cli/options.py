@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 import pyir
-from pyir import files, numpy_files
+from pyir import files
 from pyir.errors import ArgumentError
+from pyir.formats import numpy_files
 from pyir.runtime.signature import Signature
 from pyir.runtime.targets import TARGETS
 
@@ -133,7 +134,7 @@ def program(options: argparse.Namespace, seeded: Container[str] | None = None) -
     loaded = selected(pyir.load(options.model), options)
     if not options.grad:
         return loaded
-    from pyir.autodiff import differentiate
+    from pyir.transforms.autodiff import differentiate
 
     return pyir.run_passes(loaded, partial(differentiate, wrt=options.grad, seeded=seeded))
 

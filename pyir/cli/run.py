@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 import pyir
-from pyir import files, numpy_files
+from pyir import files
 from pyir.cli import options as shared
 from pyir.errors import needing_packages
+from pyir.formats import numpy_files
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyir
-from pyir import files, model_files
+from pyir import files
 from pyir.compiler import cache
 from pyir.compiler.options import Options, target_for
 from pyir.errors import ArgumentError, CompileError
-from pyir.paddle_format import weights as weights_file
+from pyir.formats import model_files
+from pyir.formats.paddle import weights as weights_file
 from pyir.runtime import container, devices
 from pyir.runtime.executable import Executable
 
@@ -58,7 +59,7 @@ def compile(
     elif weights is not None:
         raise ArgumentError("weights= goes with a path; a Program has its parameters")
 
-    from pyir import pipeline
+    from pyir.compiler import pipeline
     from pyir.compiler.generation import code_for
 
     arrays, code = program.weights(), code_for(program, options)

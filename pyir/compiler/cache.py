@@ -14,9 +14,8 @@ from pathlib import Path
 
 import platformdirs
 
-import dialects_td
-import lowering
 import pyir
+from pyir import dialects_td, lowering
 from pyir.errors import ArgumentError
 from pyir.files import DRAFT_SUFFIX, write_atomically
 
@@ -42,10 +41,10 @@ def most_bytes() -> int:
 def _toolchain() -> bytes:
     """Stands for IREE's version and pyir's own source, which may be an edited checkout."""
     digest = hashlib.sha256(version("iree-base-compiler").encode())
-    for package in (dialects_td, lowering, pyir):
-        for file in sorted(Path(package.__path__[0]).rglob("*")):
-            if file.suffix in (".py", ".mlir"):
-                digest.update(file.read_bytes())
+    folders = (Path(package.__path__[0]).resolve() for package in (dialects_td, lowering, pyir))
+    for file in sorted({file for folder in folders for file in folder.rglob("*")}):
+        if file.suffix in (".py", ".mlir"):
+            digest.update(file.read_bytes())
     return digest.digest()
 
 

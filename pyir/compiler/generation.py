@@ -6,23 +6,24 @@ import numpy as np
 from iree.compiler import ir
 from iree.compiler.dialects import func
 
-from dialects_td import function, structure, types, verifier
-from lowering import elements, native, parameters, scalar
-from lowering.hal import link_library, lower_to_hal, standalone
-from lowering.hal.device import public_function
-from lowering.math_functions import expand_math
-from lowering.packers import Packer, split_packers
-from lowering.storage.dispatches import item_size
-from pyir import iree_compile, pipeline
 from pyir.boundary import in_mlir
-from pyir.compiler import cache
+from pyir.compiler import cache, iree_compile, pipeline
 from pyir.compiler.options import Options
 from pyir.compiler.progress import progress
-from pyir.passes.nan_checks import insert_nan_checks
-from pyir.passes.places import require_place
+from pyir.dialects_td.core import function, structure, types, verifier
+from pyir.lowering.backends import resident
+from pyir.lowering.backends.hosted import link_library, lower_to_hal, standalone
+from pyir.lowering.backends.hosted.device import public_function
+from pyir.lowering.bufferize.dispatches import item_size
+from pyir.lowering.core import elements, scalar
+from pyir.lowering.math.elementary import expand_math
+from pyir.lowering.weights import prepare
+from pyir.lowering.weights.prepack import Packer, split_packers
 from pyir.program import Program
 from pyir.runtime.manifest import MANIFEST_KEY, Manifest
 from pyir.runtime.signature import Array, TensorSpec
+from pyir.transforms.nan_checks import insert_nan_checks
+from pyir.transforms.places import require_place
 
 
 def code_for(program: Program, options: Options) -> bytes:
@@ -46,7 +47,7 @@ def generate(
             verifier.verify_structure(module)
             require_place(module, target.device)
             pipeline.infer_shapes(module)
-            signature, written = program.signature, parameters.written_parameters(module)
+            signature, written = program.signature, prepare.written_parameters(module)
             if options.checks_nan:
                 insert_nan_checks(module)
             pipeline.to_linalg(module, target)
@@ -56,9 +57,11 @@ def generate(
             report("generating kernels")
             pipeline.schedule_kernels(module, target)
             specs = {x.name: types.tensor_type(x.dtype, x.shape) for x in signature.parameters}
-            parameters.split_prepare(module, specs)
+            prepare.split_prepare(module, specs)
             device, layout, offsets = iree_compile.device_for(target), None, None
-            is_resident = options.is_resident and not target.is_gpu and not native.obstacle(module)
+            is_resident = (
+                options.is_resident and not target.is_gpu and not resident.obstacle(module)
+            )
             packers, messages = {}, []
             if weights is None and is_resident:
                 packers = _described(split_packers(module), signature.parameters)
@@ -71,7 +74,9 @@ def generate(
                     output.module, stored, list(map(np.asarray, weights.values()))
                 )
             if is_resident:
-                layout = native.lower_to_native(module, output.module, device, options.is_profiled)
+                layout = resident.lower_to_native(
+                    module, output.module, device, options.is_profiled
+                )
             described = signature, target.name, written, element_types, offsets, layout
             _describe(output.module, Manifest(*described, packers, messages))
             bytecode = output.bytecode()

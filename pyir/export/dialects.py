@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-import dialects_td.ops  # noqa: F401
+import pyir.dialects_td.ops  # noqa: F401
 from pyir import files
 from pyir.errors import Error
 from pyir.export.constraints import ops_by_dialect

@@ -10,14 +10,14 @@ from pathlib import Path
 
 from iree.compiler import ir
 
-from dialects_td import attributes, function, structure
-from dialects_td.declaration import ALIAS
-from dialects_td.ops.builtin import CombineOp, ParameterOp
-from dialects_td.ops.control_flow import IfOp, YieldOp
-from dialects_td.ops.stacks import StackCreateOp, TuplePopOp, TuplePushOp
-from dialects_td.registry import DECLARATIONS
 from pyir import files
 from pyir.boundary import in_mlir
+from pyir.dialects_td.core import attributes, function, structure
+from pyir.dialects_td.core.declaration import ALIAS
+from pyir.dialects_td.core.registry import DECLARATIONS
+from pyir.dialects_td.primitives.builtin import CombineOp, ParameterOp
+from pyir.dialects_td.primitives.control_flow import IfOp, YieldOp
+from pyir.dialects_td.primitives.stacks import StackCreateOp, TuplePopOp, TuplePushOp
 from pyir.errors import ArgumentError, Error
 from pyir.program import Program
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from dialects_td.declaration import Op
-from dialects_td.fields import Field
+from pyir.dialects_td.core.declaration import Op
+from pyir.dialects_td.core.fields import Field
 from pyir.export.constraints import TYPES, accepted_types, ops_by_dialect
 
 _INTEGER, _ARRAY = 'irdl.base "#builtin.integer"', 'irdl.base "#builtin.dense_array"'

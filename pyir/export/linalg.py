@@ -8,28 +8,29 @@ from typing import get_args
 import numpy as np
 from iree.compiler.passmanager import PassManager
 
-from dialects_td import verifier
-from dialects_td.registry import declaration_of
-from lowering.checks import drop_numbers
-from lowering.export.growable import RANDOM_COUNTER, use_growable_tensors
-from lowering.export.interface import Placement, finish_interface
-from lowering.export.long_sums import widen_long_sums
-from lowering.export.named_ops import ExportBuilder, rewrite_primitives
-from lowering.export.stock_iree.control_flow import adapt_control_flow
-from lowering.export.stock_iree.fusion import separate_crossed_reads
-from lowering.export.stock_iree.opaque import Opaque
-from lowering.export.stock_iree.tensor_ops import adapt_tensor_ops
-from lowering.math_functions import expand_math
-from lowering.to_linalg import lower_to_linalg
-from pyir import files, numpy_files
+from pyir import files
 from pyir.boundary import in_mlir
+from pyir.dialects_td.core import verifier
+from pyir.dialects_td.core.registry import declaration_of
 from pyir.errors import ArgumentError
-from pyir.passes.cleanup import canonicalize
-from pyir.passes.decompose import decompose
-from pyir.passes.layout import sink_transposes
-from pyir.passes.wide_sums import widen_sums
+from pyir.formats import numpy_files
+from pyir.lowering.core.checks import drop_numbers
+from pyir.lowering.export.growable import RANDOM_COUNTER, use_growable_tensors
+from pyir.lowering.export.interface import Placement, finish_interface
+from pyir.lowering.export.long_sums import widen_long_sums
+from pyir.lowering.export.named_ops import ExportBuilder, rewrite_primitives
+from pyir.lowering.export.stock_iree.control_flow import adapt_control_flow
+from pyir.lowering.export.stock_iree.fusion import separate_crossed_reads
+from pyir.lowering.export.stock_iree.opaque import Opaque
+from pyir.lowering.export.stock_iree.tensor_ops import adapt_tensor_ops
+from pyir.lowering.linalg.conversion import lower_to_linalg
+from pyir.lowering.math.elementary import expand_math
 from pyir.program import Program
 from pyir.runtime.signature import Array
+from pyir.transforms.cleanup import canonicalize
+from pyir.transforms.decompose import decompose
+from pyir.transforms.layout import sink_transposes
+from pyir.transforms.wide_sums import widen_sums
 
 
 class LinalgModule:

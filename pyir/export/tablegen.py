@@ -4,8 +4,8 @@ import inspect
 import json
 from collections.abc import Iterator, Mapping
 
-from dialects_td.declaration import Op, Pure, Terminator
-from dialects_td.fields import REQUIRED, Field
+from pyir.dialects_td.core.declaration import Op, Pure, Terminator
+from pyir.dialects_td.core.fields import REQUIRED, Field
 from pyir.export.constraints import TYPES, accepted_types
 
 _HEAD = """\

@@ -8,17 +8,17 @@ import numpy as np
 import optree
 from iree.compiler import ir
 
-from dialects_td import dtypes, function, verifier
-from dialects_td.analysis import analyse
-from dialects_td.builder import IRBuilder, ir_of
-from dialects_td.errors import IRError
-from dialects_td.promotion import as_tensor, is_weak
-from dialects_td.values import Tensor
 from pyir.boundary import in_mlir
-from pyir.passes.ssa import to_ssa
+from pyir.dialects_td.core import dtypes, function, verifier
+from pyir.dialects_td.core.analysis import analyse
+from pyir.dialects_td.core.builder import IRBuilder, ir_of
+from pyir.dialects_td.core.errors import IRError
+from pyir.dialects_td.core.promotion import as_tensor, is_weak
+from pyir.dialects_td.core.values import Tensor
 from pyir.program import Program
 from pyir.runtime.signature import TensorSpec
 from pyir.tracing.tracer import Tracer
+from pyir.transforms.ssa import to_ssa
 
 
 def trace(fn: Callable[..., Any], *specs: Any, **named: Any) -> Program:

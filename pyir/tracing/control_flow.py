@@ -8,15 +8,15 @@ from typing import Any
 
 import optree
 
-from dialects_td import dtypes
-from dialects_td.builder import Builder
-from dialects_td.current import current
-from dialects_td.errors import IRError, Unsupported
-from dialects_td.nests import Nest
-from dialects_td.ops import control_flow
-from dialects_td.promotion import as_tensor
-from dialects_td.values import Tensor, Value
-from dialects_td.verifier import MOST_NESTING
+from pyir.dialects_td.core import dtypes
+from pyir.dialects_td.core.builder import Builder
+from pyir.dialects_td.core.current import current
+from pyir.dialects_td.core.errors import IRError, Unsupported
+from pyir.dialects_td.core.nests import Nest
+from pyir.dialects_td.core.promotion import as_tensor
+from pyir.dialects_td.core.values import Tensor, Value
+from pyir.dialects_td.core.verifier import MOST_NESTING
+from pyir.dialects_td.primitives import control_flow
 from pyir.tracing.tracer import caller
 
 # The loops that enclose the code that is traced, and their builder.

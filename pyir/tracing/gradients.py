@@ -7,21 +7,21 @@ from typing import Any
 
 import optree
 
-from dialects_td import structure, values
-from dialects_td.builder import ir_of
-from dialects_td.cotangents import zeros_like
-from dialects_td.current import current
-from dialects_td.errors import IRError
-from dialects_td.nests import Nest
-from dialects_td.ops.control_flow import fill, finish
-from dialects_td.ops.custom_gradients import CustomVjpOp, PyLayerOp
-from dialects_td.tensors import full
-from dialects_td.values import Tensor, Value, is_differentiable
-from pyir.autodiff.backward import checked
-from pyir.autodiff.local import pullback
+from pyir.dialects_td.core import structure, values
+from pyir.dialects_td.core.builder import ir_of
+from pyir.dialects_td.core.cotangents import zeros_like
+from pyir.dialects_td.core.current import current
+from pyir.dialects_td.core.errors import IRError
+from pyir.dialects_td.core.nests import Nest
+from pyir.dialects_td.core.tensors import full
+from pyir.dialects_td.core.values import Tensor, Value, is_differentiable
+from pyir.dialects_td.primitives.control_flow import fill, finish
+from pyir.dialects_td.primitives.custom_gradients import CustomVjpOp, PyLayerOp
 from pyir.tracing.control_flow import deeper, flatten, in_nest
 from pyir.tracing.jit import as_positions, is_tracing, jit, replaced
 from pyir.tracing.tracer import caller
+from pyir.transforms.autodiff.backward import checked
+from pyir.transforms.autodiff.local import pullback
 
 # How many `grad`s enclose the code that is traced, and how many custom rules.
 _ORDER = ContextVar("order", default=0)

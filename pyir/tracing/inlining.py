@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dialects_td import dtypes, function, structure, types, values
-from dialects_td.analysis import Analysis
-from dialects_td.current import BUILDER
-from dialects_td.errors import IRError
-from dialects_td.promotion import as_tensor, converted
-from dialects_td.values import Tensor, Value
+from pyir.dialects_td.core import dtypes, function, structure, types, values
+from pyir.dialects_td.core.analysis import Analysis
+from pyir.dialects_td.core.current import BUILDER
+from pyir.dialects_td.core.errors import IRError
+from pyir.dialects_td.core.promotion import as_tensor, converted
+from pyir.dialects_td.core.values import Tensor, Value
 from pyir.errors import ArgumentError
 from pyir.program import Program
 from pyir.tracing.tracer import Tracer

@@ -8,7 +8,7 @@ import numpy as np
 import optree
 
 import pyir
-from dialects_td.current import BUILDER
+from pyir.dialects_td.core.current import BUILDER
 from pyir.errors import ArgumentError
 from pyir.tracing import trace_with_tree
 from pyir.tracing.snapshots import snapshot

@@ -10,15 +10,15 @@ import numpy as np
 from iree.compiler import ir
 from numpy.typing import NDArray
 
-import dialects_td
 import pyir
-from dialects_td import structure, values
-from dialects_td.builder import IRBuilder, ir_of
-from dialects_td.declaration import Op
-from dialects_td.errors import IRError
-from dialects_td.ops.builtin import FROZEN, ParameterOp
-from dialects_td.registry import builtin
-from dialects_td.values import Tensor, Value
+from pyir import dialects_td
+from pyir.dialects_td.core import structure, values
+from pyir.dialects_td.core.builder import IRBuilder, ir_of
+from pyir.dialects_td.core.declaration import Op
+from pyir.dialects_td.core.errors import IRError
+from pyir.dialects_td.core.registry import builtin
+from pyir.dialects_td.core.values import Tensor, Value
+from pyir.dialects_td.primitives.builtin import FROZEN, ParameterOp
 
 _OWN_FOLDERS = tuple(f"{package.__path__[0]}/" for package in (dialects_td, pyir))
 

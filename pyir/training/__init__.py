@@ -8,24 +8,24 @@ from typing import Any
 import numpy as np
 from iree.compiler import ir
 
-from dialects_td import dtypes, function, structure
-from dialects_td.analysis import analyse
-from dialects_td.builder import IRBuilder, inside
-from dialects_td.dtypes import DType
-from dialects_td.errors import IRError
-from dialects_td.ops.builtin import FROZEN, ParameterOp, SetParameterOp
-from dialects_td.ops.normalisation import BatchNormOp
-from dialects_td.promotion import as_tensor
-from dialects_td.registry import builtin, pd
-from dialects_td.values import Tensor, scalar
-from lowering.parameters import written_parameters
-from pyir.autodiff import differentiate
 from pyir.boundary import in_mlir
+from pyir.dialects_td.core import dtypes, function, structure
+from pyir.dialects_td.core.analysis import analyse
+from pyir.dialects_td.core.builder import IRBuilder, inside
+from pyir.dialects_td.core.dtypes import DType
+from pyir.dialects_td.core.errors import IRError
+from pyir.dialects_td.core.promotion import as_tensor
+from pyir.dialects_td.core.registry import builtin, pd
+from pyir.dialects_td.core.values import Tensor, scalar
+from pyir.dialects_td.ops.nn.normalisation import BatchNormOp
+from pyir.dialects_td.primitives.builtin import FROZEN, ParameterOp, SetParameterOp
 from pyir.errors import ArgumentError
-from pyir.passes.cleanup import cleanup
+from pyir.lowering.weights.prepare import written_parameters
 from pyir.program import Program, parameter_specs
 from pyir.training import gradients
 from pyir.training.optimizers import Optimizer
+from pyir.transforms.autodiff import differentiate
+from pyir.transforms.cleanup import cleanup
 
 _RATE, _STEP = "learning_rate", "optimizer.step"
 

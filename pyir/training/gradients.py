@@ -1,10 +1,10 @@
 """A gradient as an optimizer sees it: for a whole weight, or for some of its rows."""
 
-from dialects_td.builder import defining_op
-from dialects_td.ops.selected_rows import ToDenseOp
-from dialects_td.registry import pd, prim
-from dialects_td.tensors import full, positions, widen
-from dialects_td.values import Tensor
+from pyir.dialects_td.core.builder import defining_op
+from pyir.dialects_td.core.registry import pd, prim
+from pyir.dialects_td.core.tensors import full, positions, widen
+from pyir.dialects_td.core.values import Tensor
+from pyir.dialects_td.ops.containers.selected_rows import ToDenseOp
 
 
 class Dense:

@@ -6,8 +6,8 @@ from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any, ClassVar
 
-from dialects_td.registry import pd
-from dialects_td.values import Tensor
+from pyir.dialects_td.core.registry import pd
+from pyir.dialects_td.core.values import Tensor
 from pyir.errors import ArgumentError
 
 

@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 
 import pyir
-from pyir.numpy_files import read_npy
-from pyir.paddle_format import weights
+from pyir.formats.numpy_files import read_npy
+from pyir.formats.paddle import weights
 from support import CASES
 
 FORMATS = CASES.parent / "formats"

@@ -7,10 +7,8 @@ from functools import cache, partial
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-import dialects_td
-import lowering
 import pyir
-from pyir import pd
+from pyir import dialects_td, lowering, pd
 from support import enclosures as e
 from support.enclosures import Enclosure
 
@@ -23,7 +21,7 @@ def thresholds():
     """Every integer constant of the source that could be compared with a size."""
     found = set()
     for package in (dialects_td, lowering, pyir):
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+        for module in pkgutil.walk_packages(package.__path__[:1], f"{package.__name__}."):
             if module.name.endswith(("__main__", "paddlex", "translator")):
                 continue
             members = vars(importlib.import_module(module.name)).items()

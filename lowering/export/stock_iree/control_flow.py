@@ -5,13 +5,10 @@ from collections.abc import Sequence
 from iree.compiler import ir
 from iree.compiler.passmanager import PassManager
 
-from dialects_td import function, structure
-from lowering.export.stock_iree.opaque import Opaque
-from lowering.scalar import Scalar
-from lowering.structured import (
-    create,
-    host_operations,
-)
+from pyir.dialects_td.core import function, structure
+from pyir.lowering.core.scalar import Scalar
+from pyir.lowering.core.structured import create, host_operations
+from pyir.lowering.export.stock_iree.opaque import Opaque
 
 
 def adapt_control_flow(module: ir.Module, opaque: Opaque) -> None:

@@ -5,13 +5,10 @@ from typing import TypeAlias
 
 from iree.compiler import ir
 
-from dialects_td import function
-from lowering.export.stock_iree.opaque import Opaque
-from lowering.export.stock_iree.tensor_ops import kept_axes, long_axes
-from lowering.structured import (
-    RESHAPES,
-    host_operations,
-)
+from pyir.dialects_td.core import function
+from pyir.lowering.core.structured import RESHAPES, host_operations
+from pyir.lowering.export.stock_iree.opaque import Opaque
+from pyir.lowering.export.stock_iree.tensor_ops import kept_axes, long_axes
 
 # For each reduction that a tensor follows from element by element: where the axes of its result
 # have gone. An entry is an axis of the tensor, or else says by what way that axis was lost.

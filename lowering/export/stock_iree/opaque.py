@@ -5,11 +5,9 @@ from functools import cached_property
 
 from iree.compiler import ir
 
-from dialects_td import function
-from lowering.export.interface import declare_global, load_global
-from lowering.indices import to_index
-from lowering.scalar import Scalar
-from lowering.structured import (
+from pyir.dialects_td.core import function
+from pyir.lowering.core.scalar import Scalar
+from pyir.lowering.core.structured import (
     DYNAMIC,
     Size,
     empty,
@@ -21,6 +19,8 @@ from lowering.structured import (
     sizes_of,
     tensor_of,
 )
+from pyir.lowering.export.interface import declare_global, load_global
+from pyir.lowering.linalg.indices import to_index
 
 _ZERO = "zero"
 

@@ -4,10 +4,10 @@ import math
 
 from iree.compiler import ir, rewrite
 
-from dialects_td import function, structure
-from dialects_td.rewriting import apply_patterns
-from lowering.scalar import Scalar, constant, index
-from lowering.structured import (
+from pyir.dialects_td.core import function, structure
+from pyir.dialects_td.core.rewriting import apply_patterns
+from pyir.lowering.core.scalar import Scalar, constant, index
+from pyir.lowering.core.structured import (
     DYNAMIC,
     RESHAPES,
     cast,

@@ -1,0 +1,1 @@
+"""Algorithms written in ops, which several decompositions share."""

@@ -1,0 +1,149 @@
+"""Factorisations and substitution on the last two axes, as loops that take one column a trip."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from pyir.dialects_td.algorithms.ordering import first_position
+from pyir.dialects_td.core import dtypes, extents
+from pyir.dialects_td.core.extents import Extent
+from pyir.dialects_td.core.registry import pd, prim
+from pyir.dialects_td.core.tensors import (
+    broadcast_to,
+    full,
+    narrow,
+    positions,
+    reduce,
+    reshape,
+    unsqueeze,
+    where,
+)
+from pyir.dialects_td.core.values import Tensor
+from pyir.dialects_td.primitives.control_flow import for_loop
+
+
+def row_numbers(a: Tensor) -> Tensor:
+    return positions(a.shape[-2], 0, 2)
+
+
+def column_numbers(a: Tensor) -> Tensor:
+    return positions(a.shape[-1], 1, 2)
+
+
+def is_diagonal(a: Tensor) -> Tensor:
+    return row_numbers(a).equals(column_numbers(a))
+
+
+def identity_like(a: Tensor) -> Tensor:
+    return broadcast_to(is_diagonal(a).astype(a.dtype), a.shape)
+
+
+def diagonal(a: Tensor) -> Tensor:
+    place = positions(extents.minimum(*a.shape[-2:]))
+    return prim.gather(a, [place, place], a.rank - 2)
+
+
+def _row(a: Tensor, k: Extent) -> Tensor:
+    return narrow(a, a.rank - 2, k, 1)
+
+
+def _column(a: Tensor, k: Extent) -> Tensor:
+    return narrow(a, a.rank - 1, k, 1)
+
+
+def permute_rows(a: Tensor, order: Tensor) -> Tensor:
+    """Row i of the result is row `order[..., i, 0]` of a."""
+    if a.rank == 2:
+        return prim.gather(a, [reshape(order, order.shape[:1])])
+    batch = [positions(extent, axis, a.rank - 1) for axis, extent in enumerate(a.shape[:-2])]
+    return prim.gather(a, [*batch, reshape(order, order.shape[:-1])])
+
+
+def _exchange(a: Tensor, k: Extent, other: Tensor) -> Tensor:
+    """Swap row k with row `other`, which may differ from matrix to matrix."""
+    rows = row_numbers(a)
+    return permute_rows(a, where(rows.equals(k), other, where(rows.equals(other), k, rows)))
+
+
+def substitute(a: Tensor, b: Tensor, upper: bool, unit: bool = False) -> Tensor:
+    """Solve `a @ x = b`. Only one triangle of a is read, and with `unit` not even its diagonal."""
+    size, rows = a.shape[-1], row_numbers(a)
+
+    def eliminate(trip: Extent, b: Tensor) -> list[Tensor]:
+        k = size - 1 - trip if upper else trip
+        column = _column(a, k)
+        solved = _row(b, k) if unit else _row(b, k) / _row(column, k)
+        is_pending = rows < k if upper else rows > k
+        return [where(is_pending, b - column * solved, where(rows.equals(k), solved, b))]
+
+    return for_loop(size, eliminate, [b])[0]
+
+
+def cholesky(a: Tensor) -> Tensor:
+    """The lower factor, from the lower triangle. Its diagonal is positive only if a is definite."""
+    columns = column_numbers(a)
+
+    def eliminate(k: Extent, a: Tensor) -> list[Tensor]:
+        column = _column(a, k)
+        column = column / pd.sqrt(_row(column, k))
+        rest = a - column * reshape(column, (*a.shape[:-2], 1, a.shape[-2]))
+        return [where(columns > k, rest, where(columns.equals(k), column, a))]
+
+    return pd.tril(for_loop(a.shape[-1], eliminate, [a])[0])
+
+
+@dataclass(frozen=True)
+class LU:
+    """L below the diagonal of `packed`, and U in the rest. Step k swapped rows k and `swaps[k]`."""
+
+    packed: Tensor
+    swaps: Tensor
+
+    @classmethod
+    def of(cls, a: Tensor, pivots: bool = True) -> Self:
+        """Gaussian elimination. A column of zeros leaves a zero on the diagonal, and is skipped."""
+        rows, columns, steps = row_numbers(a), column_numbers(a), extents.minimum(*a.shape[-2:])
+
+        def eliminate(k: Extent, a: Tensor, swaps: Tensor) -> list[Tensor]:
+            if pivots:
+                best = first_position(where(rows >= k, abs(_column(a, k)), -1), a.rank - 2, "max")
+                a = _exchange(a, k, best)
+                swaps = where(positions(steps).equals(k), reshape(best, best.shape[:-1]), swaps)
+            pivot = _row(_column(a, k), k)
+            factors = _column(a, k) / where(pivot.equals(0), 1, pivot)
+            below = where(columns > k, a - factors * _row(a, k), factors)
+            return [where((rows > k) & (columns >= k), below, a), swaps]
+
+        unswapped = broadcast_to(positions(steps), (*a.shape[:-2], steps))
+        return cls(*for_loop(steps, eliminate, [a, unswapped]))
+
+    def order(self) -> Tensor:
+        """A column that says which row of the matrix each row of `L @ U` is."""
+
+        def swap(k: Extent, order: Tensor) -> list[Tensor]:
+            other = narrow(self.swaps, self.swaps.rank - 1, k, 1)
+            return [_exchange(order, k, unsqueeze(other, other.rank))]
+
+        start = broadcast_to(row_numbers(self.packed), (*self.packed.shape[:-1], 1))
+        return for_loop(self.swaps.shape[-1], swap, [start])[0]
+
+    def unpermute(self, a: Tensor) -> Tensor:
+        """Put the rows of `a` back where they were before the swaps."""
+        rows = row_numbers(self.packed)
+        order = self.order()
+        batch = [positions(n, axis, order.rank) for axis, n in enumerate(order.shape[:-2])]
+        blank = full(order.shape[:-1], 0, dtypes.INT64)
+        places = prim.scatter(blank, broadcast_to(rows, order.shape), [*batch, order])
+        return permute_rows(a, reshape(places, order.shape))
+
+    def solve(self, b: Tensor) -> Tensor:
+        half = substitute(self.packed, permute_rows(b, self.order()), upper=False, unit=True)
+        return substitute(self.packed, half, upper=True)
+
+    def inverse(self) -> Tensor:
+        return self.solve(identity_like(self.packed))
+
+    def signed_product(self, factors: Tensor) -> Tensor:
+        """The product of a number for each step, times the sign of the permutation."""
+        is_unswapped = self.swaps.equals(positions(self.swaps.shape[-1]))
+        signed = where(is_unswapped, factors, -factors)
+        return reduce(signed, "prod", [signed.rank - 1], keep=False)

@@ -1,0 +1,1 @@
+"""The machinery of a dialect: declarations, types, values, extents, builders and the verifier."""

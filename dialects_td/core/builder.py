@@ -1,0 +1,281 @@
+"""Where ops go when a rule builds them, and the one place for checks on extents."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import Token
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from iree.compiler import ir
+from numpy.typing import NDArray
+
+from pyir.dialects_td.core import dtypes, structure, values
+from pyir.dialects_td.core.current import BUILDER, current
+from pyir.dialects_td.core.declaration import ALIAS, Op
+from pyir.dialects_td.core.errors import IRError
+from pyir.dialects_td.core.evaluation import Evaluator
+from pyir.dialects_td.core.extents import Extent, possibly, provably
+from pyir.dialects_td.core.messages import Message, Part, as_text, blanks, compose
+from pyir.dialects_td.core.registry import DECLARATIONS, builtin, declaration_of, pd, prim
+from pyir.dialects_td.core.values import Dimension, Tensor, Value, Vector
+
+OpT = TypeVar("OpT", bound=Op)
+
+
+def require(condition: Extent, *message: Part) -> None:
+    """Fail now if `condition` is false, and at run time if it turns out to be.
+
+    The message is made of texts, extents and shapes.
+    """
+    if not possibly(condition):
+        raise IRError(as_text(*message))
+    require_in_call(condition, *message)
+
+
+def require_in_call(condition: Extent, *message: Part) -> None:
+    """Fail only if a call gets here. For conditions on elements, which are known for some sizes."""
+    if not provably(condition):
+        current().check(condition, compose(*message))
+
+
+def same(a: Extent, b: Extent, *message: Part) -> Extent:
+    """Require two extents to be equal, and return the one about which more is known."""
+    require(a == b, *message, " (", a, " is not ", b, ")")
+    return b if isinstance(b, int) else a
+
+
+def defining_op(value: Value, declaration: type[OpT]) -> OpT | None:
+    """The op that defines `value`, if there is one and it is of the class asked for."""
+    operation = None if value.ir is None else structure.producer(value.ir)
+    if operation is None or not issubclass(DECLARATIONS.get(operation.name, object), declaration):
+        return None
+    return current().read(operation)  # type: ignore[return-value]
+
+
+def ir_of(value: Value) -> ir.Value:
+    if value.ir is None:
+        raise IRError(f"a value of type {value.type} has escaped from the function that made it")
+    return value.ir
+
+
+def infer(op: Op) -> list[Value]:
+    """The facts about the results of `op`, from its shape rule or else its decomposition."""
+    with Builder():
+        if op.defines("infer"):
+            return as_list(op.infer())
+        mark = values.now()
+        return [result.copy(mark) for result in as_list(op.decompose())]
+
+
+def as_list(results: Any) -> list[Value]:
+    """A rule returns one result or a tuple of them. A list is one result: a vector."""
+    results = results if isinstance(results, tuple) else (results,)
+    return [builtin.combine(result) if isinstance(result, list) else result for result in results]
+
+
+class Builder:
+    """Infers the results of ops, and makes no IR."""
+
+    makes_ir = False
+    traces = False
+
+    def __init__(self) -> None:
+        self._tokens: list[Token[Builder]] = []
+
+    def __enter__(self) -> Self:
+        self._tokens.append(BUILDER.set(self))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        BUILDER.reset(self._tokens.pop())
+
+    def emit(self, op: Op) -> Sequence[Value]:
+        return as_list(op.infer() if op.defines("infer") else op.decompose())
+
+    def check(self, condition: Extent, message: Message) -> None:
+        """Handle a condition that only run time can decide."""
+
+    def read(self, operation: ir.Operation) -> Op | None:
+        return None
+
+    def defining_op(self, value: Value, kind: Any = None) -> Op | None:
+        op = defining_op(value, Op)
+        return op if kind is None or type(op) is declaration_of(kind) else None
+
+    def cut(self, value: Value, is_cut: bool) -> None:
+        """Stop the gradient of the later uses of `value`, or let it pass again."""
+        value.is_stopped = is_cut
+
+    def name(self, value: Value, alias: str) -> None:
+        """Print `value` under `alias`."""
+
+    def constant(self, array: NDArray[Any]) -> Tensor:
+        if dtypes.is_complex(array.dtype):
+            return pd.complex(self.constant(array.real), self.constant(array.imag))
+        if not self.makes_ir and not values.is_small(array.shape):
+            return Tensor(array.dtype, array.shape)
+        plain = array.astype(np.float64 if dtypes.is_float(array.dtype) else np.int64)
+        return pd.assign_value(array.shape, array.dtype, plain.ravel().tolist())
+
+    def integer(self, extent: Extent) -> Tensor:
+        """An int64 tensor of rank 0 that holds `extent`."""
+        return Tensor(dtypes.INT64, (), values.as_contents(extent))
+
+    def integers(self, numbers: Sequence[Extent]) -> Tensor:
+        """An int64 tensor of rank 1 that holds `numbers`."""
+        if all(isinstance(number, int) for number in numbers):
+            return pd.assign_value((len(numbers),), dtypes.INT64, numbers)
+        return prim.pack([self.integer(number) for number in numbers])
+
+
+class IRBuilder(Builder):
+    """Emits ops at MLIR's current insertion point, and knows the facts about every value.
+
+    Ops that satisfy `expands` are decomposed on the way. With `simplifies`, rules may be replaced
+    by cheaper ones.
+    """
+
+    makes_ir = True
+
+    def __init__(
+        self, expands: Callable[[Op], bool] = lambda op: False, simplifies: bool = False
+    ) -> None:
+        super().__init__()
+        self.expands = expands
+        self.simplifies = simplifies
+        self.facts: dict[ir.Value, Value] = {}
+        self._memo: dict[tuple[ir.Block, Any], Any] = {}
+
+    def bind(self, ir_values: Sequence[ir.Value], facts: Sequence[Value]) -> None:
+        for ir_value, value in zip(ir_values, facts, strict=True):
+            value.ir = ir_value
+            self.facts[ir_value] = value
+
+    def read(self, operation: ir.Operation) -> Op:
+        op = DECLARATIONS[operation.name].read(operation, self.facts.__getitem__)
+        op.bind([self.facts[result] for result in operation.results])
+        return op
+
+    def once(self, key: Any, make: Callable[[], Any]) -> Any:
+        """Call `make` the first time that `key` is asked for in the current block."""
+        key = (ir.InsertionPoint.current.block, key)
+        if key not in self._memo:
+            self._memo[key] = make()
+        return self._memo[key]
+
+    def emit(self, op: Op) -> Sequence[Value]:
+        if self.simplifies and (simpler := op.simplify()) is not None:
+            return as_list(simpler)
+        return self.expand(op) if self.expands(op) else self.emit_as_is(op, infer(op))
+
+    def expand(self, op: Op) -> Sequence[Value]:
+        return as_list(op.decompose())
+
+    def cut(self, value: Value, is_cut: bool) -> None:
+        if not isinstance(value, Tensor):
+            raise IRError(f"only a tensor has stop_gradient, not {value.type}")
+        if is_cut:
+            self._reroute(value, pd.share_data)
+        elif (detach := self.defining_op(value, "share_data")) is not None:
+            self.bind([detach.operation.operands[0]], [value])
+        value.is_stopped = is_cut
+
+    def name(self, value: Value, alias: str) -> None:
+        source = structure.producer(ir_of(value))
+        if source is None or len(source.results) > 1:
+            self._reroute(value, pd.assign if isinstance(value, Tensor) else pd.assign_array)
+        value.ir.owner.attributes[ALIAS] = ir.StringAttr.get(alias)
+
+    def _reroute(self, value: Value, through: Callable[[Value], Value]) -> None:
+        """Make the later uses of `value` read `through(value)`."""
+        with structure.after_definition(ir_of(value)):
+            self.bind([through(value).ir], [value])
+
+    @contextmanager
+    def forgetting(self, block: ir.Block) -> Iterator[None]:
+        """Build in a block that is then given away. Nothing may refer to its values afterwards."""
+        memo, self._memo = self._memo, {}
+        try:
+            with inside(block):
+                yield
+        finally:
+            self._memo = memo
+            self._forget(block)
+
+    def _forget(self, block: ir.Block) -> None:
+        for ir_value in structure.values(block):
+            if (value := self.facts.pop(ir_value, None)) is not None and value.ir == ir_value:
+                value.ir = None
+
+    def discard(self, operation: ir.Operation) -> None:
+        """Erase an op without results, and forget what its regions define."""
+        blocks = set(structure.blocks(operation))
+        for block in list(blocks):
+            blocks.update(inner for op in structure.walk(block) for inner in structure.blocks(op))
+            self._forget(block)
+        # MLIR may give the address of a block to a new one.
+        self._memo = {key: x for key, x in self._memo.items() if key[0] not in blocks}
+        structure.erase(operation)
+
+    def emit_as_is(self, op: Op, results: Sequence[Value]) -> Sequence[Value]:
+        operands = {}
+        for field in op.operand_fields:
+            given, value = op.given.get(field.name), getattr(op, field.name)
+            if field.is_variadic:
+                operands[field.name] = list(map(ir_of, value))
+            elif value is not None:
+                operands[field.name] = ir_of(self._operand(field.kind.emit, given, value))
+        settings = {field.name: getattr(op, field.name) for field in op.attribute_fields}
+        op.operation = op.create(operands, settings, [result.type for result in results])
+        self.bind(list(op.operation.results), results)
+        return results
+
+    def _operand(self, emit: Callable[[Any], Value], given: Any, value: Any) -> Value:
+        if isinstance(given, Value) and not isinstance(given, Vector):
+            return given
+        return value if isinstance(value, Value) else emit(value)
+
+    def check(self, condition: Extent, message: Message) -> None:
+        def emit() -> None:
+            numbers = [self.integer(n) for n in message if not isinstance(n, str)]
+            prim.check(self.integer(condition), numbers, as_text(*message), blanks(message))
+
+        self.once(("check", condition), emit)
+
+    def integer(self, extent: Extent) -> Tensor:
+        return self.once("integers", lambda: _TensorEvaluator(self))(extent)
+
+    def integers(self, numbers: Sequence[Extent]) -> Tensor:
+        return self.once(tuple(numbers), lambda: Builder.integers(self, numbers))
+
+
+class _TensorEvaluator(Evaluator[Tensor]):
+    def __init__(self, target: IRBuilder) -> None:
+        super().__init__()
+        self.target = target
+
+    def constant(self, number: int) -> Tensor:
+        return values.scalar(number, dtypes.INT64)
+
+    def leaf(self, leaf: Any) -> Tensor:
+        source: Tensor = leaf.source
+        if source.rank == 0 and source.dtype == dtypes.INT64:
+            return source
+        # Next to its source, so that a backward pass saves the integer and not the tensor.
+        with structure.after_definition(ir_of(source)):
+            if isinstance(leaf, Dimension):
+                return self.target.once(leaf, lambda: prim.dim(source, leaf.axis))
+            return self.target.once(leaf, lambda: prim.element(source, leaf.position))
+
+    def binary(self, kind: str, a: Tensor, b: Tensor) -> Tensor:
+        build = prim.broadcast_extent if kind == "broadcast" else getattr(pd, kind)
+        return build(a, b).astype(dtypes.INT64)
+
+
+@contextmanager
+def inside(block: ir.Block) -> Iterator[None]:
+    """Build at the end of `block`, before its terminator if it has one."""
+    last = structure.terminator(block) if len(block.operations) else None
+    is_closed = last is not None and last.name in ("pd_cf.yield", "func.return")
+    with ir.InsertionPoint(last if is_closed else block):
+        yield

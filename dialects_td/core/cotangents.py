@@ -1,0 +1,85 @@
+"""What a Vjp rule may answer besides a dense cotangent, and how cotangents are summed.
+
+No cotangent is `None`. That of an array is an array, with holes for the items that have none. That
+of a tensor may be selected rows, and stays so while only others of that kind are added.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+from pyir.dialects_td.core import dtypes
+from pyir.dialects_td.core.dtypes import DType
+from pyir.dialects_td.core.registry import pd, prim
+from pyir.dialects_td.core.tensors import full, widen
+from pyir.dialects_td.core.values import Array, SelectedRows, Tensor, Value
+
+# A long sum adds this many terms one after the other.
+BLOCK = 32
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """A cotangent that touches part of a value. `add_to` adds it to a sum, which may be wider."""
+
+    add_to: Callable[[Any], Value]
+
+
+@dataclass(frozen=True)
+class Conditional:
+    """A cotangent that a run may lack. It then holds zeros."""
+
+    cotangent: Tensor
+    is_present: Tensor
+
+
+def zeros_like(value: Value) -> Value:
+    if isinstance(value, Array):
+        return pd.create_array(dtype=value.dtype, like=[value])
+    assert isinstance(value, Tensor)
+    return full(value.shape, 0, value.dtype)
+
+
+def sum_dtype(dtype: DType) -> DType:
+    return dtypes.FLOAT32 if dtype.itemsize < 4 else dtype
+
+
+def densify(cotangent: Value) -> Value:
+    return prim.to_dense(cotangent) if isinstance(cotangent, SelectedRows) else cotangent
+
+
+@dataclass(frozen=True)
+class Total:
+    """A sum so far. Blocks of terms are added in pairs, and half-precision ones in f32."""
+
+    parts: tuple[Value, ...] = ()
+    count: int = 0
+
+    def plus(self, term: Value) -> "Total":
+        parts = [*self.parts, term]
+        merges, count = int(self.count % BLOCK > 0), self.count + 1
+        while count % (2 * BLOCK) == 0:
+            merges, count = merges + 1, count // 2
+        for _ in range(merges):
+            parts[-2:] = [_add(*parts[-2:])]
+        return Total(tuple(parts), self.count + 1)
+
+    def value(self) -> Value:
+        return reduce(_add, self.parts[::-1])
+
+
+def _add(a: Value, b: Value) -> Value:
+    if isinstance(a, Array):
+        return pd.add_n_array([a, b])
+    if isinstance(a, Tensor) and isinstance(b, Tensor):
+        return widen(a) + widen(b)
+    pair: list[Any] = [a, b]
+    return pd.add_n(pair if pair[0].dtype == pair[1].dtype else list(map(_widened, pair)))
+
+
+def _widened(x: Tensor | SelectedRows) -> Value:
+    if isinstance(x, Tensor):
+        return widen(x)
+    rows, values = prim.unpack_rows(x)
+    return prim.selected_rows(rows, widen(values), x.shape[0])

@@ -1,0 +1,301 @@
+"""Random ops. Each use takes a new key, and hashes it with the position of each element.
+
+So the values depend on the seed and on the order of the ops, but not on threads or devices.
+"""
+
+import math
+from typing import ClassVar, Literal
+
+from pyir.dialects_td.core import dtypes
+from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.declaration import (
+    Cotangents,
+    CustomVjp,
+    ForwardOnly,
+    PdOp,
+    declare_in_place,
+)
+from pyir.dialects_td.core.dtypes import DType
+from pyir.dialects_td.core.errors import IRError, Unsupported
+from pyir.dialects_td.core.extents import Shape, possibly, product, provably
+from pyir.dialects_td.core.fields import Int, Ints, Number, Result
+from pyir.dialects_td.core.registry import pd, prim
+from pyir.dialects_td.core.tensors import (
+    axis_of,
+    check,
+    full,
+    positions,
+    reduce,
+    require_rank,
+    reshape,
+    where,
+    widen,
+)
+from pyir.dialects_td.core.values import Tensor, scalar
+from pyir.dialects_td.primitives.elementwise import Unary, clamp
+
+_GOLDEN_RATIO = 0x9E3779B97F4A7C15 - 2**64  # SplitMix64's step, as an int64.
+
+
+class Draws:
+    """The random tensors of one op. As in Paddle, a seed other than 0 gives the same each time."""
+
+    def __init__(self, seed: "int | Tensor" = 0) -> None:
+        is_fresh = isinstance(seed, int) and seed == 0
+        self._key = prim.next_key() if is_fresh else scalar(seed, dtypes.INT64)
+
+    def bits(self, shape: Shape) -> Tensor:
+        self._key = prim.hash(self._key)
+        return reshape(prim.hash(positions(product(shape)) * _GOLDEN_RATIO + self._key), shape)
+
+    def unit(self, shape: Shape, dtype: DType) -> Tensor:
+        """Uniform from 0 up to 1, in float32 unless `dtype` is float64."""
+        if not dtypes.is_float(dtype):
+            raise IRError(f"needs a float dtype, not {dtype}")
+        if dtype == dtypes.FLOAT64:
+            return (self.bits(shape) & (2**53 - 1)).astype(dtype) * 2.0**-53
+        mantissa = (self.bits(shape) & (2**24 - 1)).astype(dtypes.INT32)
+        return mantissa.astype(dtypes.FLOAT32) * 2.0**-24
+
+    def exponential(self, shape: Shape, dtype: DType) -> Tensor:
+        """Exponential with the mean 1, and neither 0 nor infinite."""
+        return -pd.log(
+            self.unit(shape, dtype).maximum(2.0**-25 if dtype.itemsize < 8 else 2.0**-54)
+        )
+
+
+class Random(PdOp, traits=[ForwardOnly], has_effects=True):
+    out: Result[Tensor]
+
+
+class UniformOp(Random, name="uniform"):
+    """Uniform values from `min` up to `max`."""
+
+    shape: Ints
+    min: Number = -1.0
+    max: Number = 1.0
+    dtype: DType = dtypes.FLOAT32
+    seed: int = 0
+
+    api_defaults: ClassVar = {"min": 0.0}
+
+    def decompose(self) -> Tensor:
+        unit = Draws(self.seed).unit(self.shape, self.dtype)
+        low, high = (scalar(limit, unit.dtype) for limit in (self.min, self.max))
+        return (low + unit * (high - low)).astype(self.dtype)
+
+
+class GaussianOp(Random, name="gaussian"):
+    """Normal values, by the method of Box and Muller."""
+
+    shape: Ints
+    mean: float = 0.0
+    std: float = 1.0
+    seed: int = 0
+    dtype: DType = dtypes.FLOAT32
+
+    def decompose(self) -> Tensor:
+        draws = Draws(self.seed)
+        radius = pd.sqrt(-2 * pd.log(1 - draws.unit(self.shape, self.dtype)))
+        normal = radius * pd.cos(2 * math.pi * draws.unit(self.shape, self.dtype))
+        return (normal * self.std + self.mean).astype(self.dtype)
+
+
+class TruncatedGaussianRandomOp(Random, name="truncated_gaussian_random"):
+    """Normal values that lie between `a` and `b`, by inverting the distribution function."""
+
+    shape: tuple[int, ...]
+    mean: float = 0.0
+    std: float = 1.0
+    seed: int = 0
+    a: float = -2.0
+    b: float = 2.0
+    dtype: DType = dtypes.FLOAT32
+
+    def decompose(self) -> Tensor:
+        require(int(self.std > 0 and self.a < self.b), "needs a positive std, and a below b")
+        spread = self.std * math.sqrt(2)
+        low, high = (math.erf((limit - self.mean) / spread) for limit in (self.a, self.b))
+        if high - low < 1e-12:
+            raise Unsupported("the range from a to b is too far out in the tail")
+        unit = Draws(self.seed).unit(self.shape, dtypes.FLOAT64)
+        normal = pd.erfinv(low + unit * (high - low)) * spread + self.mean
+        return clamp(normal, self.a, self.b).astype(self.dtype)
+
+
+class RandpermOp(Random, name="randperm"):
+    """The integers below `n`, in a random order."""
+
+    n: int
+    dtype: DType = dtypes.INT64
+
+    def decompose(self) -> Tensor:
+        require(int(self.n >= 0), "n must not be negative")
+        return pd.argsort(Draws().bits((self.n,)))[1].astype(self.dtype)
+
+
+class RandintOp(Random, name="randint"):
+    """Uniform integers from `low` up to, but without, `high`."""
+
+    shape: Ints
+    low: int
+    high: int
+    dtype: DType = dtypes.INT64
+
+    def decompose(self) -> Tensor:
+        require(int(0 < self.high - self.low < 2**63), "low must be below high")
+        return (Draws().bits(self.shape) % (self.high - self.low) + self.low).astype(self.dtype)
+
+
+class BernoulliOp(Random, name="bernoulli"):
+    """1 with the probability x, and 0 otherwise."""
+
+    x: Tensor
+
+    def decompose(self) -> Tensor:
+        return (Draws().unit(self.x.shape, self.x.dtype) < self.x).astype(self.x.dtype)
+
+
+class MultinomialOp(Random, name="multinomial"):
+    """Positions along the last axis, drawn with probabilities in proportion to x."""
+
+    x: Tensor
+    num_samples: Int = 1
+    replacement: bool = False
+
+    def decompose(self) -> Tensor:
+        x, count = widen(self.x), self.num_samples
+        require_rank(x, "x", 1, 2)
+        require(count > 0, "num_samples must be positive, not ", count)
+        check((x >= 0) & pd.isfinite(x), "the weights must be finite and not negative")
+        possible = reduce((x > 0).astype(dtypes.INT64), "sum", [x.rank - 1])
+        check(possible >= (1 if self.replacement else count), "too few weights are positive")
+        if self.replacement and possibly(count != 1):
+            limits = pd.cumsum(x.astype(dtypes.FLOAT64), -1)
+            unit = Draws().unit((*x.shape[:-1], count), dtypes.FLOAT64)
+            return pd.searchsorted(limits, unit * limits[..., -1:], right=True)
+        # The order in which clocks ring, if each has its weight as its rate.
+        scores = pd.log(x) - pd.log(Draws().exponential(x.shape, x.dtype))
+        return (
+            pd.argmax(scores, -1, keepdims=True)
+            if provably(count == 1)
+            else pd.topk(scores, count)[1]
+        )
+
+
+class Refill(Unary, has_effects=True):
+    """Replaces every element of x."""
+
+    def vjp(self, dout: Tensor) -> Cotangents:
+        return {}
+
+
+class ExponentialOp(Refill, name="exponential"):
+    """Exponential values with the rate `lam`, in the shape of x."""
+
+    dialect = prim
+
+    lam: float = 1.0
+
+    def decompose(self) -> Tensor:
+        require(int(self.lam > 0), "lam must be positive")
+        return (Draws().exponential(self.x.shape, self.x.dtype) / self.lam).astype(self.x.dtype)
+
+
+class UniformInplaceOp(Refill, name="uniform_inplace"):
+    """`uniform`, in the shape of x."""
+
+    min: float = -1.0
+    max: float = 1.0
+    seed: int = 0
+    diag_num: int = 0
+    diag_step: int = 0
+    diag_val: float = 1.0
+
+    api_defaults: ClassVar = {"min": 0.0}
+
+    def decompose(self) -> Tensor:
+        if self.diag_num:
+            raise Unsupported(f"diag_num must be 0, not {self.diag_num}")
+        return pd.uniform(self.x.shape, self.min, self.max, self.x.dtype, self.seed)
+
+
+class GaussianInplaceOp(Refill, name="gaussian_inplace"):
+    """`gaussian`, in the shape of x."""
+
+    mean: float = 0.0
+    std: float = 1.0
+    seed: int = 0
+
+    def decompose(self) -> Tensor:
+        return pd.gaussian(self.x.shape, self.mean, self.std, self.seed, self.x.dtype)
+
+
+class GumbelSoftmaxOp(Unary, name="gumbel_softmax", has_effects=True):
+    """softmax((x + noise) / temperature). If `hard`, it is one-hot, but keeps that gradient."""
+
+    temperature: float = 1.0
+    hard: bool = False
+    axis: int = -1
+
+    def decompose(self) -> Tensor:
+        require(int(self.temperature > 0), "the temperature must be positive")
+        x, axis = widen(self.x), axis_of(self.axis, self.x.rank)
+        scores = x - pd.log(Draws().exponential(x.shape, x.dtype))
+        out = pd.softmax(scores / self.temperature, axis)
+        if self.hard and x.rank:
+            winner = pd.argmax(scores, axis, keepdims=True)
+            one_hot = positions(x.shape[axis], axis, x.rank).equals(winner)
+            out = prim.replace_data(out, one_hot.astype(x.dtype))
+        return out.astype(self.x.dtype)
+
+
+class RreluOp(Unary, name="rrelu", has_effects=True):
+    """x, scaled below 0 by a slope between `lower` and `upper`: random, or in tests their mean."""
+
+    lower: float = 1 / 8
+    upper: float = 1 / 3
+    is_test: bool = False
+    noise: Result[Tensor]
+
+    def decompose(self) -> tuple[Tensor, Tensor]:
+        x = self.x
+        if self.is_test:
+            slope = scalar((self.lower + self.upper) / 2, x.dtype)
+        else:
+            slope = pd.uniform(x.shape, self.lower, self.upper, x.dtype)
+        noise = where(x < 0, slope, 1)
+        return x * noise, noise
+
+
+class DropoutOp(PdOp, name="dropout", traits=[CustomVjp], has_effects=True):
+    """Zeroes elements with probability `p` in training, and compensates for that."""
+
+    x: Tensor
+    seed_tensor: Tensor | None
+    p: Number
+    is_test: bool = False
+    mode: Literal["upscale_in_train", "downgrade_in_infer"] = "downgrade_in_infer"
+    seed: int = 0
+    fix_seed: bool = False
+    out: Result[Tensor]
+    mask: Result[Tensor]
+
+    api_defaults: ClassVar = {"p": 0.5, "mode": "upscale_in_train"}
+
+    def decompose(self) -> tuple[Tensor, Tensor]:
+        x, is_upscaled = self.x, self.mode == "upscale_in_train"
+        p = self.p.detach() if isinstance(self.p, Tensor) else self.p
+        if self.is_test or (not isinstance(p, Tensor) and p == 0):
+            out = x if is_upscaled else x * (1 - scalar(p, x.dtype))
+            return out, full(x.shape, 1, dtypes.UINT8)
+        seed = scalar(self.seed, dtypes.INT64) if self.fix_seed else 0
+        draws = Draws(seed if self.seed_tensor is None else self.seed_tensor)
+        stays = draws.unit(x.shape, dtypes.FLOAT32) >= scalar(p, dtypes.FLOAT32)
+        share = 1 - scalar(p, x.dtype)
+        out = x / where(share > 0, share, 1) if is_upscaled else x
+        return where(stays, out, 0), stays.astype(dtypes.UINT8)
+
+
+for _pure in (ExponentialOp, UniformInplaceOp, GaussianInplaceOp, DropoutOp):
+    declare_in_place(_pure)

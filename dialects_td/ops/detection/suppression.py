@@ -1,0 +1,370 @@
+"""Non-maximum suppression.
+
+The boxes that pass the score threshold become one flat list, in which each belongs to a *group*: a
+class in an image. A trip of a loop takes one box from every group, so the work follows the number
+of candidates and of kept boxes, and no matrix of overlaps is ever built.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import ClassVar, Self
+
+from pyir.dialects_td.algorithms.ordering import sorting_order
+from pyir.dialects_td.core import dtypes, extents
+from pyir.dialects_td.core.declaration import ForwardOnly, PdOp
+from pyir.dialects_td.core.errors import Unsupported
+from pyir.dialects_td.core.extents import Extent
+from pyir.dialects_td.core.fields import Result
+from pyir.dialects_td.core.registry import pd, prim
+from pyir.dialects_td.core.tensors import (
+    broadcast_to,
+    common_dtype,
+    flat,
+    full,
+    positions,
+    reduce,
+    require_rank,
+    reshape,
+    same_shape,
+    transpose,
+    unsqueeze,
+    where,
+)
+from pyir.dialects_td.core.values import Tensor, scalar
+from pyir.dialects_td.ops.detection.anchors import image_numbers
+from pyir.dialects_td.ops.detection.boxes import columns, corners, overlap, spans
+from pyir.dialects_td.ops.search.selection import compress, true_positions
+from pyir.dialects_td.primitives.control_flow import while_loop
+
+_MOST_GROWTH = math.log(1000 / 16)
+
+
+def _take(x: Tensor, index: Tensor) -> Tensor:
+    return prim.gather(x, [index])
+
+
+def _any(mask: Tensor) -> Tensor:
+    return reduce(mask, "max", range(mask.rank), keep=False)
+
+
+def _leaders(groups: Tensor, group_count: Extent) -> Tensor:
+    """For each entry of a list, the position of the first one in its group."""
+    backwards = groups.size - 1 - positions(groups.size)
+    blank = full([group_count], 0, dtypes.INT64)
+    return _take(prim.scatter(blank, backwards, [_take(groups, backwards)]), groups)
+
+
+def _best_of_each(scores: Tensor, groups: Tensor, group_count: Extent, limit: int) -> Tensor:
+    """The positions of each group's `limit` best scores, by group and then by falling score."""
+    order = sorting_order(scores, 0, descending=True)
+    order = _take(order, sorting_order(_take(groups, order), 0, descending=False))
+    if limit < 0:
+        return order
+    ranks = positions(order.size) - _leaders(_take(groups, order), group_count)
+    return compress(order, ranks < limit)
+
+
+def _survivors(
+    boxes: Tensor,
+    groups: Tensor,
+    group_count: Extent,
+    measure: Callable[[Tensor, Tensor], Tensor],
+    threshold: float,
+    eta: float = 1.0,
+    limit: int = -1,
+) -> Tensor:
+    """The positions of up to `limit` boxes in each group that overlap no earlier kept one.
+
+    While the threshold is above 0.5, each kept box multiplies it by `eta`.
+    """
+    count = groups.size
+
+    def goes_on(trips: Tensor, is_open: Tensor, *_: Tensor) -> Tensor:
+        return _any(is_open) if limit < 0 else _any(is_open) & (trips < limit)
+
+    def keep_one(
+        trips: Tensor, is_open: Tensor, is_kept: Tensor, worst: Tensor, bar: Tensor
+    ) -> list[Tensor]:
+        # The boxes that are settled form a spare group.
+        leaders = _leaders(where(is_open, groups, group_count), group_count + 1)
+        is_leader = is_open & leaders.equals(positions(count))
+        worst = worst.maximum(measure(boxes, _take(boxes, leaders)))
+        bar = where(bar > 0.5, bar * eta, bar) if eta < 1 else bar
+        return [trips + 1, is_open & ~is_leader & (worst <= bar), is_kept | is_leader, worst, bar]
+
+    masks = [full([count], flag, dtypes.BOOL) for flag in (True, False)]
+    overlaps = [full([count], 0, boxes.dtype), scalar(threshold, boxes.dtype)]
+    start = [scalar(0, dtypes.INT64), *masks, *overlaps]
+    return true_positions(while_loop(goes_on, keep_one, start)[2])
+
+
+def _count_by_image(images: Tensor, batch: Extent) -> Tensor:
+    ones = full(images.shape, 1, dtypes.INT32)
+    return prim.scatter(full([batch], 0, dtypes.INT32), ones, [images], accumulate=True)
+
+
+class NmsOp(PdOp, name="nms", traits=[ForwardOnly]):
+    """The positions of the boxes that overlap no earlier kept box by more than `threshold`."""
+
+    x: Tensor
+    threshold: float = 1.0
+    out: Result[Tensor]
+
+    api_defaults: ClassVar = {"threshold": 0.3}
+
+    def decompose(self) -> Tensor:
+        def measure(first: Tensor, second: Tensor) -> Tensor:
+            share = overlap(first, second, pixel=0)
+            return where(share > 0, share, 0)  # Boxes without area suppress nothing here.
+
+        require_rank(self.x, "x", 2)
+        groups = full(self.x.shape[:1], 0, dtypes.INT64)
+        return _survivors(self.x, groups, 1, measure, self.threshold)
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """A list of scored boxes. `rows` says where each is in the flat list of all boxes."""
+
+    rows: Tensor
+    scores: Tensor
+    groups: Tensor
+    batch: Extent
+    classes: Extent
+
+    @property
+    def group_count(self) -> Extent:
+        return self.batch * self.classes
+
+    @property
+    def images(self) -> Tensor:
+        return self.groups // extents.maximum(self.classes, 1)
+
+    def at(self, index: Tensor) -> Self:
+        rows, scores, groups = (_take(x, index) for x in (self.rows, self.scores, self.groups))
+        return replace(self, rows=rows, scores=scores, groups=groups)
+
+    def best_of_each_class(self, limit: int) -> Self:
+        return self.at(_best_of_each(self.scores, self.groups, self.group_count, limit))
+
+    def best_of_each_image(self, limit: int) -> Self:
+        return self.at(_best_of_each(self.scores, self.images, self.batch, limit))
+
+
+class Suppression(PdOp, traits=[ForwardOnly]):
+    """Gives a row of class, score and corners for each detection, its box's number, and counts."""
+
+    bboxes: Tensor
+    scores: Tensor
+    score_threshold: float
+    nms_top_k: int
+    keep_top_k: int
+    out: Result[Tensor]
+    index: Result[Tensor]
+
+    def check_operands(self) -> Extent:
+        """Return the number of images."""
+        require_rank(self.scores, "scores", 3)
+        batch, _, count = self.scores.shape
+        self.check_boxes(batch, count)
+        return batch
+
+    def check_boxes(self, *leading: Extent) -> None:
+        require_rank(self.bboxes, "bboxes", 3)
+        if extents.provably_in(self.bboxes.shape[2], (8, 16, 24, 32)):
+            raise Unsupported("bboxes that are polygons are not supported")
+        same_shape(self.bboxes.shape, (*leading, 4), "bboxes and four corners for each scored box")
+
+    def infer(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Far cheaper than the decomposition, which a loop around the op would build many times."""
+        counts = Tensor(dtypes.INT32, [self.check_operands()])
+        out = Tensor(common_dtype(self.bboxes, self.scores), [None, 6])
+        return out, Tensor(dtypes.INT32, [None, 1]), counts
+
+    def boxes_of(self, found: Candidates) -> Tensor:
+        return _take(reshape(self.bboxes, [extents.product(self.bboxes.shape[:2]), 4]), found.rows)
+
+    def passing(self, background: int) -> Tensor:
+        """The flat positions of the scores that count."""
+        self.check_operands()
+        labels = positions(self.scores.shape[1], 1, self.scores.rank)
+        is_high = self.scores > self.score_threshold
+        return true_positions(flat(is_high & labels.differs(background)))
+
+    def with_shared_boxes(self, background: int) -> Candidates:
+        """From scores by image, class and box."""
+        batch, classes, count = self.scores.shape
+        places = self.passing(background)
+        count, per_image = extents.maximum(count, 1), extents.maximum(classes * count, 1)
+        rows = places // per_image * count + places % count
+        return Candidates(rows, _take(flat(self.scores), places), places // count, batch, classes)
+
+    def report(self, found: Candidates) -> tuple[Tensor, Tensor, Tensor]:
+        labels = (found.groups - found.images * found.classes).astype(self.scores.dtype)
+        table = [unsqueeze(labels, 1), unsqueeze(found.scores, 1), self.boxes_of(found)]
+        index = unsqueeze(found.rows, 1).astype(dtypes.INT32)
+        return pd.concat(table, 1), index, _count_by_image(found.images, found.batch)
+
+
+class MulticlassNms3Op(Suppression, name="multiclass_nms3"):
+    """Greedy suppression within each class, and then the best detections of each image."""
+
+    rois_num: Tensor | None
+    nms_threshold: float = 0.3
+    normalized: bool = True
+    nms_eta: float = 1.0
+    background_label: int = 0
+    nms_rois_num: Result[Tensor]
+
+    def check_operands(self) -> Extent:
+        if self.scores.rank != 2:
+            return super().check_operands()
+        if self.rois_num is None:
+            raise Unsupported("scores of rank 2 need rois_num; a LoD is not supported")
+        self.check_boxes(*self.scores.shape)
+        return self.rois_num.size
+
+    def decompose(self) -> tuple[Tensor, Tensor, Tensor]:
+        are_shared = self.scores.rank != 2
+        found = self.with_shared_boxes(self.background_label) if are_shared else self._by_class()
+        found = found.best_of_each_class(self.nms_top_k)
+        kept = _survivors(
+            self.boxes_of(found),
+            found.groups,
+            found.group_count,
+            partial(overlap, pixel=int(not self.normalized)),
+            self.nms_threshold,
+            self.nms_eta,
+            self.keep_top_k,
+        )
+        found = found.at(kept)
+        if self.keep_top_k >= 0:
+            found = found.best_of_each_image(self.keep_top_k)
+        keys = found.groups if are_shared else found.groups * self.scores.size + found.rows
+        return self.report(found.at(sorting_order(keys, 0, descending=False)))
+
+    def _by_class(self) -> Candidates:
+        """From scores by region and class, where each class has a box of its own."""
+        regions, classes = self.scores.shape
+        places = self.passing(self.background_label)
+        width = extents.maximum(classes, 1)
+        images = _take(image_numbers(self.rois_num, regions), places // width)
+        scores = _take(flat(self.scores), places)
+        groups = images * classes + places % width
+        return Candidates(places, scores, groups, self.check_operands(), classes)
+
+
+class MatrixNmsOp(Suppression, name="matrix_nms"):
+    """Lowers each score by the box's overlap with better ones, and keeps the best of each image."""
+
+    post_threshold: float = 0.0
+    use_gaussian: bool = False
+    gaussian_sigma: float = 2.0
+    background_label: int = 0
+    normalized: bool = True
+    roisnum: Result[Tensor]
+
+    def decompose(self) -> tuple[Tensor, Tensor, Tensor]:
+        found = self.with_shared_boxes(self.background_label).best_of_each_class(self.nms_top_k)
+        found = replace(found, scores=found.scores * self._decay(found))
+        found = found.at(true_positions(found.scores > self.post_threshold))
+        return self.report(found.best_of_each_image(self.keep_top_k))
+
+    def _decay(self, found: Candidates) -> Tensor:
+        boxes, count = self.boxes_of(found), found.rows.size
+        leaders = _leaders(found.groups, found.group_count)
+        ranks = positions(count) - leaders
+
+        def compare(rank: Tensor, worst: Tensor, decay: Tensor) -> list[Tensor]:
+            """With the box of this rank, whose own worst overlap is final by now."""
+            rival, is_behind = leaders + rank, ranks > rank
+            share = overlap(boxes, _take(boxes, rival), int(not self.normalized))
+            excuse = _take(worst, rival)
+            if self.use_gaussian:
+                factor = pd.exp((excuse * excuse - share * share) * self.gaussian_sigma)
+            else:
+                factor = (1 - share) / (1 - excuse)
+            worst = where(is_behind & (share > worst), share, worst)
+            return [rank + 1, worst, where(is_behind & (factor < decay), factor, decay)]
+
+        start = [scalar(0, dtypes.INT64), *(full([count], n, boxes.dtype) for n in (0, 1))]
+        return while_loop(lambda rank, *_: _any(ranks > rank), compare, start)[2]
+
+
+class GenerateProposalsOp(PdOp, name="generate_proposals", traits=[ForwardOnly]):
+    """The regions that a proposal network suggests. An image without any gets one of zeros."""
+
+    scores: Tensor
+    bbox_deltas: Tensor
+    im_shape: Tensor
+    anchors: Tensor
+    variances: Tensor
+    pre_nms_top_n: int
+    post_nms_top_n: int
+    nms_thresh: float
+    min_size: float
+    eta: float
+    pixel_offset: bool = True
+    rpn_rois: Result[Tensor]
+    rpn_roi_probs: Result[Tensor]
+    rpn_rois_num: Result[Tensor]
+
+    api_defaults: ClassVar = {
+        "pre_nms_top_n": 6000,
+        "post_nms_top_n": 1000,
+        "nms_thresh": 0.5,
+        "min_size": 0.1,
+        "eta": 1.0,
+        "pixel_offset": False,
+    }
+
+    def infer(self) -> tuple[Tensor, Tensor, Tensor]:
+        for name, rank in [("scores", 4), ("bbox_deltas", 4), ("im_shape", 2)]:
+            require_rank(getattr(self, name), name, rank)
+        dtype = common_dtype(self.scores, self.bbox_deltas)
+        counts = Tensor(dtypes.INT32, self.scores.shape[:1])
+        return Tensor(dtype, [None, 4]), Tensor(dtype, [None, 1]), counts
+
+    def decompose(self) -> tuple[Tensor, Tensor, Tensor]:
+        batch, count = self.scores.shape[0], extents.product(self.scores.shape[1:])
+        scores = reshape(transpose(self.scores, (0, 2, 3, 1)), [batch, count])
+        best = extents.minimum(count, self.pre_nms_top_n) if self.pre_nms_top_n > 0 else count
+        scores, order = pd.topk(scores, best)
+        boxes, is_valid = self._decode(order, count)
+        is_filler = positions(best).equals(0) & ~reduce(is_valid, "max", [1])
+        places = true_positions(flat(is_valid | is_filler))
+        boxes = reshape(where(unsqueeze(is_valid, 2), boxes, 0), [batch * best, 4])
+        images = flat(broadcast_to(positions(batch, 0, 2), [batch, best]))
+        if self.nms_thresh > 0:
+            kept = _survivors(
+                _take(boxes, places),
+                _take(images, places),
+                batch,
+                partial(overlap, pixel=int(self.pixel_offset)),
+                self.nms_thresh,
+                self.eta,
+                self.post_nms_top_n or -1,
+            )
+            places = _take(places, kept)
+        scores = unsqueeze(_take(flat(where(is_valid, scores, 0)), places), 1)
+        return _take(boxes, places), scores, _count_by_image(_take(images, places), batch)
+
+    def _decode(self, order: Tensor, count: Extent) -> tuple[Tensor, Tensor]:
+        """The boxes at the chosen anchors, and whether each is large enough and in its image."""
+        batch = order.shape[0]
+        anchors, variances = (
+            _take(reshape(x, [count, 4]), order) for x in (self.anchors, self.variances)
+        )
+        deltas = reshape(transpose(self.bbox_deltas, (0, 2, 3, 1)), [batch, count, 4])
+        deltas = prim.gather(deltas, [positions(batch, 0, 2), order]) * variances
+        dx, dy, dw, dh = columns(deltas, "bbox_deltas")
+        across, down = spans(anchors, "anchors", int(self.pixel_offset))
+        height, width = (reshape(self.im_shape[:, i], [batch, 1]) for i in (0, 1))
+        across = across.moved(dx, dw.minimum(_MOST_GROWTH)).clipped(width)
+        down = down.moved(dy, dh.minimum(_MOST_GROWTH)).clipped(height)
+        is_valid = across.length.minimum(down.length) >= max(self.min_size, 1)
+        if self.pixel_offset:
+            is_valid &= (across.centre <= width) & (down.centre <= height)
+        return corners(across, down), is_valid

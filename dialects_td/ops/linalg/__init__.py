@@ -1,0 +1,1 @@
+"""Products, solvers and the parts of matrices."""

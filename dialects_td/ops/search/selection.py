@@ -1,0 +1,68 @@
+"""Ops whose results have as many elements as the data decides."""
+
+from pyir.dialects_td.core import dtypes, extents
+from pyir.dialects_td.core.declaration import ForwardOnly, PdOp
+from pyir.dialects_td.core.fields import Result
+from pyir.dialects_td.core.registry import pd, prim
+from pyir.dialects_td.core.tensors import (
+    broadcast_shapes,
+    broadcast_to,
+    flat,
+    full,
+    narrow,
+    positions,
+    reduce,
+    where,
+)
+from pyir.dialects_td.core.values import Tensor
+
+
+def count_of(mask: Tensor) -> extents.Extent:
+    """How many elements are true, or the sum of counts."""
+    total = reduce(mask.astype(dtypes.INT64), "sum", range(mask.rank), keep=False)
+    return extents.maximum(total.extent, 0)
+
+
+def true_positions(mask: Tensor) -> Tensor:
+    """Where a list of bools is true, in rising order."""
+    count = count_of(mask)
+    # The false places all write to one spare slot at the end.
+    slots = where(mask, pd.cumsum(mask.astype(dtypes.INT64)) - 1, count)
+    found = prim.scatter(full([count + 1], 0, dtypes.INT64), positions(mask.size), [slots])
+    return narrow(found, 0, 0, count)
+
+
+def compress(x: Tensor, mask: Tensor) -> Tensor:
+    """The rows of x for which `mask` is true."""
+    return prim.gather(x, [true_positions(mask)])
+
+
+class NonzeroOp(PdOp, name="nonzero", traits=[ForwardOnly]):
+    """The coordinates of the elements that are not zero, one to a row."""
+
+    condition: Tensor
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        rest = true_positions(flat(self.condition).astype(dtypes.BOOL))
+        if not self.condition.rank:
+            return full([rest.size, 0], 0, dtypes.INT64)
+        columns = []
+        for extent in reversed(self.condition.shape[1:]):
+            divisor = extents.maximum(extent, 1)
+            columns.append(rest % divisor)
+            rest = rest // divisor
+        return pd.stack([rest, *reversed(columns)], 1)
+
+
+class MaskedSelectOp(PdOp, name="masked_select"):
+    """The elements of x where `mask` is true, as a list."""
+
+    x: Tensor
+    mask: Tensor
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        shape = broadcast_shapes(self.x.shape, self.mask.shape)
+        x, mask = (flat(broadcast_to(z, shape)) for z in (self.x, self.mask))
+        return compress(x, mask.astype(dtypes.BOOL))

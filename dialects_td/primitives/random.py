@@ -1,0 +1,30 @@
+"""Keys, and the hash that makes random bits of a key and a position."""
+
+from pyir.dialects_td.core import dtypes
+from pyir.dialects_td.core.declaration import Abstract, ForwardOnly, PrimOp
+from pyir.dialects_td.core.dtypes import DType
+from pyir.dialects_td.core.errors import IRError
+from pyir.dialects_td.core.fields import Result
+from pyir.dialects_td.core.registry import prim
+from pyir.dialects_td.core.values import Tensor
+from pyir.dialects_td.primitives.elementwise import Elementwise, Unary
+
+
+class NextKeyOp(PrimOp, name="next_key", traits=[Abstract, ForwardOnly], has_effects=True):
+    """An integer that no earlier use has given, in this call or another."""
+
+    out: Result[Tensor]
+
+    def infer(self) -> Tensor:
+        return Tensor(dtypes.INT64, ())
+
+
+class HashOp(Unary, Elementwise, name="hash", traits=[ForwardOnly]):
+    """Scrambles the bits of each int64."""
+
+    dialect = prim
+
+    def result_dtype(self) -> DType:
+        if self.x.dtype != dtypes.INT64:
+            raise IRError(f"x must be a tensor of int64, not {self.x.type}")
+        return dtypes.INT64

@@ -1,0 +1,1 @@
+"""Builders for MLIR's upstream dialects, which every stage uses."""

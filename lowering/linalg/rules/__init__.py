@@ -1,0 +1,5 @@
+"""A lowering for each primitive, by family. Importing this package registers them all."""
+
+from . import control_flow, creation, elementwise, gathers, movement, reductions
+
+__all__ = ["control_flow", "creation", "elementwise", "gathers", "movement", "reductions"]

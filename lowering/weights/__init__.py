@@ -1,0 +1,1 @@
+"""Moves the work that depends on the weights alone out of a call."""

@@ -1,0 +1,177 @@
+"""The primitives that Paddle lacks, in terms of ops that it has. `None` leaves an op as it is."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pyir.dialects_td.core import dtypes, extents, values
+from pyir.dialects_td.core.declaration import Op
+from pyir.dialects_td.core.extents import Extent, provably, provably_same
+from pyir.dialects_td.core.registry import pd, prim
+from pyir.dialects_td.core.tensors import (
+    broadcast_shapes,
+    broadcast_to,
+    full,
+    positions,
+    reshape,
+    transpose,
+)
+from pyir.dialects_td.core.values import Tensor, scalar
+from pyir.dialects_td.ops.containers.selected_rows import AddNOp
+from pyir.dialects_td.primitives import convolution, movement
+from pyir.dialects_td.primitives.creation import FullOp, IotaOp
+from pyir.dialects_td.primitives.gathers import GatherOp, ScatterOp
+from pyir.dialects_td.primitives.logic import WhereOp
+from pyir.dialects_td.primitives.products import DotOp
+from pyir.dialects_td.primitives.reductions import ReduceOp
+from pyir.dialects_td.primitives.shapes import BroadcastExtentOp, CheckOp, DimOp, ElementOp, PackOp
+from pyir.dialects_td.primitives.windows import FoldOp, Geometry, UnfoldOp
+
+
+def _full(op: FullOp) -> Tensor | None:
+    """Paddle holds the value as a float64."""
+    if not isinstance(op.value, int) or float(op.value) == op.value:
+        return None
+    return broadcast_to(pd.assign_value((), op.dtype, [op.value]), op.shape)
+
+
+def _iota(op: IotaOp) -> Tensor:
+    return pd.arange(0, scalar(op.count, dtypes.INT64), 1) * op.step + op.start
+
+
+def _check(op: CheckOp) -> tuple[()]:
+    """Paddle's op has no place for the message."""
+    condition = reshape(scalar(op.condition, dtypes.BOOL), [1])
+    return pd.assert_op(condition, [condition])
+
+
+def _add_n(op: AddNOp) -> Any:
+    """Paddle has no op that makes selected rows of two tensors."""
+    return None if all(isinstance(x, Tensor) for x in op.inputs) else op.decompose()
+
+
+def _where(op: WhereOp) -> Tensor | None:
+    """Paddle's kernel does not broadcast."""
+    shape = broadcast_shapes(*(x.shape for x in op.tensors))
+    if all(provably_same(x.shape, shape) for x in op.tensors):
+        return None
+    return pd.where(*(broadcast_to(x, shape) for x in op.tensors))
+
+
+def _element(x: Tensor, position: Sequence[int]) -> Tensor:
+    axes, ends = range(x.rank), [i + 1 for i in position]
+    found = pd.slice(x, position, ends, axes, [1] * x.rank, axes) if x.rank else x
+    return found.astype(dtypes.INT64)
+
+
+def _broadcast_extent(op: BroadcastExtentOp) -> Tensor:
+    a, b = (scalar(extent, dtypes.INT64) for extent in (op.a, op.b))
+    return pd.where(a.equals(1), b, a)
+
+
+def _ends(starts: Sequence[Extent], sizes: Sequence[Extent], steps: Sequence[Extent]) -> Any:
+    return [start + size * step for start, size, step in zip(starts, sizes, steps, strict=True)]
+
+
+def _slice(op: movement.SliceOp) -> Tensor:
+    ends, axes = _ends(op.starts, op.sizes, op.steps), range(op.x.rank)
+    if all(provably(step == 1) for step in op.steps):
+        return pd.slice(op.x, op.starts, ends, axes, [1] * op.x.rank) if op.x.rank else op.x
+    return pd.strided_slice(op.x, op.starts, ends, op.steps, axes)
+
+
+def _update_slice(op: movement.UpdateSliceOp) -> Tensor:
+    part, sizes = op.update, op.update.shape
+    if op.accumulate:
+        part = part + prim.slice(op.x, op.starts, sizes, op.steps)
+    bounds = op.starts, _ends(op.starts, sizes, op.steps), op.steps
+    return pd.set_value_with_tensor(op.x, part, *bounds, range(op.x.rank)) if op.x.rank else part
+
+
+def _pad(op: movement.PadOp) -> Tensor:
+    shape = [sum(parts) for parts in zip(op.low, op.x.shape, op.high, strict=True)]
+    return prim.update_slice(full(shape, op.value, op.x.dtype), op.x, op.low, (1,) * op.x.rank)
+
+
+def _reduce(op: ReduceOp) -> Tensor:
+    if op.x.dtype == dtypes.BOOL:
+        return (pd.any if op.kind in ("sum", "max") else pd.all)(op.x, op.axes, keepdim=True)
+    return getattr(pd, op.kind)(op.x, op.axes, keepdim=True).astype(op.x.dtype)
+
+
+def _coordinates(indices: Sequence[Tensor], shape: Sequence[Extent]) -> Tensor:
+    """A row for each place in the broadcast indices, which are clamped into range."""
+    batch = broadcast_shapes(*(index.shape for index in indices))
+    clamped = (index.minimum(n - 1).maximum(0) for index, n in zip(indices, shape, strict=False))
+    return pd.stack([reshape(broadcast_to(x, batch), [extents.product(batch)]) for x in clamped], 1)
+
+
+def _gather(op: GatherOp) -> Tensor:
+    x, first, end = op.x, op.axis, op.axis + len(op.indices)
+    x = transpose(x, [*range(first, end), *range(first), *range(end, x.rank)])
+    taken = pd.gather_nd(x, _coordinates(op.indices, x.shape))
+    taken = transpose(taken, [*range(1, first + 1), 0, *range(first + 1, taken.rank)])
+    return reshape(taken, op.infer().shape)
+
+
+def _scatter(op: ScatterOp) -> Tensor:
+    index = _coordinates(op.indices, op.x.shape)
+    updates = reshape(op.updates, index.shape[:1] + op.x.shape[len(op.indices) :])
+    if op.accumulate:
+        return pd.scatter_nd_add(op.x, index, updates)
+    return pd.index_put(op.x, pd.unbind(index, 1), updates)
+
+
+def _convolution(op: convolution.Convolution) -> Tensor:
+    filter, groups = op.filter, 1
+    if filter.rank == 3:
+        groups = values.static(filter.shape[2], "the number of channels")
+        filter = reshape(filter, (*filter.shape[:2], 1, groups))
+    x, filter = transpose(op.x, (0, 3, 1, 2)), transpose(filter, (3, 2, 0, 1))
+    out = pd.conv2d(x, filter, op.strides, dilations=op.dilations, groups=groups)
+    return transpose(out, (0, 2, 3, 1))
+
+
+def _pixels(geometry: Geometry, counts: Sequence[Extent]) -> list[Tensor]:
+    """The row and the column of each place in each window."""
+    return [
+        positions(counts[i], i, 4) * geometry.strides[i]
+        + positions(geometry.sizes[i], i + 2, 4) * geometry.dilations[i]
+        for i in range(2)
+    ]
+
+
+def _unfold(op: UnfoldOp) -> Tensor:
+    return prim.gather(op.x, _pixels(op.geometry, op.geometry.counts(op.x.shape[1:3])), 1)
+
+
+def _fold(op: FoldOp) -> Tensor:
+    x = op.x
+    blank, pixels = full((*op.image, x.shape[0], x.shape[5]), 0, x.dtype), x.shape[1:3]
+    updates = transpose(x, (1, 2, 3, 4, 0, 5))
+    return transpose(prim.scatter(blank, updates, _pixels(op.geometry, pixels), True), (2, 0, 1, 3))
+
+
+EQUIVALENTS: dict[type[Op], Callable[[Any], Any]] = {
+    FullOp: _full,
+    IotaOp: _iota,
+    WhereOp: _where,
+    CheckOp: _check,
+    AddNOp: _add_n,
+    DimOp: lambda op: _element(pd.shape64(op.x), [op.axis % op.x.rank]),
+    ElementOp: lambda op: _element(op.x, op.position),
+    PackOp: lambda op: pd.stack(op.elements),
+    BroadcastExtentOp: _broadcast_extent,
+    movement.ReshapeOp: lambda op: pd.reshape(op.x, op.shape),
+    movement.BroadcastOp: lambda op: pd.expand(op.x, op.shape),
+    movement.SliceOp: _slice,
+    movement.UpdateSliceOp: _update_slice,
+    movement.PadOp: _pad,
+    ReduceOp: _reduce,
+    DotOp: lambda op: pd.matmul(op.x, op.y),
+    convolution.ConvOp: _convolution,
+    convolution.DepthwiseConvOp: _convolution,
+    UnfoldOp: _unfold,
+    FoldOp: _fold,
+    GatherOp: _gather,
+    ScatterOp: _scatter,
+}
