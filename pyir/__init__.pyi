@@ -4,7 +4,7 @@ from . import pd as pd
 from . import testing as testing
 from .compiler import compile as compile
 from .compiler import compile_to_file as compile_to_file
-from .compiler.pipeline import run_passes as run_passes
+from .compiler.passes import run_passes as run_passes
 from .errors import ArgumentError as ArgumentError
 from .errors import CallTimeoutError as CallTimeoutError
 from .errors import CompileError as CompileError
@@ -19,9 +19,6 @@ from .export.dialects import export_dialects as export_dialects
 from .export.graph import draw as draw
 from .export.linalg import LinalgModule as LinalgModule
 from .export.linalg import to_linalg as to_linalg
-from .formats.loading import load as load
-from .formats.loading import parse as parse
-from .formats.paddle.live import from_paddle as from_paddle
 from .inference import register_paddlex as register_paddlex
 from .introspection import OpInfo as OpInfo
 from .introspection import defining_op as defining_op
@@ -32,6 +29,9 @@ from .introspection import is_inplace as is_inplace
 from .introspection import op_info as op_info
 from .introspection import op_names as op_names
 from .program import Program as Program
+from .program.live import from_paddle as from_paddle
+from .program.loading import load as load
+from .program.loading import parse as parse
 from .runtime.executable import Executable as Executable
 from .runtime.executable import load_compiled as load_compiled
 from .runtime.signature import TensorSpec as TensorSpec

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from iree.compiler import ir
 
 from pyir.boundary import in_mlir
-from pyir.compiler import pipeline
+from pyir.compiler import passes
 from pyir.dialects_td.core import declaration, registry
 from pyir.dialects_td.core.builder import require, same
 from pyir.dialects_td.core.declaration import Cotangents, ForwardOnly
@@ -105,11 +105,11 @@ def register_pass(name: str) -> Callable[[FunctionT], FunctionT]:
     """Name a function that changes a module, or a `pyir.pattern`, for `run_passes` and `opt`."""
     if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9-]*", name):
         raise ProgramError(f"a pass needs a name such as fuse-mish, not {name!r}")
-    if name in (*pipeline.TRANSFORMS, *pipeline.STAGES, "to-linalg"):
+    if name in (*passes.TRANSFORMS, *passes.STAGES, "to-linalg"):
         raise ProgramError(f"pyir has a pass named {name}")
 
     def register(run: FunctionT) -> FunctionT:
-        pipeline.PLUGINS[name] = run
+        passes.PLUGINS[name] = run
         return run
 
     return register

@@ -16,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 with atheris.instrument_imports(include=["pyir", "dialects_td"], enable_loader_override=False):
     import pyir.cli.options
-    import pyir.formats.loading
+    import pyir.program.loading
     import pyir.runtime.executable  # noqa: F401
 
 from support.fuzzing import PARSERS

@@ -38,7 +38,8 @@ def main(options: argparse.Namespace) -> None:
         return
     with needing_packages("inspecting a model"):
         from pyir.dialects_td.core.registry import DECLARATIONS
-        from pyir.formats import loading, model_files
+        from pyir.formats import model_files
+        from pyir.program import loading
     file = model_files.locate(options.model)
     program = loading.read(file)
     counts = _counts(program)
@@ -66,7 +67,7 @@ def _show_signature(signature: Signature, lists_all: bool) -> None:
     specs = signature.parameters
     size = sum(math.prod(n or 0 for n in spec.shape) * spec.dtype.itemsize for spec in specs)
     shown = specs if lists_all else specs[:_MOST_PARAMETERS]
-    rest = [f"and {len(specs) - len(shown)} more, which --all lists"] * (shown != specs)
+    rest = [f"and {len(specs) - len(shown)} more, which --all lists"] if shown != specs else []
     _section(f"parameters: {len(specs)}, in {size:,} bytes", [*shown, *rest])
 
 

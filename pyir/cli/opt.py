@@ -14,12 +14,15 @@ from typing import Any, get_args
 from pyir import files
 from pyir.cli import diagnostics, pass_pipeline
 from pyir.cli import options as shared
-from pyir.compiler import pipeline
+from pyir.compiler import passes
+from pyir.compiler.options import Options, target_for
+from pyir.compiler.pipeline import Pass
 from pyir.errors import ArgumentError, Error, ProgramError
-from pyir.export.linalg import LinalgModule, to_linalg
-from pyir.formats import loading, model_files
+from pyir.export.linalg import LinalgModule, export, to_linalg
+from pyir.formats import model_files
 from pyir.lowering.export.interface import Placement
-from pyir.program import Program
+from pyir.program import Program, loading
+from pyir.runtime.targets import TARGETS
 
 _SEPARATOR = "// -----"
 _EXPORT = "to-linalg"
@@ -41,7 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, metavar="OUT", help="a .json name saves a model for Paddle"
     )
     for name, summary in _SWITCHES.items():
-        alias = [f"--mlir-{name}"] * name.startswith(("print", "timing"))
+        alias = [f"--mlir-{name}"] if name.startswith(("print", "timing")) else []
         parser.add_argument(f"--{name}", *alias, action="store_true", help=summary)
     parser.add_argument(
         "--pass-pipeline",
@@ -56,22 +59,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="differentiate by this input or parameter: at --vjp, or else before all passes",
     )
     parser.add_argument("--device", default="cpu", help="the device for --assign-place")
-    _add_passes(parser, "passes, run in the order given", pipeline.TRANSFORMS | pipeline.PLUGINS)
-    export = _add_passes(parser, "the export, which comes last", {_EXPORT: to_linalg})
-    export.add_argument("--keep", action="append", metavar="OP,OP", help="leave these ops whole")
-    export.add_argument(
+    transforms = {k: _summary(x) for k, x in (passes.TRANSFORMS | passes.PLUGINS).items()}
+    _add_passes(parser, "passes, run in the order given", transforms)
+    group = _add_passes(parser, "the export, which comes last", {_EXPORT: _summary(to_linalg)})
+    group.add_argument("--keep", action="append", metavar="OP,OP", help="leave these ops whole")
+    group.add_argument(
         "--weights",
         choices=get_args(Placement),
         help="as constants (the default), as arguments with values in OUT.npz, or left out",
     )
-    title = "stages of pyir's own compiler, each of which runs those above it first"
-    _add_passes(parser, title, pipeline.STAGES)
+    title = "a compile, which runs to its end or to the stage given"
+    shared.add_target(_add_passes(parser, title, passes.STAGES))
 
 
-def _add_passes(parser: argparse.ArgumentParser, title: str, passes: dict[str, Any]) -> Any:
+def _summary(run: Callable[..., Any]) -> str:
+    return (inspect.getdoc(run) or "").partition("\n")[0].replace("%", "%%")
+
+
+def _add_passes(parser: argparse.ArgumentParser, title: str, summaries: dict[str, str]) -> Any:
     group = parser.add_argument_group(title)
-    for name, step in passes.items():
-        summary = (inspect.getdoc(step) or "").partition("\n")[0].replace("%", "%%")
+    for name, summary in summaries.items():
         try:
             group.add_argument(
                 f"--{name}", dest="passes", action="append_const", const=name, help=summary
@@ -120,11 +127,18 @@ class _Job:
         if options.grad and "vjp" not in dict(steps):
             steps.insert(0, ("vjp", {}))
         names = [name for name, _ in steps]
+        asks_for_compile = any(
+            (options.target, options.precision, options.no_resident, options.check_nan)
+        )
+        if asks_for_compile and _EXPORT in names:
+            raise ArgumentError(f"--{_EXPORT} takes no target, and no option of a compile")
+        if asks_for_compile and not passes.STAGES.keys() & names:
+            steps.append((passes.LAST_STAGE, {}))
         self.export: dict[str, Any] | None = None
         if _EXPORT in names:
             if (position := names.index(_EXPORT)) < len(names) - 1:
                 raise ProgramError(f"the pass {names[position + 1]} cannot follow {_EXPORT}")
-            if stages := [name for name in names if name in pipeline.STAGES]:
+            if stages := [name for name in names if name in passes.STAGES]:
                 raise ProgramError(f"the pass {_EXPORT} cannot follow {stages[-1]}")
             keep = [name for text in options.keep or () for name in text.split(",")]
             self.export = {"keep": keep, "weights": options.weights or "inline"}
@@ -133,11 +147,19 @@ class _Job:
                 raise ArgumentError("external weights go beside the module, so they need -o")
         elif options.keep or options.weights:
             raise ArgumentError(f"--keep and --weights need --{_EXPORT}")
-        self.passes = [self._configured(*step) for step in steps]
+        self.steps = passes.steps_for((self._configured(*x) for x in steps), self._compilation())
 
-    def _configured(self, name: str, settings: dict[str, str]) -> str | pipeline.Pass:
-        run = (pipeline.TRANSFORMS | pipeline.PLUGINS | pipeline.STAGES).get(name)
+    def _compilation(self) -> Options:
+        options = self.options
+        target = TARGETS[options.target] if options.target else passes.default_target()
+        target = target_for(target.device, target.name, options.precision or "f32")
+        return Options(target, not options.no_resident, options.check_nan)
+
+    def _configured(self, name: str, settings: dict[str, str]) -> str | Pass:
+        run = (passes.TRANSFORMS | passes.PLUGINS).get(name)
         flags = {"vjp": {"wrt": self.options.grad}, "assign-place": {"device": self.options.device}}
+        if settings and name in passes.STAGES:
+            raise ArgumentError(f"the pass {name} has no option {min(settings)!r}; it has none")
         if run is None or not (settings or name in flags):
             return name
         configured: Any = partial(
@@ -152,17 +174,16 @@ class _Job:
         self.since = time.perf_counter()
         program = shared.selected(read(needs_weights), self.options)
         self._lap("read")
-        program = pipeline.run_passes(program, *self.passes, after=self._after)
+        program = passes.run_steps(program, self.steps, self._after)
         if self.export is None:
             return program
-        self._after(_EXPORT, exported := to_linalg(program, **self.export))
-        return exported
+        return export(program, **self.export, after=self._after)
 
     def _lap(self, name: str) -> None:
         self.seconds[name] += time.perf_counter() - self.since
         self.since = time.perf_counter()
 
-    def _after(self, name: str, result: Program | LinalgModule) -> None:
+    def _after(self, name: str, result: Program) -> None:
         self._lap(name)
         if self.options.print_ir_after_all:
             text = result.text(self.options.print_debuginfo)

@@ -30,6 +30,10 @@ def add_compilation(parser: argparse.ArgumentParser) -> None:
         help="also compute the gradient for this input or parameter; may be repeated",
     )
     parser.add_argument("--device", help="cpu (the default), cuda, cuda:1 or vulkan")
+    add_target(parser)
+
+
+def add_target(parser: Any) -> None:
     parser.add_argument(
         "--target",
         choices=[name for name, target in TARGETS.items() if target.precision == "f32"],

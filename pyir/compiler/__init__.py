@@ -59,11 +59,10 @@ def compile(
     elif weights is not None:
         raise ArgumentError("weights= goes with a path; a Program has its parameters")
 
-    from pyir.compiler import pipeline
-    from pyir.compiler.generation import code_for
+    from pyir.compiler.generation import code_for, is_extended
 
     arrays, code = program.weights(), code_for(program, options)
-    if file and name and name == _file_key(file, options) and not pipeline.is_extended(program):
+    if file and name and name == _file_key(file, options) and not is_extended(program):
         cache.write(name, code)
     return Executable(code, arrays, threads, seed, device)
 

@@ -1,175 +1,148 @@
-"""Every pass by name, and the order in which a compile runs them."""
+"""The passes that take a program to a target. `compile`, `opt` and the export all run them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
+import numpy as np
 from iree.compiler import ir
+from iree.compiler.passmanager import PassManager
 
-from pyir.boundary import in_mlir
-from pyir.compiler import iree_compile
-from pyir.dialects_td.core import structure, verifier
-from pyir.dialects_td.core.analysis import analyse
-from pyir.dialects_td.core.builder import IRBuilder
-from pyir.dialects_td.core.declaration import External
-from pyir.dialects_td.core.errors import Unsupported
-from pyir.dialects_td.core.registry import DECLARATIONS
+from pyir.compiler import forms
+from pyir.compiler.options import Options
+from pyir.dialects_td.core.declaration import Op
 from pyir.dialects_td.ops.containers.arrays import ArrayAddOp
 from pyir.dialects_td.primitives.convolution import NarrowGroupsConvOp
-from pyir.errors import ProgramError
-from pyir.lowering.backends.hosted import link_library, lower_to_hal
-from pyir.lowering.backends.resident import lower_to_native, obstacle
 from pyir.lowering.codegen.cpu.machine import Processor
 from pyir.lowering.codegen.gpu.machine import Gpu
+from pyir.lowering.codegen.machine import Machine
 from pyir.lowering.codegen.schedule import schedule
+from pyir.lowering.core.checks import drop_numbers
+from pyir.lowering.export.growable import RANDOM_COUNTER, use_growable_tensors
+from pyir.lowering.export.interface import Placement, finish_interface
+from pyir.lowering.export.long_sums import widen_long_sums
+from pyir.lowering.export.named_ops import ExportBuilder, rewrite_primitives
+from pyir.lowering.export.stock_iree.control_flow import adapt_control_flow
+from pyir.lowering.export.stock_iree.fusion import separate_crossed_reads
+from pyir.lowering.export.stock_iree.opaque import Opaque
+from pyir.lowering.export.stock_iree.tensor_ops import adapt_tensor_ops
 from pyir.lowering.linalg.conversion import lower_to_linalg
 from pyir.lowering.math.elementary import expand_math
-from pyir.lowering.weights.prepare import split_prepare
-from pyir.program import Program
-from pyir.runtime.targets import TARGETS, Target, host_processor
-from pyir.transforms.autodiff import differentiate
-from pyir.transforms.cleanup import canonicalize, merge_equal_ops
-from pyir.transforms.dead_code import remove_dead_code
+from pyir.runtime.signature import Array
+from pyir.runtime.targets import Target
+from pyir.transforms.cleanup import canonicalize
 from pyir.transforms.decompose import decompose
 from pyir.transforms.hoisting import hoist_invariants
 from pyir.transforms.layout import sink_transposes
 from pyir.transforms.long_loops import split_long_loops
 from pyir.transforms.long_sums import compensate_long_sums
+from pyir.transforms.nan_checks import insert_nan_checks
 from pyir.transforms.narrow_products import sum_narrow_products
 from pyir.transforms.outer_products import batch_outer_products
-from pyir.transforms.places import assign_place
-from pyir.transforms.ssa import to_ssa
+from pyir.transforms.shapes import infer_shapes
 from pyir.transforms.wide_sums import widen_sums
 
-Pass = Callable[[ir.Module], None]
+Pass = Callable[[ir.Module], object]
+Weights = Mapping[str, Array]
 
 
-def infer_shapes(module: ir.Module) -> None:
-    """Make every type as static as shape inference can prove."""
-    to_ssa(module)
-    analyse(module, IRBuilder())
+class Step(NamedTuple):
+    name: str
+    run: Pass
 
 
-def to_linalg(module: ir.Module, target: Target | None = None) -> None:
-    """Decompose, optimise and lower to linalg and scf, with abstract stacks and weights."""
-    is_gpu = target is not None and target.is_gpu
-    decompose(module, (ArrayAddOp,) if is_gpu else (ArrayAddOp, NarrowGroupsConvOp))
-    for step in (canonicalize, sink_transposes, partial(widen_sums, scatters=False)):
-        step(module)
-    for step in (sum_narrow_products, hoist_invariants, batch_outer_products, compensate_long_sums):
-        step(module)
-    if is_gpu:
-        split_long_loops(module)
-    lower_to_linalg(module)
+@dataclass(frozen=True)
+class Export:
+    """The target that is MLIR's upstream dialects, for another compiler."""
+
+    kept: frozenset[type[Op]]  # These ops stay whole.
+    adapts_math: bool
+    adapts_scf: bool
+    placement: Placement
 
 
-def schedule_kernels(module: ir.Module, target: Target | None = None) -> None:
-    """Fuse linalg ops, and generate a kernel for each group."""
-    target = target or _default_target()
-    processor = Processor(target.vector_bytes, target.vector_registers, target.precision == "bf16")
-    schedule(module, Gpu() if target.is_gpu else processor)
+def pipeline(options: Options | Export, weights: Weights | None = None) -> list[Step]:
+    """With `weights`, the module holds them, and runs without pyir."""
+    if isinstance(options, Export):
+        steps = [*_simplify(options.kept, True), *_export(options, weights or {})]
+    else:
+        steps = [*_prologue(options), *_optimise(options.target), *_compile(options, weights)]
+    return [Step(*step) for step in steps]
 
 
-def to_hal(module: ir.Module) -> None:
-    """Give the hosted form: commands for IREE's runtime, on buffers and lists."""
-    lower_to_hal(module, iree_compile.device_for(_default_target()))
+Steps = Iterator[tuple[str, Pass]]
 
 
-def to_native(module: ir.Module) -> None:
-    """Give the resident form: the whole program as one dispatch."""
-    source, device = Program(module).copy().module, iree_compile.device_for(_default_target())
-    if reason := obstacle(source):
-        raise Unsupported(f"the program cannot be resident: {reason}")
-    for operation in structure.operations(module.body):
-        operation.erase()
-    link_library(module, device)
-    lower_to_native(source, module, device)
+def _prologue(options: Options) -> Steps:
+    yield "infer-shapes", infer_shapes
+    yield "record-signature", forms.record_signature
+    if options.checks_nan:
+        yield "check-nan", insert_nan_checks
 
 
-def _default_target() -> Target:
-    return host_processor() or TARGETS["avx2"]
+def _simplify(kept: frozenset[type[Op]], widens_scatters: bool) -> Steps:
+    yield "decompose", partial(decompose, kept=kept)
+    yield "canonicalize", canonicalize
+    yield "sink-transposes", sink_transposes
+    yield "widen-sums", partial(widen_sums, scatters=widens_scatters)
 
 
-# These keep a program in `pd` ops, and run in any order.
-TRANSFORMS: dict[str, Pass] = {
-    "to-ssa": to_ssa,
-    "infer-shapes": infer_shapes,
-    "assign-place": assign_place,
-    "vjp": differentiate,
-    "decompose": decompose,
-    "canonicalize": canonicalize,
-    "cse": merge_equal_ops,
-    "dce": remove_dead_code,
-    "sink-transposes": sink_transposes,
-    "widen-sums": widen_sums,
-    "sum-narrow-products": sum_narrow_products,
-    "hoist-invariants": hoist_invariants,
-    "batch-outer-products": batch_outer_products,
-    "compensate-long-sums": compensate_long_sums,
-    "split-long-loops": split_long_loops,
-}
-# Passes of the same kind that users have registered.
-PLUGINS: dict[str, Pass] = {}
-# Each of these needs the ones before it, but the last two exclude each other.
-STAGES: dict[str, Pass] = {
-    "lower": to_linalg,
-    "expand-math": expand_math,
-    "schedule": schedule_kernels,
-    "split-prepare": split_prepare,
-    "to-native": to_native,
-    "to-hal": to_hal,
-}
-_ENDINGS = ("to-native", "to-hal")
+def _optimise(target: Target) -> Steps:
+    # Later passes treat these ops better than their decompositions.
+    kept = {ArrayAddOp} if target.is_gpu else {ArrayAddOp, NarrowGroupsConvOp}
+    yield from _simplify(frozenset(kept), False)
+    yield "sum-narrow-products", sum_narrow_products
+    yield "hoist-invariants", hoist_invariants
+    yield "batch-outer-products", batch_outer_products
+    yield "compensate-long-sums", compensate_long_sums
+    if target.is_gpu:
+        yield "split-long-loops", split_long_loops
 
 
-def fingerprint(program: Program) -> bytes:
-    """Stands for what a program computes, given pyir's source. A user's ops count by their code."""
-    lowered = run_passes(program, "lower").bytecode() if is_extended(program) else b""
-    return program.bytecode() + lowered
+def _compile(options: Options, weights: Weights | None) -> Steps:
+    target = options.target
+    yield "lower", lower_to_linalg
+    yield "expand-math", expand_math
+    if target.is_gpu:
+        yield "record-element-types", forms.record_element_types
+    yield "schedule", partial(schedule, machine=_machine(target))
+    yield "split-prepare", forms.split_prepare
+    if options.is_resident and not target.is_gpu:
+        if weights is None:
+            yield "split-prepacks", forms.split_prepacks
+        yield "to-native", partial(forms.to_native, options=options, weights=weights)
+    else:
+        yield "to-hal", partial(forms.to_hal, options=options, weights=weights)
+    yield "add-manifest", partial(forms.add_manifest, target=target)
 
 
-def is_extended(program: Program) -> bool:
-    """Whether the program has ops that a user declared."""
-    known = (DECLARATIONS[name] for name in program.op_counts() if name in DECLARATIONS)
-    return any(External in op.traits for op in known)
+def _machine(target: Target) -> Machine:
+    if target.is_gpu:
+        return Gpu()
+    return Processor(target.vector_bytes, target.vector_registers, target.precision == "bf16")
 
 
-def run_passes(
-    program: Program, *passes: str | Pass, after: Callable[[str, Program], object] | None = None
-) -> Program:
-    """The program after `passes`: names, or functions that change a module in place.
-
-    A stage of lowering brings along the earlier ones. `after(name, program)` follows each pass.
-    """
-    steps = list(_steps(passes))
-    with in_mlir():
-        program = program.copy()
-        verifier.verify_structure(program.module)
-        is_lowered = False
-        for name, step in steps:
-            step(program.module)
-            is_lowered |= name in STAGES
-            if not is_lowered and name not in TRANSFORMS:
-                verifier.verify(program.module)
-            if after:
-                after(name, program)
-    return program
+def _export(options: Export, weights: Weights) -> Steps:
+    if options.adapts_math:
+        yield "widen-long-sums", widen_long_sums
+    yield "name-primitives", rewrite_primitives
+    yield "use-growable-tensors", use_growable_tensors
+    yield "decompose", partial(decompose, kept=options.kept)
+    yield "canonicalize", canonicalize
+    yield "lower", lambda module: lower_to_linalg(module, ExportBuilder(set(options.kept)))
+    yield "drop-numbers", drop_numbers
+    yield "adapt-tensor-ops", adapt_tensor_ops
+    stored = {RANDOM_COUNTER: np.array(0), **weights}
+    yield "place-weights", partial(finish_interface, weights=stored, placement=options.placement)
+    yield "adapt-to-iree", partial(_adapt_to_iree, adapts_scf=options.adapts_scf)
+    if options.adapts_math:
+        yield "expand-math", expand_math
+    yield "cse", lambda module: PassManager.parse("builtin.module(cse)").run(module.operation)
 
 
-def _steps(passes: Iterable[str | Pass]) -> Iterator[tuple[str, Pass]]:
-    remaining, transforms, last = dict(STAGES), TRANSFORMS | PLUGINS, ""
-    for name in passes:
-        if not isinstance(name, str):
-            yield getattr(name, "__name__", repr(name)), name
-        elif name in remaining:
-            while name in remaining:
-                first = next(iter(remaining))
-                step = remaining.pop(first)
-                yield from [(first, step)] * (first == name or first not in _ENDINGS)
-            remaining, last = {} if name in _ENDINGS else remaining, name
-        elif name in transforms and remaining == STAGES:
-            yield name, transforms[name]
-        elif name in transforms or name in STAGES:
-            raise ProgramError(f"the pass {name} cannot follow {last}")
-        else:
-            known = ", ".join([*transforms, *STAGES])
-            raise ProgramError(f"there is no pass {name!r}; the passes are {known}")
+def _adapt_to_iree(module: ir.Module, adapts_scf: bool) -> None:
+    opaque = Opaque(module)
+    separate_crossed_reads(module, opaque)
+    if adapts_scf:
+        adapt_control_flow(module, opaque)

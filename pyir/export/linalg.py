@@ -5,32 +5,17 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
-import numpy as np
-from iree.compiler.passmanager import PassManager
-
 from pyir import files
 from pyir.boundary import in_mlir
-from pyir.dialects_td.core import verifier
+from pyir.compiler.passes import After, run_steps
+from pyir.compiler.pipeline import Export, pipeline
+from pyir.dialects_td.core import function
 from pyir.dialects_td.core.registry import declaration_of
 from pyir.errors import ArgumentError
 from pyir.formats import numpy_files
-from pyir.lowering.core.checks import drop_numbers
-from pyir.lowering.export.growable import RANDOM_COUNTER, use_growable_tensors
-from pyir.lowering.export.interface import Placement, finish_interface
-from pyir.lowering.export.long_sums import widen_long_sums
-from pyir.lowering.export.named_ops import ExportBuilder, rewrite_primitives
-from pyir.lowering.export.stock_iree.control_flow import adapt_control_flow
-from pyir.lowering.export.stock_iree.fusion import separate_crossed_reads
-from pyir.lowering.export.stock_iree.opaque import Opaque
-from pyir.lowering.export.stock_iree.tensor_ops import adapt_tensor_ops
-from pyir.lowering.linalg.conversion import lower_to_linalg
-from pyir.lowering.math.elementary import expand_math
+from pyir.lowering.export.interface import Placement
 from pyir.program import Program
 from pyir.runtime.signature import Array
-from pyir.transforms.cleanup import canonicalize
-from pyir.transforms.decompose import decompose
-from pyir.transforms.layout import sink_transposes
-from pyir.transforms.wide_sums import widen_sums
 
 
 class LinalgModule:
@@ -74,33 +59,20 @@ def to_linalg(
     of those dialects as they are, although stock IREE gets some of them wrong. `weights` become
     constants (`inline`), trailing arguments (`external`), or constants without contents (`elide`).
     """
+    return export(program, keep, weights)
+
+
+def export(
+    program: Program, keep: Iterable[str] | str, weights: Placement, after: After | None = None
+) -> LinalgModule:
     if weights not in get_args(Placement):
         raise ArgumentError(f"weights must be inline, external or elide, not {weights!r}")
     arrays = {} if weights == "elide" else program.weights()
-    lowered = program.copy()
+    names = {keep} if isinstance(keep, str) else set(keep)
     with in_mlir():
-        names = {keep} if isinstance(keep, str) else set(keep)
-        kept = set(map(declaration_of, names - {"math", "scf"}))
-        module = lowered.module
-        verifier.verify_structure(module)
-        decompose(module, kept)
-        for step in (canonicalize, sink_transposes, widen_sums):
-            step(module)
-        if "math" not in names:
-            widen_long_sums(module)
-        for step in (rewrite_primitives, use_growable_tensors):
-            step(module)
-        decompose(module, kept)
-        canonicalize(module)
-        lower_to_linalg(module, ExportBuilder(kept))
-        drop_numbers(module)
-        adapt_tensor_ops(module)
-        external = finish_interface(module, {RANDOM_COUNTER: np.array(0)} | arrays, weights)
-        opaque = Opaque(module)
-        separate_crossed_reads(module, opaque)
-        if "scf" not in names:
-            adapt_control_flow(module, opaque)
-        if "math" not in names:
-            expand_math(module)
-        PassManager.parse("builtin.module(cse)").run(module.operation)
+        kept = frozenset(map(declaration_of, names - {"math", "scf"}))
+        options = Export(kept, "math" not in names, "scf" not in names, weights)
+        lowered = run_steps(program, pipeline(options, arrays), after)
+        arguments = function.main_of(lowered.module).attributes["arg_attrs"]
+        external = [x["ml_program.identifier"].value for x in arguments][len(program.inputs) :]
     return LinalgModule(lowered, {name: arrays[name] for name in external})

@@ -14,6 +14,7 @@ from pyir.dialects_td.core.analysis import analyse
 from pyir.dialects_td.core.builder import IRBuilder, inside
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.errors import IRError
+from pyir.dialects_td.core.extents import provably
 from pyir.dialects_td.core.promotion import as_tensor
 from pyir.dialects_td.core.registry import builtin, pd
 from pyir.dialects_td.core.values import Tensor, scalar
@@ -21,7 +22,8 @@ from pyir.dialects_td.ops.nn.normalisation import BatchNormOp
 from pyir.dialects_td.primitives.builtin import FROZEN, ParameterOp, SetParameterOp
 from pyir.errors import ArgumentError
 from pyir.lowering.weights.prepare import written_parameters
-from pyir.program import Program, parameter_specs
+from pyir.program import Program
+from pyir.program.interface import parameter_specs
 from pyir.training import gradients
 from pyir.training.optimizers import Optimizer
 from pyir.transforms.autodiff import differentiate
@@ -97,7 +99,7 @@ def _cut_all_but_the_loss(module: ir.Module) -> None:
     body, target = function.body_of(module), analyse(module, IRBuilder())
     last = structure.terminator(body)
     outputs: list[Any] = [target.facts[value] for value in last.operands]
-    if not outputs or not outputs[0].is_float or outputs[0].size != 1:
+    if not outputs or not outputs[0].is_float or not provably(outputs[0].size == 1):
         found = outputs[0].type if outputs else "missing"
         raise IRError(f"the first output must be the loss, one float, but it is {found}")
     with target, inside(body):

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 
@@ -11,7 +12,11 @@ import pytest
 from support import CASES, assert_close
 from support.recorded import Case
 
+from pyir import load
 from pyir.cli import main
+from pyir.compiler import iree_compile
+from pyir.compiler.generation import generate
+from pyir.compiler.options import Options, target_for
 
 MLP = CASES / "dense_mlp"
 
@@ -102,3 +107,24 @@ def test_a_compile_shows_progress_on_a_terminal(tmp_path):
             while os.read(reader, 4096):
                 pass
     os.close(reader)
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        (["--target", "avx2"], {"target": "avx2"}),
+        (["--target", "neon", "--no-resident"], {"target": "neon", "resident": False}),
+        (["--target", "sm_80", "--check-nan"], {"device": "cuda", "target": "sm_80"}),
+    ],
+)
+def test_opt_gives_what_a_compile_hands_to_iree(flags, options, tmp_path, monkeypatch, capsys):
+    out = tmp_path / "out.mlirbc"
+    assert main(["opt", str(MLP), *flags, "--print-ir-after-all", "-o", str(out)]) == 0
+    stages = re.findall(r"IR Dump After (\S+)", capsys.readouterr().err)
+    assert {"decompose", "lower", "schedule", "add-manifest"} <= set(stages)
+    assert ("split-long-loops" in stages) == ("sm_80" in flags)
+
+    monkeypatch.setattr(iree_compile, "run", lambda bytecode, target: bytecode)
+    target = target_for(options.get("device", "cpu"), options["target"])
+    chosen = Options(target, options.get("resident", True), "--check-nan" in flags)
+    assert generate(load(MLP), chosen) == out.read_bytes()

@@ -13,7 +13,7 @@ from support.rows import tables
 from support.trials import run_together
 
 import pyir
-from pyir.formats import loading
+from pyir.program import loading
 
 ROWS_IN_A_COMPILE = 12
 # These have tests of their own, since they hold state or regions, or give other types than tensors.

@@ -5,19 +5,25 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from iree.compiler import ir
 from numpy.typing import NDArray
 
+from pyir import files
 from pyir.boundary import in_mlir
-from pyir.dialects_td.core import dtypes, function, structure, types
+from pyir.dialects_td.core import function, structure, verifier
 from pyir.dialects_td.core.declaration import ALIAS
 from pyir.dialects_td.core.errors import IRError
-from pyir.dialects_td.primitives.builtin import ParameterOp
 from pyir.dialects_td.primitives.stacks import StackCreateOp
 from pyir.errors import ArgumentError
-from pyir.runtime.signature import Signature, TensorSpec
+from pyir.formats.model_files import weights_for
+from pyir.formats.paddle import weights, writer
+from pyir.program.inlining import inline
+from pyir.program.interface import parameter_specs, signature_of
+from pyir.program.specialising import pin_shapes, select_outputs
+from pyir.runtime.signature import Signature
 
 _NAMES = (ALIAS, "parameter_name")
 
@@ -45,18 +51,11 @@ class Program:
     def signature(self) -> Signature:
         """The names, dtypes and shapes of the inputs, the outputs and the parameters."""
         with in_mlir():
-            body = function.body_of(self.module)
-            return Signature(
-                inputs=tuple(map(_spec, self.inputs, body.arguments)),
-                outputs=tuple(map(_spec, self.outputs, structure.yielded(body))),
-                parameters=tuple(parameter_specs(self.module)),
-            )
+            return signature_of(self.module)
 
     def __call__(self, *arguments: Any) -> list[Any]:
         """Inside a traced function, build this program's ops there. To run it, compile it."""
-        from pyir.tracing.inlining import inline
-
-        return inline(self, arguments)
+        return inline(self.module, self.parameters, arguments)
 
     def op_counts(self) -> Counter[str]:
         with in_mlir():
@@ -87,24 +86,40 @@ class Program:
 
     def with_shapes(self, shapes: Mapping[str, Sequence[int | None]]) -> "Program":
         """The program with the named inputs pinned to these shapes, and the arithmetic folded."""
-        from pyir.transforms.specialising import pin_shapes
-
-        return pin_shapes(self, shapes)
+        program = self.copy()
+        with in_mlir():
+            pin_shapes(program.module, shapes)
+        return program
 
     def with_outputs(self, *names: str) -> "Program":
         """The program that gives these values. They are named as `str(program)` prints them."""
-        from pyir.transforms.specialising import select_outputs
-
-        return select_outputs(self, names)
+        program = self.copy()
+        with in_mlir():
+            select_outputs(program.module, names, str(self))
+        return program
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write Paddle's `.json`, MLIR's `.mlir` or its bytecode `.mlirbc`, by the suffix.
 
         The weights go into the `.pdiparams` file of the same name.
         """
-        from pyir.formats.saving import save
-
-        save(self, path)
+        file = Path(path)
+        suffix = files.suffix_of(file)
+        if suffix not in (".json", ".mlir", ".mlirbc"):
+            raise ArgumentError(f"{file}: the name must end in .json, .mlir or .mlirbc")
+        program = self.copy()  # Writing for Paddle changes the module.
+        with in_mlir(file):
+            verifier.verify(program.module)
+            if suffix == ".json":
+                content = writer.write(program.module)
+            else:
+                content = str(program).encode() if suffix == ".mlir" else program.bytecode()
+        weights_file = weights_for(file, None)
+        # IR may go without weights, but not beside those of another program.
+        is_bare = suffix != ".json" and not self.parameters and not weights_file.exists()
+        arrays = {} if is_bare else program.weights()
+        contents = {weights_file: weights.encode(arrays.values())} if arrays else {}
+        files.save_together(contents | {file: content})
 
     def text(self, locations: bool = False) -> str:
         """The IR. With `locations`, each op says where it came from, and values have no names."""
@@ -129,6 +144,7 @@ class Program:
 
 
 def _restore(bytecode: bytes, parameters: Mapping[str, NDArray[Any]]) -> Program:
+    """Pickles name this function, so it stays here."""
     with in_mlir():
         return Program(ir.Module.parse(bytecode), parameters)
 
@@ -140,21 +156,6 @@ def _name_values(module: ir.Module) -> None:
         argument.set_location(ir.Location.name(name))
     for operation in structure.walk(body):
         named = (operation.attributes[key] for key in _NAMES if key in operation.attributes)
-        default = "stack" * (operation.name == StackCreateOp.op_name)
+        default = "stack" if operation.name == StackCreateOp.op_name else ""
         if name := next((x.value for x in named if isinstance(x, ir.StringAttr)), default):
             operation.location = ir.Location.name(name)
-
-
-def _spec(name: str, value: ir.Value) -> TensorSpec:
-    return TensorSpec(name, dtypes.from_mlir(value.type.element_type), types.dims_of(value.type))
-
-
-def parameter_specs(module: ir.Module) -> list[TensorSpec]:
-    """The parameters that a module reads, sorted by name as they are in Paddle's files."""
-    found: dict[str, TensorSpec] = {}
-    for operation in structure.walk(function.body_of(module)):
-        if operation.name == ParameterOp.op_name:
-            spec = _spec(operation.opview.parameter_name, operation.result)
-            if found.setdefault(spec.name, spec) != spec:
-                raise IRError(f"the parameter {spec.name!r} is read with two types")
-    return sorted(found.values(), key=lambda spec: spec.name.encode())

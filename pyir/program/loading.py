@@ -17,7 +17,8 @@ from pyir.formats import bytecode, limits, mlir_text
 from pyir.formats.model_files import check_size, content_of, is_mlir, locate, weights_for
 from pyir.formats.paddle import graph, legacy, placeholders
 from pyir.formats.paddle import weights as weights_file
-from pyir.program import Program, parameter_specs
+from pyir.program import Program
+from pyir.program.interface import parameter_specs
 from pyir.runtime.signature import TensorSpec
 from pyir.transforms.ssa import to_ssa
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from pyir.errors import ArgumentError, LoadError
-from pyir.formats.loading import load
 from pyir.program import Program
+from pyir.program.loading import load
 from pyir.runtime.signature import TensorSpec
 
 
