@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
 from typing import Any, TypeVar
 
 from iree.compiler import ir
 
 from pyir.boundary import in_mlir
 from pyir.compiler import passes
-from pyir.dialects_td.core import declaration, registry
-from pyir.dialects_td.core.builder import require, same
+from pyir.dialects_td.core import declaration
+from pyir.dialects_td.core.checks import require, same
 from pyir.dialects_td.core.declaration import Cotangents, ForwardOnly
+from pyir.dialects_td.core.dialect import DIALECTS, Dialect
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.errors import IRError as InvalidOp
 from pyir.dialects_td.core.extents import equal, possibly, provably, provably_same
@@ -75,22 +75,20 @@ class Op(declaration.Op, traits=[declaration.External]):
 def _check(op: type[Op], name: str) -> None:
     if not re.fullmatch(r"[a-z][a-z0-9_]*\.[a-z][a-z0-9_]*", name):
         raise ProgramError(f"{op.__name__}: the name must be a dialect and an op, as in my.mish")
-    if name in registry.DECLARATIONS:
+    if name in declaration.DECLARATIONS:
         raise ProgramError(f"{name} is already declared")
     if not (op.defines("decompose") or op.defines("infer")):
         raise ProgramError(f"{name} must define decompose, or else infer")
 
 
-@cache
-def _dialect(namespace: str) -> registry.Dialect:
-    for known in (registry.pd, registry.cf, registry.builtin, registry.prim):
-        if known.namespace == namespace:
-            return known
+def _dialect(namespace: str) -> Dialect:
+    if namespace in DIALECTS:
+        return DIALECTS[namespace]
     with in_mlir():
         try:
             ir.Context.current.get_dialect_descriptor(namespace)
         except ValueError:
-            return registry.Dialect(namespace)
+            return Dialect(namespace)
     raise ProgramError(f"{namespace} is one of MLIR's own dialects; choose another name")
 
 

@@ -14,15 +14,16 @@ import pyir.lowering.linalg.rules  # noqa: F401
 from pyir.boundary import in_mlir
 from pyir.dialects_td.core import structure
 from pyir.dialects_td.core.declaration import (
+    DECLARATIONS,
     INTERNAL_TRAITS,
     CustomVjp,
     ForwardOnly,
     Inplace,
     Op,
     Trait,
+    declaration_of,
 )
 from pyir.dialects_td.core.fields import REQUIRED, Field
-from pyir.dialects_td.core.registry import DECLARATIONS, declaration_of
 from pyir.dialects_td.core.values import Value
 from pyir.lowering.linalg.builder import LOWERINGS
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyir
 from pyir.cli.ops import signature
-from pyir.dialects_td.core.registry import DECLARATIONS
+from pyir.dialects_td.core.declaration import DECLARATIONS
 
 TARGET = Path(__file__).parents[1] / "docs/ops.md"
 INTRODUCTION = """\

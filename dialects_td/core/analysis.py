@@ -6,10 +6,9 @@ from iree.compiler import ir
 
 from pyir.dialects_td.core import builder, function, locations, structure, types, values
 from pyir.dialects_td.core.builder import IRBuilder
-from pyir.dialects_td.core.declaration import Op
+from pyir.dialects_td.core.declaration import DECLARATIONS, Op
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.nests import Nest
-from pyir.dialects_td.core.registry import DECLARATIONS
 from pyir.dialects_td.core.values import Value
 
 

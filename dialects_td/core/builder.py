@@ -1,4 +1,4 @@
-"""Where ops go when a rule builds them, and the one place for checks on extents."""
+"""Where ops go when a rule builds them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,37 +11,15 @@ from numpy.typing import NDArray
 
 from pyir.dialects_td.core import dtypes, structure, values
 from pyir.dialects_td.core.current import BUILDER, current
-from pyir.dialects_td.core.declaration import ALIAS, Op
+from pyir.dialects_td.core.declaration import ALIAS, DECLARATIONS, Op, declaration_of
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.evaluation import Evaluator
-from pyir.dialects_td.core.extents import Extent, possibly, provably
-from pyir.dialects_td.core.messages import Message, Part, as_text, blanks, compose
-from pyir.dialects_td.core.registry import DECLARATIONS, builtin, declaration_of, pd, prim
+from pyir.dialects_td.core.extents import Extent
+from pyir.dialects_td.core.messages import Message, as_text, blanks
+from pyir.dialects_td.core.registry import builtin, pd, prim
 from pyir.dialects_td.core.values import Dimension, Tensor, Value, Vector
 
 OpT = TypeVar("OpT", bound=Op)
-
-
-def require(condition: Extent, *message: Part) -> None:
-    """Fail now if `condition` is false, and at run time if it turns out to be.
-
-    The message is made of texts, extents and shapes.
-    """
-    if not possibly(condition):
-        raise IRError(as_text(*message))
-    require_in_call(condition, *message)
-
-
-def require_in_call(condition: Extent, *message: Part) -> None:
-    """Fail only if a call gets here. For conditions on elements, which are known for some sizes."""
-    if not provably(condition):
-        current().check(condition, compose(*message))
-
-
-def same(a: Extent, b: Extent, *message: Part) -> Extent:
-    """Require two extents to be equal, and return the one about which more is known."""
-    require(a == b, *message, " (", a, " is not ", b, ")")
-    return b if isinstance(b, int) else a
 
 
 def defining_op(value: Value, declaration: type[OpT]) -> OpT | None:
@@ -49,7 +27,7 @@ def defining_op(value: Value, declaration: type[OpT]) -> OpT | None:
     operation = None if value.ir is None else structure.producer(value.ir)
     if operation is None or not issubclass(DECLARATIONS.get(operation.name, object), declaration):
         return None
-    return current().read(operation)  # type: ignore[return-value]
+    return current().read(operation)
 
 
 def ir_of(value: Value) -> ir.Value:

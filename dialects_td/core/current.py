@@ -1,17 +1,17 @@
-"""The builder that receives the ops which rules build."""
+"""The builder that receives the ops which rules build.
+
+Values and extents reach it from below, so it has no type here. `builder.Builder` is its interface.
+"""
 
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
+from typing import Any
 
 from pyir.dialects_td.core.errors import IRError
 
-if TYPE_CHECKING:
-    from pyir.dialects_td.core.builder import Builder
-
-BUILDER: ContextVar["Builder"] = ContextVar("builder")
+BUILDER: ContextVar[Any] = ContextVar("builder")
 
 
-def current() -> "Builder":
+def current() -> Any:
     if (builder := BUILDER.get(None)) is None:
         raise IRError("ops can be built only while a program is built or rewritten")
     return builder

@@ -15,6 +15,7 @@ follow.
 import enum
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -22,7 +23,8 @@ from iree.compiler import ir
 
 from pyir.dialects_td.core import attributes, registry
 from pyir.dialects_td.core.current import current
-from pyir.dialects_td.core.errors import IRError
+from pyir.dialects_td.core.dialect import Dialect
+from pyir.dialects_td.core.errors import IRError, Unsupported
 from pyir.dialects_td.core.fields import REQUIRED, Field, parse_field
 from pyir.dialects_td.core.promotion import promote
 from pyir.dialects_td.core.values import Tensor, Value, Vector, is_differentiable, of_type
@@ -32,6 +34,8 @@ SEGMENTS = "operandSegmentSizes"
 STOP_GRADIENT = "stop_gradient"
 # The name that the user gave to a result.
 ALIAS = "pd.name"
+
+DECLARATIONS: dict[str, type["Op"]] = {}
 
 # For each operand, a function that emits its cotangent; a variadic operand has a list of them.
 Cotangents: TypeAlias = Mapping[str, Callable[[], Any] | Sequence[Callable[[], Any]]]
@@ -54,7 +58,7 @@ INTERNAL_TRAITS = frozenset({Abstract, NotSpeculatable, External})
 
 
 class Op:
-    dialect: ClassVar[registry.Dialect]
+    dialect: ClassVar[Dialect]
     op_name: ClassVar[str]
     traits: ClassVar[frozenset[Trait]] = frozenset({Pure})
     fields: ClassVar[dict[str, Field]] = {}
@@ -98,8 +102,17 @@ class Op:
         is_transparent = cls.defines("decompose") and ForwardOnly not in cls.traits
         cls.has_vjp = has_vjp or cls.defines("vjp") or is_transparent
         if name:
-            cls.op_name = f"{cls.dialect.namespace}.{name}"
-            cls.dialect.register(cls)
+            cls._register(name)
+
+    @classmethod
+    def _register(cls, name: str) -> None:
+        cls.op_name = f"{cls.dialect.namespace}.{name}"
+        if cls.op_name in DECLARATIONS:
+            raise TypeError(f"{cls.op_name} is already declared")
+        DECLARATIONS[cls.op_name] = cls
+        members = {"OPERATION_NAME": cls.op_name, "__doc__": cls.__doc__}
+        view = type(cls.__name__, (ir.OpView,), members | cls.accessors())
+        cls.dialect.register(name, lambda: cls.build, view)
 
     def __init__(self, given: dict[str, Any], operation: ir.Operation = None) -> None:
         self.operation = operation
@@ -358,6 +371,22 @@ class BuiltinOp(Op):
 
 class PrimOp(Op):
     dialect = registry.prim
+
+
+def declaration_of(op: Any) -> type[Op]:
+    """The declaration of an op, its builder, or its name with or without the dialect."""
+    op = getattr(op, "__self__", op)
+    if hasattr(op, "op_name"):
+        return DECLARATIONS[op.op_name]
+    name = op if isinstance(op, str) else op.operation.name
+    dialect, _, rest = name.rpartition(".")
+    dialect = {"": "pd", "pd_op": "pd", "cf": "pd_cf", "builtin": "pd_builtin"}.get(
+        dialect, dialect
+    )
+    if (full := f"{dialect}.{rest}") not in DECLARATIONS:
+        close = "".join(f"; did you mean {x}?" for x in get_close_matches(full, DECLARATIONS, 1))
+        raise Unsupported(f"there is no op {name}{close}")
+    return DECLARATIONS[full]
 
 
 def declare_in_place(pure: type[Op], name: str = "", **in_place_map: str) -> type[Op]:

@@ -18,8 +18,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from pyir.dialects_td.core.current import is_tracing
+from pyir.dialects_td.core.dialect import build
 from pyir.dialects_td.core.errors import CANNOT_TEST, IRError, Unsupported
-from pyir.dialects_td.core.registry import pd
 
 Bounds: TypeAlias = tuple[float, float]
 Monomial: TypeAlias = "tuple[Atom, ...]"
@@ -107,7 +107,7 @@ def _operator(
         if isinstance(other, np.integer):
             return method(self, int(other))
         if isinstance(other, float | np.generic | np.ndarray):
-            return getattr(pd, op)(*((other, self) if reflected else (self, other)))
+            return build(f"pd.{op}", *((other, self) if reflected else (self, other)))
         return NotImplemented
 
     return method
@@ -135,7 +135,7 @@ def _length(extent: Extent) -> int:
 def _quotient(a: Extent, b: Extent) -> Extent:
     """A user's divisor may be negative, or 0, which is an error. A rule's is neither."""
     if bounds(b)[0] < 1 and isinstance(b, Symbolic) and is_tracing():
-        return pd.floor_divide(a, b).extent
+        return build("pd.floor_divide", a, b).extent
     return _floor_divide(a, b)
 
 
@@ -148,7 +148,7 @@ def _logic(
 ) -> Callable[[Symbolic, Extent], Extent]:
     def on_extents(a: Extent, b: Extent) -> Extent:
         if not (is_predicate(a) and is_predicate(b)):
-            return getattr(pd, op)(a, b).extent
+            return build(f"pd.{op}", a, b).extent
         return combine(a, b)
 
     return _operator(on_extents, op)
@@ -226,20 +226,20 @@ class Symbolic:
         return other // self, other % self
 
     def __rpow__(self, base: Any) -> Any:
-        return pd.elementwise_pow(base, self)
+        return build("pd.elementwise_pow", base, self)
 
     def __abs__(self) -> Extent:
         return maximum(self, -self)
 
     def __truediv__(self, other: Any) -> Any:
-        return pd.multiply(self, 1.0) / other
+        return build("pd.multiply", self, 1.0) / other
 
     def __rtruediv__(self, other: Any) -> Any:
-        return other / pd.multiply(self, 1.0)
+        return other / build("pd.multiply", self, 1.0)
 
     def __pow__(self, power: Any) -> Any:
         is_product = isinstance(power, int) and power >= 0
-        return product([self] * power) if is_product else pd.multiply(self, 1.0) ** power
+        return product([self] * power) if is_product else build("pd.multiply", self, 1.0) ** power
 
 
 Extent: TypeAlias = int | Symbolic

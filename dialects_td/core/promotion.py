@@ -3,7 +3,8 @@
 A *weak* tensor stands for a Python number: it takes the dtype of what it meets.
 """
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,7 +13,10 @@ from pyir.dialects_td.core.current import current
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import Symbolic, bounds, is_predicate
+from pyir.dialects_td.core.tensors import check
 from pyir.dialects_td.core.values import Tensor, scalar
+
+TensorLike: TypeAlias = Tensor | float | Symbolic | np.ndarray | np.generic | Sequence[Any]
 
 _DEFAULTS = (dtypes.BOOL, dtypes.INT64, dtypes.FLOAT64)
 
@@ -64,8 +68,6 @@ def holds(dtype: DType, x: Any) -> bool:
 def converted(x: Any, dtype: DType) -> Tensor:
     """A number or a tensor in `dtype`. A weak integer must fit, where a cast would wrap it."""
     if not holds(dtype, x):
-        from pyir.dialects_td.core.tensors import check
-
         if isinstance(x, int):
             raise IRError(f"the number {x} does not fit {dtype}; convert the tensor with astype")
         x, held = as_tensor(x), np.iinfo(dtype)

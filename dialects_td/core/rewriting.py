@@ -7,9 +7,8 @@ from iree.compiler import ir, rewrite
 
 from pyir.dialects_td.core import builder, locations
 from pyir.dialects_td.core.builder import IRBuilder
-from pyir.dialects_td.core.declaration import Op
+from pyir.dialects_td.core.declaration import DECLARATIONS, Op
 from pyir.dialects_td.core.errors import IRError
-from pyir.dialects_td.core.registry import DECLARATIONS
 from pyir.dialects_td.core.values import Value, Vector
 
 # Given an op, return the values that replace its results, or `None` to leave it.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.builder import require, require_in_call
+from pyir.dialects_td.core.checks import require, require_in_call
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import Extent, Shape, possibly, provably, provably_same

@@ -6,7 +6,6 @@ have no MLIR value at all.
 
 import itertools
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeAlias
 
@@ -16,11 +15,11 @@ from numpy.typing import NDArray
 
 from pyir.dialects_td.core import dtypes, extents, structure, types
 from pyir.dialects_td.core.current import current
+from pyir.dialects_td.core.dialect import build
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.errors import IRError, Unsupported
 from pyir.dialects_td.core.extents import Extent, Leaf, Shape, Symbolic, possibly, provably
-from pyir.dialects_td.core.operators import Operators
-from pyir.dialects_td.core.registry import pd, prim
+from pyir.dialects_td.core.tensor_methods import TensorMethods
 
 Contents: TypeAlias = NDArray[Any]
 PartialShape: TypeAlias = "tuple[Extent | None, ...]"
@@ -76,19 +75,21 @@ def _dims(shape: PartialShape) -> types.Dims:
     return tuple(extent if isinstance(extent, int) else None for extent in shape)
 
 
-class Value(ABC):
+class Value:
+    """Not an ABC, for which `isinstance` is several times slower."""
+
     def __init__(self) -> None:
         self.ir: ir.Value = None
         self.serial = now()
         self.is_stopped = False
 
     @property
-    @abstractmethod
-    def type(self) -> ir.Type: ...
+    def type(self) -> ir.Type:
+        raise NotImplementedError
 
-    @abstractmethod
     def copy(self, mark: int) -> Self:
         """A new value with those of the facts that read only values older than `mark`."""
+        raise NotImplementedError
 
     def join(self, other: "Value", mark: int) -> Self:
         """A new value that may be either one, as `copy` would make it."""
@@ -133,7 +134,7 @@ class Mismatch(IRError):
         self.position = 0
 
 
-class Tensor(Value, Operators):
+class Tensor(Value, TensorMethods):
     """A dense tensor. An extent or an element given as `None` is read from the tensor itself.
 
     `contents` is known for every small tensor of integers, and for a small constant of floats.
@@ -389,5 +390,5 @@ def scalar(number: "float | Extent | Tensor", dtype: DType) -> Tensor:
     if isinstance(number, Symbolic):
         return current().integer(number).astype(dtype)
     if isinstance(number, Tensor):
-        return prim.reshape(number, ()).astype(dtype)
-    return pd.full(shape=(), value=number, dtype=dtype)
+        return build("pd_prim.reshape", number, ()).astype(dtype)
+    return build("pd.full", (), number, dtype)

@@ -7,9 +7,8 @@ from iree.compiler import ir
 from pyir.dialects_td.core import function, locations, structure, types, values
 from pyir.dialects_td.core.analysis import Analysis
 from pyir.dialects_td.core.builder import IRBuilder
-from pyir.dialects_td.core.declaration import Terminator
+from pyir.dialects_td.core.declaration import DECLARATIONS, Terminator
 from pyir.dialects_td.core.errors import IRError, Unsupported
-from pyir.dialects_td.core.registry import DECLARATIONS
 
 MOST_NESTING = 32
 # Gradients and decompositions add levels to those that were written.

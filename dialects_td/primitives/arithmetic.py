@@ -8,7 +8,7 @@ from typing import Any
 import ml_dtypes
 
 from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.builder import require_in_call
+from pyir.dialects_td.core.checks import require_in_call
 from pyir.dialects_td.core.declaration import Cotangents, ForwardOnly, declare_in_place
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.extents import Extent

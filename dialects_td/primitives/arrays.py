@@ -1,7 +1,7 @@
 """Tensor arrays. They are values: a write gives a new array, in place if the old one is dead."""
 
 from pyir.dialects_td.core import dtypes, values
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.cotangents import Conditional, Sparse
 from pyir.dialects_td.core.declaration import (
     Abstract,

@@ -10,7 +10,8 @@ from iree.compiler import ir
 
 from pyir.dialects_td.core import dtypes, extents, structure, values
 from pyir.dialects_td.core.analysis import Analysis, RegionOp
-from pyir.dialects_td.core.builder import IRBuilder, inside, ir_of, require
+from pyir.dialects_td.core.builder import IRBuilder, inside, ir_of
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.current import current
 from pyir.dialects_td.core.declaration import CfOp, PdOp, Terminator
 from pyir.dialects_td.core.errors import IRError

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from pyir.dialects_td.core import extents
-from pyir.dialects_td.core.builder import require, same
+from pyir.dialects_td.core.checks import require, same
 from pyir.dialects_td.core.declaration import Cotangents, PrimOp
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import Shape

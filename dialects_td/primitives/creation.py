@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyir.dialects_td.core import dtypes
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import ForwardOnly, PdOp, PrimOp
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.errors import IRError

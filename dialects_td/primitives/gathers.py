@@ -1,7 +1,7 @@
 """The gather and the scatter."""
 
 from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.cotangents import Sparse
 from pyir.dialects_td.core.declaration import Cotangents, PrimOp
 from pyir.dialects_td.core.errors import IRError

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from pyir.dialects_td.core import extents
-from pyir.dialects_td.core.builder import defining_op, require
+from pyir.dialects_td.core.builder import defining_op
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.cotangents import Sparse
 from pyir.dialects_td.core.declaration import Cotangents, PdOp, PrimOp, declare_in_place
 from pyir.dialects_td.core.errors import IRError

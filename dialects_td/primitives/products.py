@@ -1,6 +1,6 @@
 """The matrix product."""
 
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import Cotangents, PrimOp
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import product

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pyir.dialects_td.core import dtypes, extents, messages
-from pyir.dialects_td.core.builder import require_in_call
+from pyir.dialects_td.core.checks import require_in_call
 from pyir.dialects_td.core.declaration import ForwardOnly, PrimOp
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import provably

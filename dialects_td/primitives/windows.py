@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from pyir.dialects_td.core import extents
-from pyir.dialects_td.core.builder import defining_op, require, same
+from pyir.dialects_td.core.builder import defining_op
+from pyir.dialects_td.core.checks import require, same
 from pyir.dialects_td.core.declaration import Cotangents, PrimOp
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import Extent, Shape, provably

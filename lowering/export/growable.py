@@ -14,12 +14,13 @@ from iree.compiler import ir
 
 from pyir.dialects_td.core import extents, function, locations, structure
 from pyir.dialects_td.core.analysis import analyse
-from pyir.dialects_td.core.builder import IRBuilder, as_list, require
-from pyir.dialects_td.core.declaration import Op
+from pyir.dialects_td.core.builder import IRBuilder, as_list
+from pyir.dialects_td.core.checks import require
+from pyir.dialects_td.core.declaration import DECLARATIONS, Op
 from pyir.dialects_td.core.dtypes import BOOL, INT64, DType
 from pyir.dialects_td.core.errors import Unsupported
 from pyir.dialects_td.core.extents import Extent
-from pyir.dialects_td.core.registry import DECLARATIONS, builtin, pd, prim
+from pyir.dialects_td.core.registry import builtin, pd, prim
 from pyir.dialects_td.core.tensors import flat, full, narrow, reshape
 from pyir.dialects_td.core.values import Array, Tensor, Value, scalar
 from pyir.dialects_td.ops.effects.mutation import AssignOp

@@ -8,9 +8,8 @@ from iree.compiler.passmanager import PassManager
 import pyir.lowering.linalg.rules  # noqa: F401
 from pyir.dialects_td.core import extents, function, structure
 from pyir.dialects_td.core.analysis import analyse
-from pyir.dialects_td.core.declaration import Abstract, Op, Pure
+from pyir.dialects_td.core.declaration import DECLARATIONS, Abstract, Op, Pure
 from pyir.dialects_td.core.errors import Unsupported
-from pyir.dialects_td.core.registry import DECLARATIONS
 from pyir.dialects_td.core.rewriting import apply_patterns, replace
 from pyir.dialects_td.core.values import Dimension, Tensor
 from pyir.dialects_td.primitives import builtin

@@ -37,7 +37,7 @@ def main(options: argparse.Namespace) -> None:
         _show_signature(manifest.signature, options.all)
         return
     with needing_packages("inspecting a model"):
-        from pyir.dialects_td.core.registry import DECLARATIONS
+        from pyir.dialects_td.core.declaration import DECLARATIONS
         from pyir.formats import model_files
         from pyir.program import loading
     file = model_files.locate(options.model)

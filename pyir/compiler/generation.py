@@ -6,8 +6,7 @@ from pyir.compiler.options import Options
 from pyir.compiler.passes import run_passes, run_steps
 from pyir.compiler.pipeline import Weights, pipeline
 from pyir.compiler.progress import progress
-from pyir.dialects_td.core.declaration import External
-from pyir.dialects_td.core.registry import DECLARATIONS
+from pyir.dialects_td.core.declaration import DECLARATIONS, External
 from pyir.program import Program
 from pyir.transforms.places import require_place
 

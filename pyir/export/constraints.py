@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 
-from pyir.dialects_td.core.declaration import Op
+from pyir.dialects_td.core.declaration import DECLARATIONS, Op
 from pyir.dialects_td.core.fields import Field
-from pyir.dialects_td.core.registry import DECLARATIONS
 
 # For each dialect, its types, with the parameter that each takes and that parameter's type.
 TYPES: dict[str, dict[str, tuple[str, str] | None]] = {

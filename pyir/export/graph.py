@@ -13,8 +13,7 @@ from iree.compiler import ir
 from pyir import files
 from pyir.boundary import in_mlir
 from pyir.dialects_td.core import attributes, function, structure
-from pyir.dialects_td.core.declaration import ALIAS
-from pyir.dialects_td.core.registry import DECLARATIONS
+from pyir.dialects_td.core.declaration import ALIAS, DECLARATIONS
 from pyir.dialects_td.primitives.builtin import CombineOp, ParameterOp
 from pyir.dialects_td.primitives.control_flow import IfOp, YieldOp
 from pyir.dialects_td.primitives.stacks import StackCreateOp, TuplePopOp, TuplePushOp

@@ -10,7 +10,7 @@ from pyir.boundary import in_mlir
 from pyir.compiler.passes import After, run_steps
 from pyir.compiler.pipeline import Export, pipeline
 from pyir.dialects_td.core import function
-from pyir.dialects_td.core.registry import declaration_of
+from pyir.dialects_td.core.declaration import declaration_of
 from pyir.errors import ArgumentError
 from pyir.formats import numpy_files
 from pyir.lowering.export.interface import Placement

@@ -9,8 +9,7 @@ from pyir.dialects_td.core import function, structure
 from pyir.dialects_td.core.analysis import analyse
 from pyir.dialects_td.core.builder import IRBuilder
 from pyir.dialects_td.core.current import current
-from pyir.dialects_td.core.declaration import STOP_GRADIENT, Op, Pure
-from pyir.dialects_td.core.registry import DECLARATIONS
+from pyir.dialects_td.core.declaration import DECLARATIONS, STOP_GRADIENT, Op, Pure
 from pyir.dialects_td.core.rewriting import apply_rules
 from pyir.dialects_td.core.values import Tensor
 from pyir.dialects_td.primitives.control_flow import WhileOp

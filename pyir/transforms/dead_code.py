@@ -6,8 +6,7 @@ from typing import Any
 from iree.compiler import ir
 
 from pyir.dialects_td.core import function, structure
-from pyir.dialects_td.core.declaration import Pure, Terminator
-from pyir.dialects_td.core.registry import DECLARATIONS
+from pyir.dialects_td.core.declaration import DECLARATIONS, Pure, Terminator
 from pyir.dialects_td.primitives.control_flow import WhileOp
 from pyir.dialects_td.primitives.stacks import HasElementsOp, StackCreateOp, TuplePopOp, TuplePushOp
 from pyir.transforms.dataflow import (

@@ -8,8 +8,8 @@ from iree.compiler import ir
 from pyir.dialects_td.core import attributes, function, locations, structure
 from pyir.dialects_td.core.analysis import analyse
 from pyir.dialects_td.core.builder import IRBuilder, as_list
-from pyir.dialects_td.core.declaration import STOP_GRADIENT, Op
-from pyir.dialects_td.core.registry import DECLARATIONS, builtin
+from pyir.dialects_td.core.declaration import DECLARATIONS, STOP_GRADIENT, Op
+from pyir.dialects_td.core.registry import builtin
 from pyir.dialects_td.core.rewriting import apply_rules
 from pyir.dialects_td.core.values import Tensor, Value, Vector
 from pyir.dialects_td.ops.effects.mutation import ShareDataOp

@@ -8,8 +8,7 @@ from iree.compiler import ir
 
 from pyir.dialects_td.core.analysis import analyse
 from pyir.dialects_td.core.builder import IRBuilder
-from pyir.dialects_td.core.declaration import Op
-from pyir.dialects_td.core.registry import declaration_of
+from pyir.dialects_td.core.declaration import Op, declaration_of
 from pyir.dialects_td.core.rewriting import Rule, apply_rules
 from pyir.dialects_td.core.verifier import verify_structure
 from pyir.transforms.dead_code import remove_dead_code

@@ -9,7 +9,7 @@ from collections import defaultdict
 from iree.compiler import ir
 
 from pyir.dialects_td.core import function, locations, structure
-from pyir.dialects_td.core.registry import DECLARATIONS
+from pyir.dialects_td.core.declaration import DECLARATIONS
 from pyir.dialects_td.ops.effects.mutation import ReplaceDataOp, ShareDataInPlaceOp
 from pyir.dialects_td.primitives.builtin import ParameterOp, SetParameterOp
 from pyir.dialects_td.primitives.control_flow import WhileOp

@@ -3,8 +3,7 @@
 from iree.compiler import ir
 
 from pyir.dialects_td.core import function, structure
-from pyir.dialects_td.core.declaration import Pure
-from pyir.dialects_td.core.registry import DECLARATIONS
+from pyir.dialects_td.core.declaration import DECLARATIONS, Pure
 from pyir.dialects_td.core.values import Value
 from pyir.dialects_td.primitives.builtin import ParameterOp, SetParameterOp
 

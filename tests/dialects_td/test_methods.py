@@ -10,7 +10,7 @@ from support.oracle import paddle
 
 import pyir
 from pyir import f32, f64, i64, pd, u8
-from pyir.dialects_td.core import methods, ufuncs
+from pyir.dialects_td.core.methods import named, ufuncs
 
 ARRAYS = {
     "x": np.array([[4.0, 1, -7.5], [9, 2.5, 0.5]]),
@@ -139,8 +139,9 @@ def test_methods_and_operators_mean_what_both_libraries_mean():
 
 def test_every_method_is_compared():
     text = " ".join([COMMON, NUMPY, *OF_PADDLE])
+    methods = named.members()
     known = {name for name in [*dir(np.ndarray), *dir(paddle.Tensor)] if not name.endswith("_")}
-    assert [name for name in known if methods.find(name) and f".{name}(" not in text] == []
+    assert [name for name in known if name in methods and f".{name}(" not in text] == []
 
 
 def test_activations_are_methods():

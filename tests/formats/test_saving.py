@@ -8,7 +8,7 @@ from support.recorded import Case
 
 import pyir
 from pyir import f32, f64, i64, pd
-from pyir.dialects_td.core.registry import DECLARATIONS
+from pyir.dialects_td.core.declaration import DECLARATIONS
 from pyir.formats.paddle.signatures import signatures
 
 ODD_NAME = 'a "b" \\ é 名'

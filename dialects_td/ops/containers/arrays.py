@@ -6,7 +6,7 @@ The primitives allow holes, which only cotangents have. Paddle's ops are loops o
 from functools import reduce
 
 from pyir.dialects_td.core import dtypes, values
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import (
     Cotangents,
     ForwardOnly,

@@ -7,7 +7,7 @@ import math
 from typing import ClassVar, Literal
 
 from pyir.dialects_td.core import dtypes
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import (
     Cotangents,
     CustomVjp,

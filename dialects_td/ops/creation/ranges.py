@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import ForwardOnly, PdOp
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.extents import Extent

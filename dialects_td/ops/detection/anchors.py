@@ -4,7 +4,7 @@ import math
 from typing import ClassVar
 
 from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.builder import require, same
+from pyir.dialects_td.core.checks import require, same
 from pyir.dialects_td.core.declaration import ForwardOnly, PdOp
 from pyir.dialects_td.core.fields import Result
 from pyir.dialects_td.core.registry import pd, prim

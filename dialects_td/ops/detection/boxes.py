@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from pyir.dialects_td.core import extents
-from pyir.dialects_td.core.builder import require, same
+from pyir.dialects_td.core.checks import require, same
 from pyir.dialects_td.core.declaration import ForwardOnly, PdOp
 from pyir.dialects_td.core.errors import IRError, Unsupported
 from pyir.dialects_td.core.extents import possibly

@@ -7,7 +7,7 @@ from functools import reduce as fold
 from typing import ClassVar
 
 from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.builder import require, same
+from pyir.dialects_td.core.checks import require, same
 from pyir.dialects_td.core.declaration import PdOp
 from pyir.dialects_td.core.errors import Unsupported
 from pyir.dialects_td.core.extents import Extent, possibly

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.builder import require, same
+from pyir.dialects_td.core.checks import require, same
 from pyir.dialects_td.core.declaration import PdOp, declare_in_place
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import Shape, product, provably

@@ -19,7 +19,7 @@ from pyir.dialects_td.algorithms.elimination import (
     substitute,
 )
 from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.builder import same
+from pyir.dialects_td.core.checks import same
 from pyir.dialects_td.core.declaration import Cotangents, PdOp, declare_in_place
 from pyir.dialects_td.core.errors import IRError, Unsupported
 from pyir.dialects_td.core.extents import Shape

@@ -4,7 +4,7 @@ from itertools import accumulate
 from typing import ClassVar
 
 from pyir.dialects_td.core import extents
-from pyir.dialects_td.core.builder import require, same
+from pyir.dialects_td.core.checks import require, same
 from pyir.dialects_td.core.declaration import Cotangents, CustomVjp, PdOp, declare_in_place
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import Extent, Shape, possibly, provably

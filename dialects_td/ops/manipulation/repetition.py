@@ -3,7 +3,7 @@
 from typing import Any
 
 from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.builder import same
+from pyir.dialects_td.core.checks import same
 from pyir.dialects_td.core.declaration import Cotangents, PdOp
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import Extent

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pyir.dialects_td.algorithms.ordering import sorting_order
 from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import CustomVjp, PdOp, declare_in_place
 from pyir.dialects_td.core.extents import Shape
 from pyir.dialects_td.core.fields import Result

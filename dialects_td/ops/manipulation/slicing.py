@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pyir.dialects_td.core import extents
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import PdOp, declare_in_place
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import Extent, Shape, possibly, provably

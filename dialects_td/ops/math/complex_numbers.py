@@ -11,7 +11,8 @@ from collections.abc import Callable
 from typing import Any
 
 from pyir.dialects_td.core import dtypes
-from pyir.dialects_td.core.builder import defining_op, require
+from pyir.dialects_td.core.builder import defining_op
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import Op
 from pyir.dialects_td.core.errors import Unsupported
 from pyir.dialects_td.core.extents import equal

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import ClassVar, Literal
 
 from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.builder import require, same
+from pyir.dialects_td.core.checks import require, same
 from pyir.dialects_td.core.declaration import Cotangents, PdOp, PrimOp
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.errors import IRError

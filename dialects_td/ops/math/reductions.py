@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import CustomVjp, ForwardOnly
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.errors import IRError

@@ -6,7 +6,7 @@ from functools import reduce
 
 from numpy.polynomial import Polynomial
 
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import declare_in_place
 from pyir.dialects_td.core.errors import Unsupported
 from pyir.dialects_td.core.registry import pd

@@ -3,7 +3,7 @@
 import math
 from typing import ClassVar, Literal
 
-from pyir.dialects_td.core.builder import require, same
+from pyir.dialects_td.core.checks import require, same
 from pyir.dialects_td.core.declaration import Cotangents, CustomVjp, declare_in_place
 from pyir.dialects_td.core.extents import product
 from pyir.dialects_td.core.registry import pd

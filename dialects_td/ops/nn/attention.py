@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass
 
 from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.builder import same
+from pyir.dialects_td.core.checks import same
 from pyir.dialects_td.core.declaration import PdOp
 from pyir.dialects_td.core.errors import Unsupported
 from pyir.dialects_td.core.extents import Extent

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from pyir.dialects_td.core import extents
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.extents import Extent, provably_same
 from pyir.dialects_td.core.fields import Ints
 from pyir.dialects_td.core.registry import prim

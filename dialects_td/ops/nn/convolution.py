@@ -5,7 +5,7 @@ import operator
 from typing import ClassVar
 
 from pyir.dialects_td.core import extents
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import PdOp
 from pyir.dialects_td.core.extents import Extent, Shape, provably, provably_in
 from pyir.dialects_td.core.fields import Ints, Result

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pyir.dialects_td.core.builder import same
+from pyir.dialects_td.core.checks import same
 from pyir.dialects_td.core.declaration import Cotangents, PdOp
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.fields import Result

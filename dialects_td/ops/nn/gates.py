@@ -1,6 +1,6 @@
 """Activation functions that look along an axis."""
 
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import Cotangents, CustomVjp, declare_in_place
 from pyir.dialects_td.core.registry import pd
 from pyir.dialects_td.core.tensors import axis_of, narrow, reduce, reshape, where, widen, with_axis

@@ -6,7 +6,7 @@ import operator
 from typing import Literal
 
 from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.builder import same
+from pyir.dialects_td.core.checks import same
 from pyir.dialects_td.core.declaration import PdOp
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import Extent

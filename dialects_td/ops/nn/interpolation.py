@@ -6,7 +6,7 @@ import operator
 from typing import ClassVar, TypeAlias
 
 from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import PdOp
 from pyir.dialects_td.core.errors import IRError, Unsupported
 from pyir.dialects_td.core.extents import Extent, Shape

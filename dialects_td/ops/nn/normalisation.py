@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 from iree.compiler import ir
 
 from pyir.dialects_td.core import dtypes
-from pyir.dialects_td.core.builder import same
+from pyir.dialects_td.core.checks import same
 from pyir.dialects_td.core.declaration import CustomVjp, PdOp, declare_in_place
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import product

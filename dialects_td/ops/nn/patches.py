@@ -3,7 +3,7 @@
 import numpy as np
 
 from pyir.dialects_td.core import extents
-from pyir.dialects_td.core.builder import same
+from pyir.dialects_td.core.checks import same
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import (

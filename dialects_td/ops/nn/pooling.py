@@ -9,7 +9,7 @@ import ml_dtypes
 
 from pyir.dialects_td.algorithms.pooling_stages import Bins, Plane, Slide, Stage, Whole
 from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import Cotangents, CustomVjp, PdOp, PrimOp
 from pyir.dialects_td.core.errors import Unsupported
 from pyir.dialects_td.core.extents import Shape, provably, provably_same

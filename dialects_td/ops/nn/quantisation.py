@@ -2,7 +2,7 @@
 
 from iree.compiler import ir
 
-from pyir.dialects_td.core.builder import require, same
+from pyir.dialects_td.core.checks import require, same
 from pyir.dialects_td.core.declaration import Cotangents, PdOp, declare_in_place
 from pyir.dialects_td.core.errors import IRError, Unsupported
 from pyir.dialects_td.core.fields import Result

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from iree.compiler import ir
 
 from pyir.dialects_td.core import dtypes
-from pyir.dialects_td.core.builder import require_in_call, same
+from pyir.dialects_td.core.checks import require_in_call, same
 from pyir.dialects_td.core.declaration import ForwardOnly, PdOp, declare_in_place
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import Extent, maximum

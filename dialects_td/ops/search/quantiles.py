@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Literal
 
 from pyir.dialects_td.algorithms.ordering import best_positions, first_position, sorting_order
 from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.extents import Extent
 from pyir.dialects_td.core.fields import Result
 from pyir.dialects_td.core.registry import pd, prim

@@ -4,7 +4,7 @@ from typing import Any
 
 from pyir.dialects_td.algorithms.ordering import best_positions, first_position, rising
 from pyir.dialects_td.core import dtypes
-from pyir.dialects_td.core.builder import require
+from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import ForwardOnly, PdOp
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.extents import Extent, possibly

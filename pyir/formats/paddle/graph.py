@@ -6,9 +6,8 @@ from typing import Any
 from iree.compiler import ir
 
 from pyir.dialects_td.core import function, locations, values, verifier
-from pyir.dialects_td.core.declaration import STOP_GRADIENT, ForwardOnly, Op
+from pyir.dialects_td.core.declaration import DECLARATIONS, STOP_GRADIENT, ForwardOnly, Op
 from pyir.dialects_td.core.errors import IRError, Unsupported
-from pyir.dialects_td.core.registry import DECLARATIONS
 from pyir.dialects_td.primitives.builtin import FROZEN, ParameterOp
 from pyir.dialects_td.primitives.creation import FullOp
 from pyir.formats import limits

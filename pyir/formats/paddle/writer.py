@@ -8,9 +8,8 @@ from collections.abc import Sequence
 from iree.compiler import ir
 
 from pyir.dialects_td.core import attributes, dtypes, function, locations, structure, values
-from pyir.dialects_td.core.declaration import STOP_GRADIENT
+from pyir.dialects_td.core.declaration import DECLARATIONS, STOP_GRADIENT
 from pyir.dialects_td.core.errors import Unsupported
-from pyir.dialects_td.core.registry import DECLARATIONS
 from pyir.dialects_td.primitives.builtin import FROZEN, ParameterOp, SetParameterOp
 from pyir.formats.paddle.encoding import Json, encode_name, encode_type
 from pyir.formats.paddle.legalise import IN_PLACE, legalise

@@ -9,8 +9,8 @@ from iree.compiler import ir
 from pyir.boundary import in_mlir
 from pyir.dialects_td.core import function, structure
 from pyir.dialects_td.core.builder import IRBuilder
+from pyir.dialects_td.core.declaration import declaration_of
 from pyir.dialects_td.core.errors import IRError
-from pyir.dialects_td.core.registry import declaration_of
 from pyir.dialects_td.core.tensors import full, reshape, same_shape
 from pyir.dialects_td.core.values import Tensor, is_differentiable, of_type
 from pyir.dialects_td.primitives.builtin import ParameterOp

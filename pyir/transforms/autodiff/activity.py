@@ -8,7 +8,7 @@ from iree.compiler import ir
 
 from pyir.dialects_td.core import structure
 from pyir.dialects_td.core.builder import IRBuilder
-from pyir.dialects_td.core.registry import DECLARATIONS
+from pyir.dialects_td.core.declaration import DECLARATIONS
 from pyir.dialects_td.core.values import Value, is_differentiable
 from pyir.dialects_td.primitives.builtin import CombineOp
 from pyir.dialects_td.primitives.custom_gradients import PyLayerOp

@@ -9,9 +9,8 @@ from iree.compiler import ir
 from pyir.dialects_td.core import dtypes, structure, values
 from pyir.dialects_td.core.analysis import Analysis, analyse
 from pyir.dialects_td.core.builder import IRBuilder
-from pyir.dialects_td.core.declaration import Pure, Terminator
+from pyir.dialects_td.core.declaration import DECLARATIONS, Pure, Terminator
 from pyir.dialects_td.core.errors import Unsupported
-from pyir.dialects_td.core.registry import DECLARATIONS
 from pyir.dialects_td.core.rewriting import apply_rules
 from pyir.dialects_td.core.values import Tensor, Value, scalar
 from pyir.dialects_td.primitives.control_flow import WhileOp, loop

@@ -10,8 +10,7 @@ from collections.abc import Iterable
 from iree.compiler import ir
 
 from pyir.dialects_td.core import structure
-from pyir.dialects_td.core.declaration import Op, Pure
-from pyir.dialects_td.core.registry import DECLARATIONS
+from pyir.dialects_td.core.declaration import DECLARATIONS, Op, Pure
 from pyir.dialects_td.ops.effects.mutation import ShareDataOp
 from pyir.dialects_td.primitives.arithmetic import DivideOp, Division, ElementwisePowOp
 from pyir.dialects_td.primitives.builtin import CombineOp

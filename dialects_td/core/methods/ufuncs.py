@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pyir.dialects_td.core.errors import IRError
-from pyir.dialects_td.core.operators import OPERATORS
+from pyir.dialects_td.core.methods.operators import OPERATORS
 from pyir.dialects_td.core.promotion import promote
 from pyir.dialects_td.core.registry import pd
 from pyir.dialects_td.core.tensors import where
@@ -75,7 +75,8 @@ _SCIPY: dict[str, Rule] = {
 }
 
 
-def apply(ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+def _apply(x: Tensor, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+    """Makes `array * x` and `np.sin(x)` build ops."""
     name = ufunc.__name__
     # Any library may have a ufunc of a familiar name. SciPy's can occur only if it is imported.
     libraries = (np, _NUMPY), (sys.modules.get("scipy.special"), _SCIPY)
@@ -88,3 +89,6 @@ def apply(ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
     if options:
         raise IRError(f"{name} cannot take the argument {min(options)} with a traced value")
     return rules[name](*operands)
+
+
+MEMBERS: dict[str, Any] = {"__array_ufunc__": _apply}

@@ -181,3 +181,15 @@ class _Selection:
         if not self.axes:
             return pd.expand(part, self.x.shape)
         return pd.set_value_with_tensor(self.x, part, *self.bounds, self.axes, self.dropped)
+
+
+def _at(x: Tensor) -> Any:
+    """`x.at[key].set(y)` and `x.at[key].add(y)` give a tensor with that part changed."""
+    return Updater(x)
+
+
+def _get(x: Tensor, key: Any) -> Tensor:
+    return Updater(x)[key].get()
+
+
+MEMBERS: dict[str, Any] = {"at": property(_at), "__getitem__": _get}

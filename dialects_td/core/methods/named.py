@@ -6,10 +6,12 @@ Arguments are in Paddle's order, and take either library's names.
 import inspect
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, update_wrapper
+from types import MethodType
 from typing import Any, NoReturn
 
 from pyir.dialects_td.core import dtypes
+from pyir.dialects_td.core.declaration import DECLARATIONS
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.promotion import holds, promote
 from pyir.dialects_td.core.registry import pd
@@ -28,9 +30,9 @@ _SAME_AS_OP = """
     floor_divide fmax fmin gammaln gather gather_nd greater_equal greater_than heaviside imag
     index_put index_sample index_select inverse is_empty isclose isfinite isinf isnan kron kthvalue
     lerp less_equal less_than lgamma log log10 log1p log2 logical_and logical_not logical_or
-    logical_xor logit masked_fill masked_select matmul matrix_power mode multinomial multiply mv
-    not_equal numel polygamma put_along_axis real remainder renorm reverse roll rsqrt scatter
-    scatter_nd_add sigmoid sign sin sinh slogdet solve sqrt square squeeze stanh subtract
+    logical_xor logit masked_fill masked_select matmul matrix_power maximum minimum mode multinomial
+    multiply mv not_equal numel polygamma put_along_axis real remainder renorm reverse roll rsqrt
+    scatter scatter_nd_add sigmoid sign sin sinh slogdet solve sqrt square squeeze stanh subtract
     take_along_axis tan tanh topk tril triu trunc unbind unsqueeze unstack where
 """
 # Neither library has these methods, so they can only mean the op.
@@ -38,34 +40,48 @@ _ACTIVATIONS = """
     celu elu gelu hardshrink hardsigmoid hardswish hardtanh leaky_relu log_softmax logsigmoid mish
     relu relu6 selu silu softplus softshrink softsign swish tanh_shrink thresholded_relu
 """
-_OPS = frozenset((_SAME_AS_OP + _ACTIVATIONS).split())
-_ALIASES = {"dim": "axis", "keepdims": "keepdim", "ddof": "correction"}
+_OPS = (_SAME_AS_OP + _ACTIVATIONS).split()
+ALIASES = {"dim": "axis", "keepdims": "keepdim", "ddof": "correction"}
 # NumPy's defaults for arguments that have no other value here.
-_NEUTRAL = {"out": None, "order": "C"}
+NEUTRAL = {"out": None, "order": "C"}
 
 _WRITTEN: dict[str, Method] = {}
 
 
-def find(name: str) -> Method | None:
-    """The function of a tensor and further arguments that the method `name` stands for."""
-    if name in _WRITTEN:
-        return partial(_call, name)
-    return getattr(pd, name, None) if name.removesuffix("_") in _OPS else None
+def members() -> dict[str, Any]:
+    ops = [op for name in _OPS for op in (name, f"{name}_") if f"pd.{op}" in DECLARATIONS]
+    written = {name: _with_aliases(name, function) for name, function in _WRITTEN.items()}
+    return {name: _OpMethod(name) for name in ops} | written
 
 
-def _call(name: str, *arguments: Any, **named: Any) -> Any:
-    given = {
-        _ALIASES.get(key, key): value
-        for key, value in named.items()
-        if not (key in _NEUTRAL and isinstance(value, str | None) and value == _NEUTRAL[key])
-    }
-    try:
-        if any(key in named and alias in named for alias, key in _ALIASES.items()):
-            raise TypeError("got an argument under two names")
-        inspect.signature(_WRITTEN[name]).bind(*arguments, **given)
-    except TypeError as error:
-        raise IRError(str(error), f"x.{name}()") from None
-    return _WRITTEN[name](*arguments, **given)
+class _OpMethod:
+    """The builder of an op, as a method. It is not made until it is asked for."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __get__(self, x: Tensor | None, owner: type) -> Method:
+        builder = getattr(pd, self.name)
+        return builder if x is None else MethodType(builder, x)
+
+
+def _with_aliases(name: str, function: Method) -> Method:
+    def method(*arguments: Any, **named: Any) -> Any:
+        given = {
+            ALIASES.get(key, key): value
+            for key, value in named.items()
+            if not (key in NEUTRAL and isinstance(value, str | None) and value == NEUTRAL[key])
+        }
+        try:
+            if any(key in named and alias in named for alias, key in ALIASES.items()):
+                raise TypeError("got an argument under two names")
+            inspect.signature(function).bind(*arguments, **given)
+        except TypeError as error:
+            raise IRError(str(error), f"x.{name}()") from None
+        return function(*arguments, **given)
+
+    method.__name__ = method.__qualname__ = name
+    return update_wrapper(method, function, assigned=())
 
 
 def _method(*names: str) -> Callable[[Method], Method]:
