@@ -1,10 +1,13 @@
 """Gives the tests a compile cache of their own, and collects the files under lit/ as tests."""
 
 import os
+import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 LIT = Path(__file__).parent / "lit"
@@ -15,6 +18,23 @@ def cache_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYIR_CACHE_DIR", str(folder := tmp_path_factory.mktemp("cache")))
         yield folder
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_timeout_set_timer():
+    """A test that runs out of time takes its processes with it, and theirs too."""
+    is_set = yield
+    fail = signal.getsignal(signal.SIGALRM)
+
+    def end_processes_and_fail(*arguments):
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        fail(*arguments)
+
+    if callable(fail):
+        signal.signal(signal.SIGALRM, end_processes_and_fail)
+    return is_set
 
 
 def pytest_collection_modifyitems(items):
