@@ -6,14 +6,18 @@ After the models in the folders come three gradients, by all of their inputs and
 """
 
 import argparse
+import compileall
 import os
 import statistics
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import loops
 from measuring import import_pyir, in_new_process, print_row
+
+ROOT = Path(__file__).parents[2]
 
 
 def save_transformer(folder: Path) -> None:
@@ -71,8 +75,8 @@ def main() -> None:
             (folder := Path(scratch, name)).mkdir()
             in_new_process(GRADIENTS[name], folder)
             jobs.append((f"gradient of the {name}", folder, True))
-        for checkout in checkouts:  # So that Python has its own bytecode, as after an install.
-            in_new_process(measure, Path(__file__).parents[2] / "examples/pendulum", True, checkout)
+        for checkout, package in product(checkouts, ("dialects_td", "lowering", "pyir")):
+            compileall.compile_dir((checkout or ROOT) / package, quiet=1)  # As an install does.
         for name, *job in jobs:
             rounds = [
                 [in_new_process(measure, *job, checkout) for checkout in checkouts]
