@@ -32,7 +32,7 @@ class Analysis:
 
     def block(self, block: ir.Block, arguments: Sequence[Value]) -> list[Value]:
         """Return the values that `block` yields, given its arguments."""
-        self.target.bind(list(block.arguments), arguments)
+        self.target.bind_block(block, arguments)
         *operations, last = structure.operations(block)
         for operation in operations:
             with locations.blame(operation):

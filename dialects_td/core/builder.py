@@ -17,6 +17,7 @@ from pyir.dialects_td.core.evaluation import Evaluator
 from pyir.dialects_td.core.extents import Extent
 from pyir.dialects_td.core.messages import Message, as_text, blanks
 from pyir.dialects_td.core.registry import builtin, pd, prim
+from pyir.dialects_td.core.scopes import Scope, current_scope
 from pyir.dialects_td.core.values import Dimension, Tensor, Value, Vector
 
 OpT = TypeVar("OpT", bound=Op)
@@ -41,8 +42,9 @@ def infer(op: Op) -> list[Value]:
     with Builder():
         if op.defines("infer"):
             return as_list(op.infer())
-        mark = values.now()
-        return [result.copy(mark) for result in as_list(op.decompose())]
+        with Scope() as inner:
+            results = as_list(op.decompose())
+        return [result.copy(inner) for result in results]
 
 
 def as_list(results: Any) -> list[Value]:
@@ -122,12 +124,20 @@ class IRBuilder(Builder):
         self.expands = expands
         self.simplifies = simplifies
         self.facts: dict[ir.Value, Value] = {}
+        self.scopes: dict[ir.Block, Scope] = {}
         self._memo: dict[tuple[ir.Block, Any], Any] = {}
 
     def bind(self, ir_values: Sequence[ir.Value], facts: Sequence[Value]) -> None:
         for ir_value, value in zip(ir_values, facts, strict=True):
             value.ir = ir_value
             self.facts[ir_value] = value
+
+    def bind_block(self, block: ir.Block, arguments: Sequence[Value]) -> None:
+        """Make `block` a part of the current scope, with these facts about its arguments."""
+        self.scopes[block] = scope = current_scope()
+        for argument in arguments:
+            argument.scope = scope
+        self.bind(list(block.arguments), arguments)
 
     def read(self, operation: ir.Operation) -> Op:
         op = DECLARATIONS[operation.name].read(operation, self.facts.__getitem__)
@@ -166,7 +176,7 @@ class IRBuilder(Builder):
 
     def _reroute(self, value: Value, through: Callable[[Value], Value]) -> None:
         """Make the later uses of `value` read `through(value)`."""
-        with structure.after_definition(ir_of(value)):
+        with structure.after_definition(ir_of(value)), value.scope:
             self.bind([through(value).ir], [value])
 
     @contextmanager
@@ -192,6 +202,8 @@ class IRBuilder(Builder):
             blocks.update(inner for op in structure.walk(block) for inner in structure.blocks(op))
             self._forget(block)
         # MLIR may give the address of a block to a new one.
+        for block in blocks:
+            self.scopes.pop(block, None)
         self._memo = {key: x for key, x in self._memo.items() if key[0] not in blocks}
         structure.erase(operation)
 
@@ -240,7 +252,7 @@ class _TensorEvaluator(Evaluator[Tensor]):
         if source.rank == 0 and source.dtype == dtypes.INT64:
             return source
         # Next to its source, so that a backward pass saves the integer and not the tensor.
-        with structure.after_definition(ir_of(source)):
+        with structure.after_definition(ir_of(source)), source.scope:
             if isinstance(leaf, Dimension):
                 return self.target.once(leaf, lambda: prim.dim(source, leaf.axis))
             return self.target.once(leaf, lambda: prim.element(source, leaf.position))

@@ -180,6 +180,13 @@ class Symbolic:
         return frozenset(atom for monomial in self.terms for atom in monomial)
 
     @cached_property
+    def leaves(self) -> frozenset[Leaf]:
+        found: set[Leaf] = set()
+        for atom in self.atoms:
+            found |= atom.leaves if isinstance(atom, Application) else {atom}  # type: ignore[arg-type]
+        return frozenset(found)
+
+    @cached_property
     def bounds(self) -> Bounds:
         terms = [
             reduce(_product_bounds, [(factor, factor), *(atom.bounds for atom in monomial)])
@@ -285,10 +292,7 @@ def atoms(extent: Extent) -> frozenset[Atom]:
 
 
 def leaves(extent: Extent) -> frozenset[Leaf]:
-    found: set[Leaf] = set()
-    for atom in atoms(extent):
-        found |= atom.leaves if isinstance(atom, Application) else {atom}  # type: ignore[arg-type]
-    return frozenset(found)
+    return extent.leaves if isinstance(extent, Symbolic) else frozenset()
 
 
 def depth(extent: Extent) -> int:

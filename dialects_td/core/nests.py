@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from pyir.dialects_td.core import extents, values
 from pyir.dialects_td.core.extents import Extent
-from pyir.dialects_td.core.values import Array, PartialShape, Tensor, Value
+from pyir.dialects_td.core.scopes import Scope
+from pyir.dialects_td.core.values import Array, Hidden, PartialShape, Tensor, Value
 
 # A body such as `lambda x: x[None]` would change the type of a number for ever.
 _MOST_REVISIONS = 4
@@ -40,11 +41,11 @@ class _Loop:
     def starts(self, inits: Sequence[Value]) -> list[Value]:
         return [self.types.get(i, x) if _is_untyped(x) else x for i, x in enumerate(inits)]
 
-    def carries(self, inits: Sequence[Value], mark: int) -> list[Value]:
+    def carries(self, inits: Sequence[Value], scope: Scope) -> list[Value]:
         carries: list[Value] = []
         for i, start in enumerate(self.starts(inits)):
             shape = [None if (i, a) in self.changing else n for a, n in enumerate(_shape(start))]
-            carries.append(_with_shape(start, shape).join(start, mark))
+            carries.append(_with_shape(start, shape).join(start, scope))
         return carries
 
     def forget_types(self) -> None:
@@ -57,7 +58,7 @@ class _Visit:
     """One visit to the body of a loop. It is stale if it rests on a fact that proved wrong."""
 
     key: Hashable
-    mark: int
+    scope: Scope
     is_stale: bool
     inner: Counter[Hashable] = field(default_factory=Counter)
 
@@ -78,10 +79,10 @@ class Nest:
             site = outer.key, site, outer.inner[site]
         else:
             self._loops.clear()
-        loop, mark = self._loops.setdefault(site, _Loop()), values.now()
+        loop, scope = self._loops.setdefault(site, _Loop()), Scope()
         while True:
-            visit, loop.must_relearn = _Visit(site, mark, loop.must_relearn), False
-            self._visits.append(visit)
+            self._visits.append(_Visit(site, scope, is_stale=loop.must_relearn))
+            loop.must_relearn = False
             try:
                 settled = self._visit(loop, inits, trip)
                 if not self._must_repeat():
@@ -92,7 +93,7 @@ class Nest:
             finally:
                 self._visits.pop()
             for inner in self._loops.values():
-                if not all(_is_older(x, mark) for x in inner.types.values()):
+                if not all(_holds_outside(x, scope) for x in inner.types.values()):
                     inner.forget_types()
                     inner.must_relearn = True
 
@@ -101,24 +102,25 @@ class Nest:
         return own.is_stale and not any(visit.is_stale for visit in outer)
 
     def _visit(self, loop: _Loop, inits: Sequence[Value], trip: Trip) -> Settled:
-        mark = self._visits[-1].mark
-        following = trip(loop.carries(inits, mark))
+        scope = self._visits[-1].scope
+        with scope:
+            following = trip(loop.carries(inits, scope))
         self._learn_types(loop, inits, following)
         starts = loop.starts(inits)
-        results = merge(loop.carries(inits, mark), following, mark)
+        results = merge(loop.carries(inits, scope), following, scope)
         self._learn_extents(loop, starts, following)
         return Settled(starts, results)
 
     def _learn_types(self, loop: _Loop, inits: Sequence[Value], following: Sequence[Value]) -> None:
-        mark = self._visits[-1].mark
+        scope = self._visits[-1].scope
         for i, start in enumerate(loop.starts(inits)):
             if not _is_untyped(inits[i]) or loop.revisions[i] == _MOST_REVISIONS:
                 continue
-            if (typed := _typed(inits[i], start, following[i], mark)) is not None:
+            if (typed := _typed(inits[i], start, following[i], scope)) is not None:
                 loop.types[i] = typed
                 loop.revisions[i] += 1
                 # A visit makes new values, so a loop cannot keep extents that read its own.
-                next(x for x in self._visits if _is_older(typed, x.mark)).is_stale = True
+                next(x for x in self._visits if _holds_outside(typed, x.scope)).is_stale = True
 
     def _learn_extents(
         self, loop: _Loop, starts: Sequence[Value], following: Sequence[Value]
@@ -138,12 +140,12 @@ class Nest:
                 other.forget_types()
 
 
-def merge(first: Sequence[Value], second: Sequence[Value], mark: int) -> list[Value]:
+def merge(first: Sequence[Value], second: Sequence[Value], hidden: Hidden) -> list[Value]:
     """Values that may be those of either path."""
     merged = []
     for i, (a, b) in enumerate(zip(first, second, strict=True)):
         try:
-            merged.append(a.join(b, mark))
+            merged.append(a.join(b, hidden))
         except values.Mismatch as mismatch:
             mismatch.position = i
             raise
@@ -154,10 +156,10 @@ def _is_untyped(x: Value) -> bool:
     return x.is_empty if isinstance(x, Array) else isinstance(x, Tensor) and x.is_weak
 
 
-def _typed(init: Value, start: Value, following: Value, mark: int) -> Value | None:
+def _typed(init: Value, start: Value, following: Value, scope: Scope) -> Value | None:
     """The type that `following` gives to `init`, if that is not yet the type of `start`."""
     if isinstance(start, Array) and isinstance(following, Array):
-        return following.copy(mark) if start.is_empty and not following.is_empty else None
+        return following.copy(scope) if start.is_empty and not following.is_empty else None
     if not (isinstance(start, Tensor) and isinstance(following, Tensor)):
         return None
     if start.is_float and not following.is_float:
@@ -165,7 +167,7 @@ def _typed(init: Value, start: Value, following: Value, mark: int) -> Value | No
     shape = start.shape
     if not _shape(init) and following.rank >= start.rank:
         # An extent that only the body knows starts as 1, which broadcasts like the number.
-        known = [n if _reads_older(n, mark) else 1 for n in following.shape]
+        known = [1 if values.reads_any(n, scope) else n for n in following.shape]
         padded = (1,) * (following.rank - start.rank) + shape
         pairs = zip(padded, known, strict=True)
         shape = tuple(new if extents.provably(old == 1) else old for old, new in pairs)
@@ -187,9 +189,5 @@ def _with_shape(x: Value, shape: Sequence[Extent | None]) -> Value:
     return Array(x.dtype, tuple(shape), x.is_empty) if isinstance(x, Array) else x
 
 
-def _reads_older(extent: Extent | None, mark: int) -> bool:
-    return extent is None or all(leaf.source.serial < mark for leaf in extents.leaves(extent))
-
-
-def _is_older(x: Value, mark: int) -> bool:
-    return all(_reads_older(extent, mark) for extent in _shape(x))
+def _holds_outside(x: Value, scope: Scope) -> bool:
+    return not any(values.reads_any(extent, scope) for extent in _shape(x))

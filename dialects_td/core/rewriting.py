@@ -9,6 +9,7 @@ from pyir.dialects_td.core import builder, locations
 from pyir.dialects_td.core.builder import IRBuilder
 from pyir.dialects_td.core.declaration import DECLARATIONS, Op
 from pyir.dialects_td.core.errors import IRError
+from pyir.dialects_td.core.scopes import current_scope
 from pyir.dialects_td.core.values import Value, Vector
 
 # Given an op, return the values that replace its results, or `None` to leave it.
@@ -43,7 +44,9 @@ def apply_rules(module: ir.Module, target: IRBuilder, rules: Mapping[type[Op], R
     def as_pattern(rule: Rule) -> Pattern:
         def pattern(operation: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
             op = target.read(operation)
-            if (results := rule(op)) is None:
+            with target.scopes.get(operation.block) or current_scope():
+                results = rule(op)
+            if results is None:
                 return False
             results = builder.as_list(results)
             if len(results) != len(op.results) or not all(isinstance(x, Value) for x in results):

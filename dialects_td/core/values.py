@@ -6,7 +6,7 @@ have no MLIR value at all.
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -19,10 +19,13 @@ from pyir.dialects_td.core.dialect import build
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.errors import IRError, Unsupported
 from pyir.dialects_td.core.extents import Extent, Leaf, Shape, Symbolic, possibly, provably
+from pyir.dialects_td.core.scopes import current_scope
 from pyir.dialects_td.core.tensor_methods import TensorMethods
 
 Contents: TypeAlias = NDArray[Any]
 PartialShape: TypeAlias = "tuple[Extent | None, ...]"
+# Values that facts may not read, such as those of a scope that is left.
+Hidden: TypeAlias = Container["Value"] | int
 
 MOST_TRACKED_ELEMENTS = 32
 # Larger expressions are not shape arithmetic, and would grow exponentially.
@@ -54,11 +57,17 @@ class Element(Leaf):
         self.is_predicate = tensor.dtype == dtypes.BOOL
 
 
-def _if_older(extent: Any, mark: int) -> Any:
-    """`extent` if it reads only values made before `mark`, or else `None`."""
-    if isinstance(extent, Symbolic) and any(x.source.serial > mark for x in extents.leaves(extent)):
-        return None
-    return extent
+def reads_any(extent: "Extent | None", sources: Hidden) -> bool:
+    """Whether `extent` is computed from one of `sources`."""
+    if isinstance(sources, int):
+        return isinstance(extent, Symbolic) and any(
+            leaf.source.serial > sources for leaf in extent.leaves
+        )
+    return isinstance(extent, Symbolic) and any(leaf.source in sources for leaf in extent.leaves)
+
+
+def _if_visible(extent: Any, hidden: Hidden) -> Any:
+    return None if reads_any(extent, hidden) else extent
 
 
 def _is_manageable(extent: Symbolic) -> bool:
@@ -81,17 +90,18 @@ class Value:
     def __init__(self) -> None:
         self.ir: ir.Value = None
         self.serial = now()
+        self.scope = current_scope()
         self.is_stopped = False
 
     @property
     def type(self) -> ir.Type:
         raise NotImplementedError
 
-    def copy(self, mark: int) -> Self:
-        """A new value with those of the facts that read only values older than `mark`."""
+    def copy(self, hidden: Hidden = ()) -> Self:
+        """A new value with those of the facts that read none of the `hidden` values."""
         raise NotImplementedError
 
-    def join(self, other: "Value", mark: int) -> Self:
+    def join(self, other: "Value", hidden: Hidden = ()) -> Self:
         """A new value that may be either one, as `copy` would make it."""
         raise IRError(f"a value of type {self.type} cannot pass through control flow")
 
@@ -207,22 +217,22 @@ class Tensor(Value, TensorMethods):
         assert self.contents is not None
         return self.contents.item()
 
-    def copy(self, mark: int) -> Self:
+    def copy(self, hidden: Hidden = ()) -> Self:
         contents = self.contents
         if contents is not None:
-            contents = map_contents(lambda known: _if_older(known, mark), contents)
-        copy = type(self)(self.dtype, [_if_older(n, mark) for n in self.shape], contents)
+            contents = map_contents(lambda known: _if_visible(known, hidden), contents)
+        copy = type(self)(self.dtype, [_if_visible(n, hidden) for n in self.shape], contents)
         copy.is_weak = self.is_weak
         return copy
 
     def follow(self, new: Self) -> None:
         self.dtype, self.shape, self.contents = new.dtype, new.shape, new.contents
 
-    def join(self, other: Value, mark: int) -> Self:
+    def join(self, other: Value, hidden: Hidden = ()) -> Self:
         if not isinstance(other, Tensor) or (self.dtype, self.rank) != (other.dtype, other.rank):
             raise Mismatch(self, other)
         shape = _common(self.shape, other.shape)
-        joined = type(self)(self.dtype, [_if_older(extent, mark) for extent in shape])
+        joined = type(self)(self.dtype, [_if_visible(extent, hidden) for extent in shape])
         joined.is_weak = self.is_weak and other.is_weak
         return joined
 
@@ -247,22 +257,22 @@ class Array(Value):
     def is_float(self) -> bool:
         return dtypes.is_float(self.dtype)
 
-    def copy(self, mark: int) -> Self:
-        shape = tuple(_if_older(extent, mark) for extent in self.item_shape)
+    def copy(self, hidden: Hidden = ()) -> Self:
+        shape = tuple(_if_visible(extent, hidden) for extent in self.item_shape)
         return type(self)(self.dtype, shape, self.is_empty)
 
     def follow(self, new: Self) -> None:
         """The op may be in a region, whose extents mean nothing outside."""
         self.dtype, self.item_shape, self.is_empty = new.dtype, _dims(new.item_shape), new.is_empty
 
-    def join(self, other: Value, mark: int) -> Self:
+    def join(self, other: Value, hidden: Hidden = ()) -> Self:
         if not isinstance(other, type(self)):
             raise Mismatch(self, other)
         if self.is_empty or other.is_empty:
-            return (self if other.is_empty else other).copy(mark)
+            return (self if other.is_empty else other).copy(hidden)
         if (self.dtype, len(self.item_shape)) != (other.dtype, len(other.item_shape)):
             raise Mismatch(self, other)
-        return type(self)(self.dtype, _common(self.item_shape, other.item_shape)).copy(mark)
+        return type(self)(self.dtype, _common(self.item_shape, other.item_shape)).copy(hidden)
 
 
 class SelectedRows(Value):
@@ -281,7 +291,7 @@ class SelectedRows(Value):
     def is_float(self) -> bool:
         return dtypes.is_float(self.dtype)
 
-    def copy(self, mark: int) -> Self:
+    def copy(self, hidden: Hidden = ()) -> Self:
         return type(self)(self.dtype, self.shape)
 
     def follow(self, new: Self) -> None:
@@ -300,8 +310,10 @@ class Vector(Value):
     def type(self) -> ir.Type:
         return types.vector_type([member.type for member in self.members])
 
-    def copy(self, mark: int) -> Self:
-        return type(self)([m if m.serial < mark else m.copy(mark) for m in self.members])
+    def copy(self, hidden: Hidden = ()) -> Self:
+        return type(self)(
+            [m.copy(hidden) if isinstance(hidden, int) or m in hidden else m for m in self.members]
+        )
 
 
 class Handle(Value):
@@ -318,7 +330,7 @@ class Handle(Value):
     def type(self) -> ir.Type:
         return types.handle_type(type(self).__name__.lower())
 
-    def copy(self, mark: int) -> Self:
+    def copy(self, hidden: Hidden = ()) -> Self:
         return type(self)(self.pushed)
 
 

@@ -1,6 +1,6 @@
 """Tensor arrays. They are values: a write gives a new array, in place if the old one is dead."""
 
-from pyir.dialects_td.core import dtypes, values
+from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.cotangents import Conditional, Sparse
 from pyir.dialects_td.core.declaration import (
@@ -94,8 +94,8 @@ class ArraySetOp(PrimOp, name="array_set", traits=[Abstract, NotSpeculatable]):
     def infer(self) -> Array:
         require(self.i >= 0, "the array index is negative: ", self.i)
         if self.x is None:
-            return self.array.copy(values.now())
-        return self.array.join(Array(self.x.dtype, self.x.shape), values.now())
+            return self.array.copy()
+        return self.array.join(Array(self.x.dtype, self.x.shape))
 
     def vjp(self, dout: Array) -> Cotangents:
         def of_x() -> Conditional:
@@ -114,7 +114,7 @@ class ArrayTruncateOp(PrimOp, name="array_truncate", traits=[Abstract, NotSpecul
 
     def infer(self) -> Array:
         require(self.count >= 0, "the array is empty")
-        return self.array.copy(values.now())
+        return self.array.copy()
 
     def vjp(self, dout: Array) -> Cotangents:
         return {"array": lambda: dout}

@@ -8,7 +8,7 @@ from typing import Any
 
 from iree.compiler import ir
 
-from pyir.dialects_td.core import dtypes, extents, structure, values
+from pyir.dialects_td.core import dtypes, extents, structure
 from pyir.dialects_td.core.analysis import Analysis, RegionOp
 from pyir.dialects_td.core.builder import IRBuilder, inside, ir_of
 from pyir.dialects_td.core.checks import require
@@ -20,7 +20,8 @@ from pyir.dialects_td.core.fields import Int, Region, Result, Results, Variadic
 from pyir.dialects_td.core.nests import Nest, merge
 from pyir.dialects_td.core.promotion import converted
 from pyir.dialects_td.core.registry import cf, pd
-from pyir.dialects_td.core.values import Tensor, Value, scalar
+from pyir.dialects_td.core.scopes import Scope
+from pyir.dialects_td.core.values import Hidden, Tensor, Value, scalar
 
 Body = Callable[..., Sequence[Any]]
 
@@ -46,9 +47,9 @@ def _require_count(found: Sequence[Any], wanted: Sequence[Any], what: str) -> No
         raise IRError(f"{what} has {len(found)} values, but needs {len(wanted)}")
 
 
-def _merge(first: Sequence[Value], second: Sequence[Value], mark: int) -> list[Value]:
+def _merge(first: Sequence[Value], second: Sequence[Value], hidden: Hidden) -> list[Value]:
     _require_count(second, first, "the second path")
-    return merge(first, second, mark)
+    return merge(first, second, hidden)
 
 
 def _carried(yielded: Sequence[Value], inits: Sequence[Value]) -> Sequence[Value]:
@@ -61,7 +62,7 @@ def _carried(yielded: Sequence[Value], inits: Sequence[Value]) -> Sequence[Value
     return following
 
 
-def _like(x: Value, other: Value, mark: int) -> Value:
+def _like(x: Value, other: Value, hidden: Hidden) -> Value:
     """A number takes the dtype and the shape of what another path gives."""
     if not (isinstance(x, Tensor) and isinstance(other, Tensor) and x.is_weak):
         return x
@@ -70,13 +71,13 @@ def _like(x: Value, other: Value, mark: int) -> Value:
     if x.dtype != other.dtype or not other.is_weak:
         x = converted(x, other.dtype)
         x.is_weak = other.is_weak
-    is_known = extents.provably_same(other.copy(mark).shape, other.shape)
+    is_known = extents.provably_same(other.copy(hidden).shape, other.shape)
     return pd.expand(x, other.shape) if x.rank == 0 and other.rank and is_known else x
 
 
-def _all_like(xs: Sequence[Value], others: Sequence[Value], mark: int) -> list[Value]:
+def _all_like(xs: Sequence[Value], others: Sequence[Value], hidden: Hidden = ()) -> list[Value]:
     _require_count(others, xs, "the second path")
-    return [_like(x, other, mark) for x, other in zip(xs, others, strict=True)]
+    return [_like(x, other, hidden) for x, other in zip(xs, others, strict=True)]
 
 
 class IfOp(PdOp, RegionOp, name="if", has_vjp=True):
@@ -89,11 +90,12 @@ class IfOp(PdOp, RegionOp, name="if", has_vjp=True):
 
     def infer_regions(self, analysis: Analysis) -> list[Value]:
         _require_condition(self.cond)
-        mark = values.now()
         if len(self.true_block.arguments) or len(self.false_block.arguments):
             raise IRError("the regions take no arguments")
-        first, second = (analysis.block(block, []) for block in (self.true_block, self.false_block))
-        return _merge(first, second, mark)
+        with Scope() as scope:
+            first = analysis.block(self.true_block, [])
+            second = analysis.block(self.false_block, [])
+        return _merge(first, second, scope)
 
 
 class WhileOp(PdOp, RegionOp, name="while", has_vjp=True):
@@ -115,10 +117,11 @@ class WhileOp(PdOp, RegionOp, name="while", has_vjp=True):
 
 
 def fill(region: ir.Region, arguments: Sequence[Value], body: Body) -> Sequence[Value]:
+    """Give `region` a block that yields what `body` returns. Enter the op's scope first."""
     target = current()
     assert isinstance(target, IRBuilder)
     block = region.blocks.append(*(argument.type for argument in arguments))
-    target.bind(list(block.arguments), arguments)
+    target.bind_block(block, arguments)
     with inside(block):
         results = body(*arguments)
         cf.yield_op(results)
@@ -135,22 +138,25 @@ def finish(operation: ir.Operation, results: list[Value]) -> list[Any]:
 def cond(condition: Tensor, if_true: Body, if_false: Body) -> list[Any]:
     """Build an `if` from two functions that return equally many values."""
     _require_condition(condition)
-    mark = values.now()
+    scope = Scope()
     if not current().makes_ir:
-        a, b = if_true(), if_false()
-        return merge(_all_like(a, b, mark), _all_like(b, a, mark), mark)
+        with scope:
+            a, b = if_true(), if_false()
+            a, b = _all_like(a, b, scope), _all_like(b, a, scope)
+        return merge(a, b, scope)
     operation = IfOp.create({"cond": ir_of(condition)}, {}, [])
-    a, b = (fill(r, [], f) for r, f in zip(operation.regions, (if_true, if_false), strict=True))
+    with scope:
+        a, b = fill(operation.regions[0], [], if_true), fill(operation.regions[1], [], if_false)
 
     def adapt(block: ir.Block, own: Sequence[Value], others: Sequence[Value]) -> list[Value]:
-        with inside(block):
-            adapted = _all_like(own, others, mark)
+        with scope, inside(block):
+            adapted = _all_like(own, others, scope)
         for i, value in enumerate(adapted):
             structure.terminator(block).operands[i] = ir_of(value)
         return adapted
 
     true_block, false_block = structure.blocks(operation)
-    results = merge(adapt(true_block, a, b), adapt(false_block, b, a), mark)
+    results = merge(adapt(true_block, a, b), adapt(false_block, b, a), scope)
     types = [result.type for result in results]
     return finish(structure.recreate(operation, operation.operands, added=types), results)
 
@@ -161,9 +167,9 @@ def loop(
     """Build a `while` from facts about its carries, calling `body` once."""
     operands = {"cond": ir_of(condition), "inputs": list(map(ir_of, inits))}
     operation = WhileOp.create(operands, {}, [carry.type for carry in carries])
-    mark = min((carry.serial for carry in carries), default=values.now()) - 1
-    following = fill(operation.regions[0], carries, body)[1:]
-    return finish(operation, _merge(carries, following, mark))
+    with Scope() as scope:
+        following = fill(operation.regions[0], carries, body)[1:]
+    return finish(operation, _merge(carries, following, scope))
 
 
 def while_loop(
@@ -181,7 +187,7 @@ def while_loop(
     drafts: list[ir.Operation] = []  # The op that holds the latest body.
 
     def step(*carries: Value) -> list[Value]:
-        following = _all_like(body(*carries), carries, values.now())
+        following = _all_like(body(*carries), carries)
         return [condition(*following), *following]
 
     def trip(carries: list[Value]) -> Sequence[Value]:
@@ -193,7 +199,7 @@ def while_loop(
         return _carried(fill(drafts[0].regions[0], carries, step), carries)
 
     starts, results = (nest or Nest()).settle(site, inits, trip)
-    inits = _all_like(inits, starts, values.now())
+    inits = _all_like(inits, starts)
     _require_condition(first := condition(*inits))
     if not drafts:
         return results

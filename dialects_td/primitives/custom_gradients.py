@@ -2,12 +2,13 @@
 
 from iree.compiler import ir
 
-from pyir.dialects_td.core import structure, values
+from pyir.dialects_td.core import structure
 from pyir.dialects_td.core.analysis import Analysis, RegionOp
 from pyir.dialects_td.core.declaration import PdOp
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.fields import Region, Results, Variadic
 from pyir.dialects_td.core.registry import prim
+from pyir.dialects_td.core.scopes import Scope
 from pyir.dialects_td.core.values import Value
 
 
@@ -20,11 +21,12 @@ class PyLayerOp(PdOp, RegionOp, name="pylayer"):
     outputs: Results
 
     def infer_regions(self, analysis: Analysis) -> list[Value]:
-        count, mark = len(self.forward.arguments), values.now()
+        count = len(self.forward.arguments)
         if count not in (0, len(self.inputs)):
             raise IRError("the forward region takes the inputs as arguments, or else has none")
-        results = analysis.block(self.forward, [x.copy(mark) for x in self.inputs[:count]])
-        return [value.copy(mark) for value in results]
+        with Scope() as scope:
+            results = analysis.block(self.forward, [x.copy() for x in self.inputs[:count]])
+        return [value.copy(scope) for value in results]
 
 
 class CustomVjpOp(PyLayerOp, name="custom_vjp", has_vjp=True):
@@ -47,11 +49,12 @@ class CustomVjpOp(PyLayerOp, name="custom_vjp", has_vjp=True):
         results = super().infer_regions(analysis)
         if len(self.backward.arguments) != len(results) or self.residuals > len(results):
             raise IRError(f"the backward region must take {len(results)} arguments")
-        cotangents = analysis.block(self.backward, [x.join(x, values.now()) for x in results])
+        with Scope():
+            cotangents = analysis.block(self.backward, [x.join(x) for x in results])
         if len(cotangents) != len(self.inputs):
             raise IRError(f"the backward region must yield {len(self.inputs)} cotangents")
         for cotangent, primal in zip(cotangents, self.inputs, strict=True):
-            primal.join(cotangent, values.now())
+            primal.join(cotangent)
         return results
 
 

@@ -4,7 +4,7 @@ import inspect
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from iree.compiler import ir
@@ -17,6 +17,7 @@ from pyir.dialects_td.core.builder import IRBuilder, ir_of
 from pyir.dialects_td.core.declaration import Op
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.registry import builtin
+from pyir.dialects_td.core.scopes import Scope, current_scope
 from pyir.dialects_td.core.values import Tensor, Value
 from pyir.dialects_td.primitives.builtin import FROZEN, ParameterOp
 
@@ -33,14 +34,22 @@ def caller() -> ir.Location:
     return ir.Location.file(Path(frame.f_code.co_filename).name, frame.f_lineno, 1)
 
 
+class _Capture(NamedTuple):
+    array: NDArray[Any]  # While it lives, its id is unique.
+    snapshot: NDArray[Any]
+    tensor: Tensor
+    first_use: Scope
+
+
 class Tracer(IRBuilder):
     traces = True
 
     def __init__(self, body: ir.Block) -> None:
         super().__init__()
         self.body = body
+        self.scopes[body] = current_scope()
         self.parameters: dict[str, NDArray[Any]] = {}
-        self._captured: dict[int, tuple[NDArray[Any], NDArray[Any], Tensor]] = {}
+        self._captured: dict[int, _Capture] = {}
 
     def emit(self, op: Op) -> Sequence[Value]:
         with caller() as place:
@@ -59,12 +68,11 @@ class Tracer(IRBuilder):
 
     def discard(self, operation: ir.Operation) -> None:
         """Also drop the parameters that were made for it."""
-        arguments = structure.blocks(operation)[0].arguments
-        start = min((self.facts[x].serial for x in arguments), default=values.now())
+        scope = self.scopes[structure.blocks(operation)[0]]
         super().discard(operation)
-        for key, (_, _, tensor) in list(self._captured.items()):
+        for key, (_, _, tensor, first_use) in list(self._captured.items()):
             source = tensor.ir.owner
-            is_spare = tensor.serial > start and not structure.is_used(tensor.ir)
+            is_spare = scope.encloses(first_use) and not structure.is_used(tensor.ir)
             if is_spare and source.operation.name == ParameterOp.op_name:
                 del self._captured[key], self.parameters[source.parameter_name]
                 del self.facts[tensor.ir]
@@ -85,13 +93,14 @@ class Tracer(IRBuilder):
         """A large array becomes a parameter, so that its values stay out of the compiled code."""
         if values.is_small(array.shape):
             return super().constant(array)
-        _, snapshot, tensor = self._captured.get(id(array), (array, None, None))
-        if tensor is None or not np.array_equal(array, snapshot, equal_nan=array.dtype.kind == "f"):
-            names = (f"constant_{n}" for n in itertools.count(len(self.parameters)))
-            name = next(name for name in names if name not in self.parameters)
-            self.parameters[name] = snapshot = array.copy()
-            with ir.InsertionPoint.at_block_begin(self.body):
-                tensor = builtin.parameter(name, like=[Tensor(array.dtype, array.shape)])
-            tensor.ir.owner.attributes[FROZEN] = ir.UnitAttr.get()
-            self._captured[id(array)] = array, snapshot, tensor  # While it lives, its id is unique.
+        known, holds_floats = self._captured.get(id(array)), array.dtype.kind == "f"
+        if known and np.array_equal(array, known.snapshot, equal_nan=holds_floats):
+            return known.tensor
+        names = (f"constant_{n}" for n in itertools.count(len(self.parameters)))
+        name = next(name for name in names if name not in self.parameters)
+        self.parameters[name] = snapshot = array.copy()
+        with ir.InsertionPoint.at_block_begin(self.body), self.scopes[self.body]:
+            tensor = builtin.parameter(name, like=[Tensor(array.dtype, array.shape)])
+        tensor.ir.owner.attributes[FROZEN] = ir.UnitAttr.get()
+        self._captured[id(array)] = _Capture(array, snapshot, tensor, current_scope())
         return tensor

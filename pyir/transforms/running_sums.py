@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from iree.compiler import ir
 
-from pyir.dialects_td.core import function, locations, structure, values
+from pyir.dialects_td.core import function, locations, structure
 from pyir.dialects_td.core.builder import IRBuilder, inside, ir_of
 from pyir.dialects_td.core.cotangents import sum_dtype
 from pyir.dialects_td.core.declaration import Op
@@ -217,7 +217,8 @@ def keep_with(keepers: Sequence[tuple[Path, Keeper]], analysed: IRBuilder) -> No
     """Carry each keeper's values beside its sum, which is then dead."""
     stand_ins: StandIns = {}
     for path, keeper in keepers:
-        _Carrier(keeper, analysed, stand_ins).replace(path)
+        with analysed.scopes[path.owner.block]:
+            _Carrier(keeper, analysed, stand_ins).replace(path)
     for owner, extras in [(x.owner.operation, extras) for x, extras in stand_ins.items()]:
         count, added = len(owner.results), [x for extra in extras for x in extra.results]
         operands = [*owner.operands, *(x for extra in extras for x in extra.operands)]
@@ -269,7 +270,8 @@ class _Carrier:
         owner, results = paths[0].owner, _like(state)
         is_loop = owner.name == WhileOp.op_name
         for path in paths:
-            ends = self._trip(path, _like(state)) if is_loop else self._along(path, state)
+            with self.target.scopes[path.block]:
+                ends = self._trip(path, _like(state)) if is_loop else self._along(path, state)
             last = structure.terminator(path.block)
             structure.recreate(last, [*last.operands, *map(ir_of, ends)])
         types, inits = [x.type for x in results], list(map(ir_of, state if is_loop else ()))
@@ -289,7 +291,4 @@ class _Carrier:
 
 def _like(state: State) -> State:
     """New values for a state at the edge of a region."""
-    mark = values.now()
-    return [
-        Array(x.dtype, x.item_shape) if isinstance(x, Array) else x.join(x, mark) for x in state
-    ]
+    return [Array(x.dtype, x.item_shape) if isinstance(x, Array) else x.join(x) for x in state]
