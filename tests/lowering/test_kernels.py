@@ -1,14 +1,14 @@
-"""The generated kernels against the plain linalg form, which IREE's own pipeline compiles.
+"""Each kind of generated kernel against NumPy in float64, on each processor that is present.
 
 The sizes are odd, so that tiles have remainders, and large enough for several workgroups.
 """
 
-import iree.runtime
+from functools import partial
+
 import ml_dtypes
 import numpy as np
 import pytest
-from iree.compiler import tools
-from support import assert_all_close, normal
+from support import assert_all_close, kinds_that_ran, normal, numpy_ops
 
 import pyir
 from pyir import pd
@@ -16,130 +16,167 @@ from pyir.runtime.targets import PROCESSORS, TARGETS
 
 
 def conv(**options):
-    return lambda x, w, b: pd.hardswish(pd.conv2d(x, w, **options) + b[:, None, None])
+    return lambda xp, x, w, b: xp.hardswish(xp.conv2d(x, w, **options) + b[:, None, None])
+
+
+def matmul(xp, x, w):
+    return x @ w
+
+
+def by_transpose(xp, x, w):
+    return xp.matmul(x, w, False, True)
 
 
 def after_relu(fn):
-    return lambda x, *rest: fn(pd.relu(x), *rest)
+    return lambda xp, x, *rest: fn(xp, xp.relu(x), *rest)
 
 
-def normalised(x):
-    centred = x - x.mean(-1, keepdim=True)
-    return centred / pd.sqrt((centred * centred).mean(-1, keepdim=True))
+def channels_last(fn):
+    """A ReLU is seen only where no transpose lies between it and the convolution."""
+    return lambda xp, x, *rest: fn(xp, xp.transpose(x, [0, 3, 1, 2]), *rest)
 
 
-def attention(q, k, v):
-    return pd.softmax(pd.matmul(q, k, False, True)) @ v
+def normalised(xp, x):
+    centred = x - x.mean(-1)[..., None]
+    return centred / xp.sqrt((centred * centred).mean(-1)[..., None])
 
 
-# Each has a function, and shapes in which a negative extent is dynamic.
+def attention(xp, q, k, v):
+    return xp.softmax(by_transpose(xp, q, k)) @ v
+
+
+def tokens(xp, x, w):
+    return normalised(xp, xp.transpose(xp.flatten(xp.conv2d(x, w), 2, 3), [0, 2, 1]))
+
+
+# By the kind of kernel that must run. Each row has a function of `pd` or `numpy_ops` and arrays,
+# and then shapes in which a negative extent is dynamic.
 KERNELS = {
-    "matmul": (lambda x, w, b: pd.relu(x @ w + b), (-131, 67), (67, 75), (75,)),
-    "one column": (lambda x, w: x @ w, (-300, 129), (129,)),
-    "dynamic matmul": (lambda x, w: x.T @ w, (-53, -29), (-53, -101)),
-    "batched matmul": (
-        lambda x, w: pd.matmul(x, w, False, True),
-        (-3, 2, -37, 15),
-        (-3, 2, -41, 15),
-    ),
-    "pointwise": (conv(), (-2, 19, -23, -17), (150, 19, 1, 1), (150,)),
-    "dense": (conv(paddings=[1, 1]), (-2, 5, -23, -17), (24, 5, 3, 3), (24,)),
-    "winograd": (conv(paddings=[1, 0]), (-2, 27, -23, -18), (41, 27, 3, 3), (41,)),
-    "winograd 5x5": (conv(paddings=[2, 2]), (1, 70, -21, -30), (33, 70, 5, 5), (33,)),
-    "winograd 9x7": (conv(paddings=[4, 1]), (-2, 18, -19, -22), (20, 18, 9, 7), (20,)),
-    "dilated winograd": (
-        conv(paddings=[3, 2], dilations=[3, 2]),
-        (1, 32, -29, -31),
-        (48, 32, 3, 3),
-        (48,),
-    ),
-    "strided": (
-        conv(strides=[2, 3], paddings=[2, 0, 1, 3], dilations=[2, 1]),
-        (1, 3, -40, -37),
-        (17, 3, 3, 5),
-        (17,),
-    ),
-    "first layer": (
-        conv(strides=[2, 2], paddings=[3, 3]),
-        (-2, 3, -21, -77),
-        (75, 3, 7, 7),
-        (75,),
-    ),
-    "narrow first layer": (
-        conv(paddings=[2, 2], dilations=[2, 2]),
-        (2, 1, 3, 1),
-        (5, 1, 3, 3),
-        (5,),
-    ),
-    "sparse matmul": (after_relu(lambda x, w: x @ w), (3, -167, 150), (150, 229)),
-    "sparse row": (after_relu(lambda x, w: x @ w), (-1, 1024), (1024, 256)),
-    "sparse pointwise": (after_relu(conv()), (-2, 32, -23, -17), (128, 32, 1, 1), (128,)),
-    "sparse window": (
-        after_relu(conv(strides=[2, 1], paddings=[1, 2], dilations=[1, 2])),
-        (-2, 70, -23, -17),
-        (100, 70, 3, 2),
-        (100,),
-    ),
-    "depthwise": (conv(paddings=[2, 2], groups=37), (-2, 37, -19, -33), (37, 1, 5, 5), (37,)),
-    "strided depthwise": (
-        conv(strides=[2, 2], paddings=[1, 1], groups=48),
-        (1, 48, 31, 45),
-        (48, 1, 3, 3),
-        (48,),
-    ),
-    "groups of 4": (conv(paddings=[1, 1], groups=9), (-2, 36, -19, -33), (36, 4, 3, 3), (36,)),
-    "groups of 8": (conv(strides=[2, 2], groups=5), (1, 40, 19, 33), (40, 8, 3, 2), (40,)),
-    "reductions": (lambda x: (x.sum(0), x.max(1), x.mean([0, 2]), x.sum()), (-7, 300, -45)),
-    "softmax": (lambda x: pd.softmax(x), (-90, 1001)),
-    "short rows": (lambda x, w: normalised(x + w) * w, (-3, -301, 77), (77,)),
-    "attention": (attention, (-2, 3, -67, 15), (-2, 3, -45, 15), (-2, 3, -45, 70)),
-    "static attention": (attention, (2, 1, 31, 8), (2, 1, 100, 8), (2, 1, 100, 8)),
-    "short attention": (attention, (5, 23, 8), (5, 3, 8), (5, 3, 20)),
-    "turned": (lambda x, y: x.T * y + pd.exp(x).T, (-75, -37), (-37, -75)),
-    "turned and padded": (
-        lambda x: pd.pad(pd.transpose(x, [2, 1, 0]), 1.5, [2, 1, 0, 0, 3, 30]),
-        (41, -3, 16),
-    ),
-    "turned into a part": (lambda x: pd.concat([x.T, 2 * x.T[:, 1:]], 1), (-9, 130)),
-    "tokens of an image": (
-        lambda x, w: normalised(pd.transpose(pd.flatten(pd.conv2d(x, w), 2, 3), [0, 2, 1])),
-        (-2, 8, -9, -11),
-        (24, 8, 1, 1),
-    ),
-    "movement": (lambda x: pd.concat([x.T[::2], pd.pad(x, 1.5, [0, 0, 1, 2]).T]), (-211, 345)),
+    "contraction": {
+        "matmul": (lambda xp, x, w, b: xp.relu(x @ w + b), (-131, 67), (67, 75), (75,)),
+        "dynamic matmul": (lambda xp, x, w: x.T @ w, (-53, -29), (-53, -101)),
+        "batched matmul": (by_transpose, (-3, 2, -37, 15), (-3, 2, -41, 15)),
+        "pointwise": (conv(), (-2, 19, -23, -17), (150, 19, 1, 1), (150,)),
+        "dense": (conv(paddings=[1, 1]), (-2, 5, -23, -17), (24, 5, 3, 3), (24,)),
+        "strided": (
+            conv(strides=[2, 3], paddings=[2, 0, 1, 3], dilations=[2, 1]),
+            (1, 3, -40, -37),
+            (17, 3, 3, 5),
+            (17,),
+        ),
+        "first layer": (
+            conv(strides=[2, 2], paddings=[3, 3]),
+            (-2, 3, -21, -77),
+            (75, 3, 7, 7),
+            (75,),
+        ),
+        "narrow first layer": (
+            conv(paddings=[2, 2], dilations=[2, 2]),
+            (2, 1, 3, 1),
+            (5, 1, 3, 3),
+            (5,),
+        ),
+    },
+    "winograd": {
+        "3x3": (conv(paddings=[1, 0]), (-2, 27, -23, -18), (41, 27, 3, 3), (41,)),
+        "5x5": (conv(paddings=[2, 2]), (1, 70, -21, -30), (33, 70, 5, 5), (33,)),
+        "9x7": (conv(paddings=[4, 1]), (-2, 18, -19, -22), (20, 18, 9, 7), (20,)),
+        "dilated": (
+            conv(paddings=[3, 2], dilations=[3, 2]),
+            (1, 32, -29, -31),
+            (48, 32, 3, 3),
+            (48,),
+        ),
+    },
+    "sparse": {
+        "matmul": (after_relu(matmul), (3, -167, 150), (150, 229)),
+        "row": (after_relu(matmul), (-1, 1024), (1024, 256)),
+        "pointwise": (
+            channels_last(after_relu(conv())),
+            (-2, -23, -17, 32),
+            (128, 32, 1, 1),
+            (128,),
+        ),
+        "window": (
+            channels_last(after_relu(conv(strides=[2, 1], paddings=[1, 2], dilations=[1, 2]))),
+            (-2, -23, -17, 70),
+            (100, 70, 3, 2),
+            (100,),
+        ),
+    },
+    "depthwise": {
+        "5x5": (conv(paddings=[2, 2], groups=37), (-2, 37, -19, -33), (37, 1, 5, 5), (37,)),
+        "strided": (
+            conv(strides=[2, 2], paddings=[1, 1], groups=48),
+            (1, 48, 31, 45),
+            (48, 1, 3, 3),
+            (48,),
+        ),
+        "groups of 4": (conv(paddings=[1, 1], groups=9), (-2, 36, -19, -33), (36, 4, 3, 3), (36,)),
+        "groups of 8": (conv(strides=[2, 2], groups=5), (1, 40, 19, 33), (40, 8, 3, 2), (40,)),
+    },
+    "reduction": {
+        "one column": (matmul, (-300, 129), (129,)),
+        "axes": (lambda xp, x: (x.sum(0), x.max(1), x.mean((0, 2)), x.sum()), (-7, 300, -45)),
+    },
+    "chain": {
+        "softmax": (lambda xp, x: xp.softmax(x), (-90, 1001)),
+        "short rows": (lambda xp, x, w: normalised(xp, x + w) * w, (-3, -301, 77), (77,)),
+        "attention": (attention, (-2, 3, -67, 15), (-2, 3, -45, 15), (-2, 3, -45, 70)),
+        "static attention": (attention, (2, 1, 31, 8), (2, 1, 100, 8), (2, 1, 100, 8)),
+        "short attention": (attention, (5, 23, 8), (5, 3, 8), (5, 3, 20)),
+        "tokens of an image": (tokens, (-2, 8, -9, -11), (24, 8, 1, 1)),
+    },
+    "pointwise": {
+        "turned": (lambda xp, x, y: x.T * y + xp.exp(x).T, (-75, -37), (-37, -75)),
+        "turned and padded": (
+            lambda xp, x: xp.pad(xp.transpose(x, [2, 1, 0]), 1.5, [2, 1, 0, 0, 3, 30]),
+            (41, -3, 16),
+        ),
+        "turned into a part": (lambda xp, x: xp.concat([x.T, 2 * x.T[:, 1:]], 1), (-9, 130)),
+        "movement": (
+            lambda xp, x: xp.concat([x.T[::2], xp.pad(x, 1.5, [0, 0, 1, 2]).T]),
+            (-211, 345),
+        ),
+    },
 }
+IN_FLOAT64 = [("contraction", "batched matmul"), ("contraction", "strided")]
+# As a share of the largest result, since nearly every row has sums in which terms cancel.
+TOLERANCE = {"float32": 2e-5, "float64": 1e-13}
 
 
-def plain(program, arguments):
-    code = tools.compile_str(
-        str(pyir.to_linalg(program)),
-        target_backends=["llvm-cpu"],
-        extra_args=["--iree-llvmcpu-target-cpu=host", "--iree-input-demote-f64-to-f32=false"],
-    )
-    results = iree.runtime.load_vm_flatbuffer(code, driver="local-sync").main(*arguments)
-    return [x.to_host().copy() for x in (results if isinstance(results, tuple) else [results])]
+def reference(fn, arguments):
+    results = fn(numpy_ops, *(x.astype(float) for x in arguments))
+    results = results if isinstance(results, tuple) else [results]
+    return [x.astype(arguments[0].dtype) for x in results]
 
 
 def traced(fn, shapes, dtype):
     dims = (tuple(None if n < 0 else n for n in shape) for shape in shapes)
-    return pyir.trace(fn, *(pyir.TensorSpec("", np.dtype(dtype), shape) for shape in dims))
+    specs = (pyir.TensorSpec("", np.dtype(dtype), shape) for shape in dims)
+    return pyir.trace(partial(fn, pd), *specs)
 
 
-@pytest.mark.parametrize("name", KERNELS)
-def test_against_plain_linalg(name):
-    fn, *shapes = KERNELS[name]
-    dtype = "float64" if name in ("batched matmul", "strided") else "float32"
+@pytest.mark.parametrize(
+    ("kind", "name"), [(kind, name) for kind, rows in KERNELS.items() for name in rows]
+)
+def test_against_numpy(kind, name):
+    fn, *shapes = KERNELS[kind][name]
+    dtype = "float64" if (kind, name) in IN_FLOAT64 else "float32"
     arguments = [normal(*map(abs, shape), dtype=dtype) for shape in shapes]
-    expected = plain(pyir.trace(fn, *arguments), arguments)
+    program, expected = traced(fn, shapes, dtype), reference(fn, arguments)
     for target in (name for name, processor in PROCESSORS.items() if processor.is_present):
-        function = pyir.compile(traced(fn, shapes, dtype), target=target, threads=2)
-        assert_all_close(function(*arguments), expected, target)
+        function = pyir.compile(program, target=target, threads=2, profile=True)
+        assert_all_close(function(*arguments), expected, target, TOLERANCE[dtype], normwise=True)
+        assert kind in kinds_that_ran(function) or (kind, target) == ("sparse", "neon")
 
 
 @pytest.mark.parametrize("target", [name for name, x in PROCESSORS.items() if not x.is_present])
 def test_other_processors_compile_and_are_refused_here(target, tmp_path):
-    fn, *shapes = KERNELS["dense"]
-    program = traced(lambda x, w, b: pd.conv2d(fn(x, w, b), w[:, :1], groups=24), shapes, "float32")
+    fn, *shapes = KERNELS["contraction"]["dense"]
+    program = traced(
+        lambda xp, x, w, b: xp.conv2d(fn(xp, x, w, b), w[:, :1], groups=24), shapes, "float32"
+    )
     pyir.compile_to_file(program, tmp_path / "m.vmfb", target=target)
     with pytest.raises(pyir.LoadError, match=f"for {target}, which this processor lacks"):
         pyir.load_compiled(tmp_path / "m.vmfb")
@@ -151,17 +188,17 @@ def test_a_long_sum_stays_accurate():
 
 def test_rows_that_are_read_across_are_not_chained():
     x = normal(40, 40)
-    y = np.exp(x) / np.exp(x).sum(1, keepdims=True)
+    y = numpy_ops.softmax(x)
     assert_all_close([pyir.jit(lambda x: pd.softmax(x) + pd.softmax(x).T)(x)], [y + y.T])
 
 
 @pytest.mark.parametrize(
     ("fn", "shapes"),
     [
-        (lambda x, w: x @ w, [(-131, 66), (66, 75)]),
-        (lambda x, w: pd.matmul(x, w, False, True), [(-3, -37, 32), (-41, 32)]),
+        (matmul, [(-131, 66), (66, 75)]),
+        (by_transpose, [(-3, -37, 32), (-41, 32)]),
         (
-            lambda x, w: pd.conv2d(x, w, strides=[2, 2], paddings=[1, 1]),
+            lambda xp, x, w: xp.conv2d(x, w, strides=[2, 2], paddings=[1, 1]),
             [(-2, 34, -13, -17), (24, 34, 3, 3)],
         ),
     ],
@@ -178,13 +215,13 @@ def test_bf16_rounds_the_operands_and_sums_in_f32(fn, shapes, tmp_path):
         return
     rounded = [x.astype(ml_dtypes.bfloat16).astype(np.float32) for x in arguments]
     found = pyir.load_compiled(tmp_path / "m.vmfb")(*arguments)
-    assert_all_close(found, plain(pyir.trace(fn, *rounded), rounded))
+    assert_all_close(found, reference(fn, rounded), tolerance=TOLERANCE["float32"], normwise=True)
 
 
 def test_a_first_layer_with_a_huge_stride():
     x, w = normal(1, 3, 2, 5), normal(16, 3, 1, 2)
     shapes = [(-1, 3, 2, -5), w.shape]
-    program = traced(lambda x, w: pd.conv2d(x, w, strides=[1, 10**6]), shapes, "float64")
+    program = traced(lambda xp, x, w: xp.conv2d(x, w, strides=[1, 10**6]), shapes, "float64")
     expected = np.einsum("nchj,ocj->noh", x[..., :2], w[:, :, 0])[..., None]
     assert_all_close(pyir.compile(program)(x, w), [expected])
 
@@ -198,10 +235,10 @@ def test_skipping_zeros_changes_no_bit_and_hides_no_nan(zeros, target):
     shapes, rectified = [(-2, -101, 130), w.shape], np.maximum(x, 0)
     sparse, dense = (
         pyir.compile(traced(fn, shapes, "float32"), target=target, profile=True)
-        for fn in (after_relu(pd.matmul), pd.matmul)
+        for fn in (after_relu(matmul), matmul)
     )
     (found,) = sparse(x, w)
-    assert any(x.kernel.startswith("sparse") for x in sparse.profile()) == (target != "neon")
+    assert ("sparse" in kinds_that_ran(sparse)) == (target != "neon")
     np.testing.assert_array_equal(found, dense(rectified, w)[0])
     with np.errstate(invalid="ignore"):
         expected = (rectified[..., None].astype(float) * w).sum(-2)
@@ -211,8 +248,8 @@ def test_skipping_zeros_changes_no_bit_and_hides_no_nan(zeros, target):
 @pytest.mark.parametrize("resident", [True, False])
 def test_skipping_zeros_in_any_number_of_rows(resident):
     w = normal(64, 128, dtype="float32")
-    program = traced(lambda x: pd.relu(x) @ w, [(-1, -1, 64)], "float32")
+    program = traced(lambda xp, x: xp.relu(x) @ w, [(-1, -1, 64)], "float32")
     function = pyir.compile(program, resident=resident, threads=3)
     for rows in (0, 1, 2, 239, 241, 5001):
         x = normal(1, rows, 64, dtype="float32")
-        assert_all_close(function(x), [np.maximum(x, 0) @ w], rows)
+        assert_all_close(function(x), [np.maximum(x, 0) @ w], rows, normwise=True)

@@ -6,23 +6,30 @@ The operands are small integers, whose sums are exact in any order.
 import numpy as np
 import paddle
 import paddle.nn.functional as F
-from support import assert_all_close
+from support import assert_all_close, compiled, kinds_that_ran
 
 import pyir
 from pyir import pd
+from pyir.runtime.targets import PROCESSORS
 
 
 def integers(*shape):
     return np.random.default_rng(shape).integers(-4, 5, shape).astype(np.float32)
 
 
-def run_together(functions, operands):
+def run_together(functions, operands, kinds):
+    """`kinds` are those of the kernels that the sizes must reach."""
+
     def together(*flat):
         rest = iter(flat)
         pairs = zip(functions, operands, strict=True)
         return [fn(*(next(rest) for _ in group)) for fn, group in pairs]
 
-    return pyir.jit(together, threads=1)(*(x for group in operands for x in group))
+    arrays = [x for group in operands for x in group]
+    function = compiled(together, *arrays, threads=1, profile=True)
+    results = function(*arrays)
+    assert kinds <= kinds_that_ran(function)
+    return results
 
 
 def test_products():
@@ -32,7 +39,8 @@ def test_products():
     operands = [(integers(rows, depth), integers(depth, n)) for rows, depth, n in sizes]
     for x, w in operands:
         x[0, -1], w[0, -1] = np.nan if len(x) > 1 else 1, np.inf
-    results = run_together([lambda x, w: pd.relu(x) @ w] * len(sizes), operands)
+    kinds = {"reduction", "contraction"} | (set() if PROCESSORS["neon"].is_present else {"sparse"})
+    results = run_together([lambda x, w: pd.relu(x) @ w] * len(sizes), operands, kinds)
     for found, (x, w) in zip(results, operands, strict=True):
         with np.errstate(invalid="ignore"):
             np.testing.assert_array_equal(found, np.maximum(x, 0) @ w)
@@ -55,7 +63,8 @@ def test_convolutions():
         F.conv2d(*map(paddle.to_tensor, pair), padding=1, groups=groups).numpy()
         for pair, (*_, groups) in zip(operands, layers, strict=True)
     ]
-    assert_all_close(run_together(functions, operands), expected, tolerance=1e-5)
+    results = run_together(functions, operands, {"contraction", "depthwise", "winograd"})
+    assert_all_close(results, expected, tolerance=1e-5, normwise=True)
 
 
 def test_scatters_and_reductions():
@@ -63,7 +72,8 @@ def test_scatters_and_reductions():
         return pd.index_add(x[:2], index, x).sum() + x.sum([0, 1]) + x.max([0, 1])
 
     operands = [(integers(n, 32), np.arange(n) % 2) for n in (2, 32, 33)]
-    for found, (x, _) in zip(run_together([sums] * 3, operands), operands, strict=True):
+    results = run_together([sums] * 3, operands, {"reduction", "scatter"})
+    for found, (x, _) in zip(results, operands, strict=True):
         assert found == x[:2].sum() + 2 * x.sum() + x.max()
 
 

@@ -4,8 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from numpy.lib.stride_tricks import sliding_window_view
-from support import normal
+from support import kinds_that_ran, normal, numpy_ops
 
 import pyir
 from pyir import f32, pd
@@ -23,11 +22,9 @@ TARGETS = [name for name, processor in PROCESSORS.items() if processor.is_presen
 
 
 def direct(x, w, padding, dilation):
-    x = np.pad(x.astype(float), [(0, 0), (0, 0), *((n, n) for n in padding)])
-    spans = [(n - 1) * dilation + 1 for n in w.shape[2:]]
-    windows = sliding_window_view(x, spans, (2, 3))[..., ::dilation, ::dilation]
+    settings = {"paddings": padding, "dilations": [dilation] * 2}
     with np.errstate(invalid="ignore"):
-        return np.tensordot(w.astype(float), windows, [(1, 2, 3), (1, 4, 5)]).swapaxes(0, 1)
+        return numpy_ops.conv2d(x.astype(float), w.astype(float), **settings)
 
 
 def assert_is_direct(found, x, w, padding, dilation=1, is_tame=True):
@@ -78,7 +75,7 @@ def test_hard_images(name, target):
     function, (x, w) = layer(name, target), operands(name)
     for image in hard_images(x):
         assert_is_direct(function(image, w)[0], image, w, *LAYERS[name][1:])
-    assert any(time.kernel.startswith("winograd") for time in function.profile())
+    assert "winograd" in kinds_that_ran(function)
 
 
 @pytest.mark.parametrize("name", LAYERS)
@@ -132,4 +129,4 @@ def test_the_gradient_of_the_image():
     for dout in hard_images(normal(2, OUTPUTS, 22, 25, dtype="f")):
         _, dx = function(x, dout)
         assert_is_direct(dx, dout, w[..., ::-1, ::-1].swapaxes(0, 1), (1, 1))
-    assert any(time.kernel.startswith("winograd") for time in function.profile())
+    assert "winograd" in kinds_that_ran(function)

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -21,21 +22,30 @@ def skip_without_models(reason):
     pytest.skip(f"no models: {reason}")
 
 
-def assert_close(actual, expected, label="", tolerance=None):
+def assert_close(actual, expected, label="", tolerance=None, normwise=True):
+    """Each element may be off by a share of its own magnitude.
+
+    Where terms cancel, as in products and solvers, a small element carries the rounding of large
+    ones. `normwise` then makes it a share of the largest magnitude.
+    """
     actual, expected = np.asarray(actual), np.asarray(expected)
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), label
     if expected.dtype.name not in TOLERANCE:
         np.testing.assert_array_equal(actual, expected, err_msg=label)
         return
     share = tolerance or TOLERANCE[expected.dtype.name]
+    subnormal = float(ml_dtypes.finfo(expected.dtype).smallest_normal)
     actual, expected = actual.astype(float), expected.astype(float)
-    scale = max(np.abs(expected[np.isfinite(expected)]).max(initial=0), 1e-2)
-    np.testing.assert_allclose(actual, expected, rtol=0, atol=share * scale, err_msg=label)
+    if normwise:
+        scale = max(np.abs(expected[np.isfinite(expected)]).max(initial=0), 1e-2)
+        np.testing.assert_allclose(actual, expected, 0, share * scale, err_msg=label)
+    else:
+        np.testing.assert_allclose(actual, expected, share, share * subnormal, err_msg=label)
 
 
-def assert_all_close(results, expected, label="", tolerance=None):
+def assert_all_close(results, expected, label="", tolerance=None, normwise=True):
     for i, (actual, wanted) in enumerate(zip(results, expected, strict=True)):
-        assert_close(actual, wanted, f"{label} result {i}", tolerance)
+        assert_close(actual, wanted, f"{label} result {i}", tolerance, normwise)
 
 
 def normal(*shape, dtype=np.float64, seed=0):
@@ -48,3 +58,8 @@ def compiled(fn, *specs, **options):
 
 def backward(fn, *specs, wrt=None, **options):
     return pyir.compile(pyir.vjp(pyir.trace(fn, *specs), wrt), **options)
+
+
+def kinds_that_ran(function):
+    """The kinds of kernel in the calls so far, of code that was compiled with `profile=True`."""
+    return {time.kernel.rpartition("_")[0] for time in function.profile() if time.runs}

@@ -5,11 +5,11 @@ import pkgutil
 from functools import cache, partial
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 import pyir
 from pyir import dialects_td, lowering, pd
 from support import enclosures as e
+from support import numpy_ops
 from support.enclosures import Enclosure
 
 SPECIALS = np.float32([np.nan, np.inf, -np.inf, 0, -0.0, 1e-40, -3e-39, 1e-20, 1e9, -1e25, 3e38])
@@ -114,15 +114,6 @@ def slicing_chain(random, length):
     return [steps[i] for i in random.integers(len(steps), size=length)]
 
 
-def _convolve(x, w, stride, groups):
-    size = w.shape[-1]
-    padded = np.pad(x, [(0, 0), (0, 0), *[(size // 2,) * 2] * 2])
-    windows = sliding_window_view(padded, (size, size), (2, 3))[:, :, ::stride, ::stride]
-    windows = windows.reshape(len(x), groups, -1, *windows.shape[2:])
-    out = np.einsum("ngchwij,gocij->ngohw", windows, w.reshape(groups, -1, *w.shape[1:]))
-    return out.reshape(len(x), -1, *out.shape[3:])
-
-
 def image_chain(random, channels, widths, length):
     steps = []
     for _ in range(length):
@@ -132,7 +123,7 @@ def image_chain(random, channels, widths, length):
         depth = channels // groups
         w = _weights(random, outputs, depth, size, size, depth=depth * size * size)
         settings = {"strides": [stride] * 2, "paddings": [size // 2] * 2, "groups": groups}
-        times = partial(_convolve, stride=stride, groups=groups)
+        times = partial(numpy_ops.conv2d, **settings)
         reference = partial(e.product, times, weights=w, share=e.CONVOLUTION_ERROR)
         steps.append((partial(pd.conv2d, filter=w, **settings), reference))
         after, channels = _elementwise(random, [outputs, 1, 1]), outputs

@@ -158,7 +158,10 @@ ROWS = [
     row("scale and clip", scales, normal(6) * 2, np.float64(0.5)),
     row("scale and clip of integers", scales, SMALL, np.int64(2)),
     against_numpy(
-        "clip of uint8", lambda x: pd.clip(x, 3, 1e9), lambda x: x.clip(3, 255), np.uint8([0, 200])
+        "clip of uint8",
+        lambda x: pd.clip(x, 3, 10**9),
+        lambda x: x.clip(3, 255),
+        np.uint8([0, 200]),
     ),
     # Paddle gives the weight no gradient.
     row(
