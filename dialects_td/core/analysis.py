@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from iree.compiler import ir
 
-from pyir.dialects_td.core import builder, function, locations, structure, types, values
+from pyir.dialects_td.core import builder, function, locations, structure, types
 from pyir.dialects_td.core.builder import IRBuilder
 from pyir.dialects_td.core.declaration import DECLARATIONS, Op
 from pyir.dialects_td.core.errors import IRError
+from pyir.dialects_td.core.inference_cache import key_of, of_input, remembered
 from pyir.dialects_td.core.nests import Nest
 from pyir.dialects_td.core.values import Value
 
@@ -28,7 +29,7 @@ class Analysis:
 
     def run(self, module: ir.Module) -> None:
         body = function.body_of(module)
-        self.block(body, [values.of_type(argument.type) for argument in body.arguments])
+        self.block(body, list(map(of_input, body.arguments)))
 
     def block(self, block: ir.Block, arguments: Sequence[Value]) -> list[Value]:
         """Return the values that `block` yields, given its arguments."""
@@ -51,16 +52,31 @@ class Analysis:
         return [self.target.facts[copies.get(value, value)] for value in [*last.operands, *also]]
 
     def operation(self, operation: ir.Operation) -> None:
+        facts, defined = self.target.facts, list(operation.results)
+        if len(operation.regions):
+            results = self._infer(operation)
+        else:
+            # A key from MLIR's own attributes and types saves reading the op.
+            key = (
+                operation.name,
+                *operation.attributes.items(),
+                *[key_of(facts[operand]) for operand in operation.operands],
+                *[result.type for result in defined],
+            )
+            results = remembered(key, self._infer, operation)
+        if len(results) != len(defined):
+            raise IRError(f"has {len(defined)} results, but gives {len(results)}")
+        self.target.bind(defined, results)
+
+    def _infer(self, operation: ir.Operation) -> list[Value]:
         op = DECLARATIONS[operation.name].read(operation, self.target.facts.__getitem__)
-        results = op.infer_regions(self) if isinstance(op, RegionOp) else builder.infer(op)
-        if len(results) != len(operation.results):
-            raise IRError(f"has {len(operation.results)} results, but gives {len(results)}")
-        self.target.bind(list(operation.results), results)
+        return list(op.infer_regions(self)) if isinstance(op, RegionOp) else builder.infer(op)
 
 
 def refine_types(module: ir.Module, facts: dict[ir.Value, Value]) -> None:
     """Write what the facts say into the types. A result with no metadata takes its operand's."""
-    is_plain = all(types.metadata_of(ir_value.type) is types.PLAIN for ir_value in facts)
+    declared = {ir_value.type for ir_value in facts}
+    is_plain = all(types.metadata_of(type) is types.PLAIN for type in declared)
     for ir_value, value in facts.items():
         ir_value.set_type(value.type if is_plain else _with_metadata(ir_value, value.type))
     function.update_type(module)

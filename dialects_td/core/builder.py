@@ -11,10 +11,18 @@ from numpy.typing import NDArray
 
 from pyir.dialects_td.core import dtypes, structure, values
 from pyir.dialects_td.core.current import BUILDER, current
-from pyir.dialects_td.core.declaration import ALIAS, DECLARATIONS, Op, declaration_of
+from pyir.dialects_td.core.declaration import (
+    ALIAS,
+    DECLARATIONS,
+    Abstract,
+    External,
+    Op,
+    declaration_of,
+)
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.evaluation import Evaluator
 from pyir.dialects_td.core.extents import Extent
+from pyir.dialects_td.core.inference_cache import key_of, remembered
 from pyir.dialects_td.core.messages import Message, as_text, blanks
 from pyir.dialects_td.core.registry import builtin, pd, prim
 from pyir.dialects_td.core.scopes import Scope, current_scope
@@ -39,6 +47,14 @@ def ir_of(value: Value) -> ir.Value:
 
 def infer(op: Op) -> list[Value]:
     """The facts about the results of `op`, from its shape rule or else its decomposition."""
+    # Such an op may go by its declared types, which the key lacks.
+    if Abstract in op.traits or External in op.traits:
+        return _infer(op)
+    fields = [getattr(op, field.name) for field in op.operand_fields + op.attribute_fields]
+    return remembered((type(op), *map(key_of, fields)), _infer, op)
+
+
+def _infer(op: Op) -> list[Value]:
     with Builder():
         if op.defines("infer"):
             return as_list(op.infer())
@@ -70,7 +86,7 @@ class Builder:
         BUILDER.reset(self._tokens.pop())
 
     def emit(self, op: Op) -> Sequence[Value]:
-        return as_list(op.infer() if op.defines("infer") else op.decompose())
+        return infer(op) if op.defines("infer") else as_list(op.decompose())
 
     def check(self, condition: Extent, message: Message) -> None:
         """Handle a condition that only run time can decide."""

@@ -1,8 +1,5 @@
 """Locations that remember which of the user's ops a piece of IR came from."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from iree.compiler import ir
 
 from pyir.dialects_td.core.errors import IRError
@@ -35,15 +32,25 @@ def describe(location: ir.Location) -> str:
     return name
 
 
-@contextmanager
-def blame(operation: ir.Operation) -> Iterator[None]:
-    """Name `operation` in any error that does not blame an op yet."""
-    try:
-        yield
-    except IRError as error:
-        if error.operation is None:
-            error.operation, error.place = operation, describe(origin(operation)) or operation.name
-        raise
-    except Exception as error:
-        error.add_note(describe(origin(operation)) or operation.name)
-        raise
+class blame:
+    """Names `operation` in any error that does not blame an op yet.
+
+    It is entered for each op in each pass, and a class costs a fraction of a generator.
+    """
+
+    def __init__(self, operation: ir.Operation) -> None:
+        self.operation = operation
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is None or (isinstance(error, IRError) and error.operation is not None):
+            return
+        if isinstance(error, IRError):
+            error.operation, error.place = self.operation, self._place()
+        elif isinstance(error, Exception):
+            error.add_note(self._place())
+
+    def _place(self) -> str:
+        return describe(origin(self.operation)) or self.operation.name

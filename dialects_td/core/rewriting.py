@@ -1,11 +1,12 @@
 """Runs rules as MLIR rewrite patterns, and keeps the facts about values up to date."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, TypeAlias
 
 from iree.compiler import ir, rewrite
 
-from pyir.dialects_td.core import builder, locations
+from pyir.dialects_td.core import builder, locations, structure
 from pyir.dialects_td.core.builder import IRBuilder
 from pyir.dialects_td.core.declaration import DECLARATIONS, Op
 from pyir.dialects_td.core.errors import IRError
@@ -41,34 +42,33 @@ def apply_patterns(root: ir.Operation, patterns: Mapping[str, Pattern]) -> None:
 def apply_rules(module: ir.Module, target: IRBuilder, rules: Mapping[type[Op], Rule]) -> None:
     """Make a pattern of each rule, for its op and the ops derived from it, and apply them."""
 
-    def as_pattern(rule: Rule) -> Pattern:
-        def pattern(operation: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
-            op = target.read(operation)
-            with target.scopes.get(operation.block) or current_scope():
-                results = rule(op)
-            if results is None:
+    def pattern(rule: Rule, operation: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
+        op = target.read(operation)
+        with target.scopes.get(operation.block) or current_scope():
+            if (results := rule(op)) is None:
                 return False
             results = builder.as_list(results)
-            if len(results) != len(op.results) or not all(isinstance(x, Value) for x in results):
-                raise IRError(f"a rule must give {len(op.results)} values or None, not {results}")
-            if any(new.ir == old.ir for old, new in zip(op.results, results, strict=True)):
-                raise IRError("a rule gave the op's own result; to leave an op, return None")
-            for old, new in zip(op.results, results, strict=True):
-                if isinstance(old, Vector) and isinstance(new, Vector):
-                    for member, replacement in zip(old.members, new.members, strict=True):
-                        member.ir = replacement.ir
-            replace(op, [value.ir for value in results], target, rewriter)
-            return True
+        _check_replacements(op, results)
+        for old, new in zip(op.results, results, strict=True):
+            if isinstance(old, Vector) and isinstance(new, Vector):
+                for member, replacement in zip(old.members, new.members, strict=True):
+                    member.ir = replacement.ir
+        replace(op, [value.ir for value in results], target, rewriter)
+        return True
 
-        return pattern
-
-    patterns = {
-        name: as_pattern(rule)
-        for name, declaration in DECLARATIONS.items()
-        if (rule := next((rules[base] for base in declaration.__mro__ if base in rules), None))
-    }
+    patterns: dict[str, Pattern] = {}
+    for name in structure.op_names(module.body) & DECLARATIONS.keys():
+        if bases := [base for base in DECLARATIONS[name].__mro__ if base in rules]:
+            patterns[name] = partial(pattern, rules[bases[0]])
     with target:
         apply_patterns(module.operation, patterns)
+
+
+def _check_replacements(op: Op, results: list[Value]) -> None:
+    if len(results) != len(op.results) or not all(isinstance(x, Value) for x in results):
+        raise IRError(f"a rule must give {len(op.results)} values or None, not {results}")
+    if any(new.ir == old.ir for old, new in zip(op.results, results, strict=True)):
+        raise IRError("a rule gave the op's own result; to leave an op, return None")
 
 
 def replace(

@@ -26,8 +26,14 @@ def walk(block: ir.Block) -> Iterator[ir.Operation]:
     """Every op in `block` at any depth, each before those that it holds."""
     for operation in operations(block):
         yield operation
-        for inner in blocks(operation):
-            yield from walk(inner)
+        if len(operation.regions):
+            for inner in blocks(operation):
+                yield from walk(inner)
+
+
+def op_names(block: ir.Block) -> set[str]:
+    """The names of the ops in `block`, at any depth."""
+    return {operation.name for operation in walk(block)}
 
 
 def terminator(block: ir.Block) -> ir.Operation:
@@ -108,8 +114,9 @@ def values(block: ir.Block) -> Iterator[ir.Value]:
     yield from block.arguments
     for operation in operations(block):
         yield from operation.results
-        for inner in blocks(operation):
-            yield from values(inner)
+        if len(operation.regions):
+            for inner in blocks(operation):
+                yield from values(inner)
 
 
 def recreate(

@@ -5,7 +5,6 @@ have no MLIR value at all.
 """
 
 import itertools
-import math
 from collections.abc import Callable, Container, Sequence
 from typing import Any, Self, TypeAlias
 
@@ -81,7 +80,7 @@ def _common(a: PartialShape, b: PartialShape) -> PartialShape:
 
 
 def _dims(shape: PartialShape) -> types.Dims:
-    return tuple(extent if isinstance(extent, int) else None for extent in shape)
+    return tuple([extent if isinstance(extent, int) else None for extent in shape])
 
 
 class Value:
@@ -157,8 +156,7 @@ class Tensor(Value, TensorMethods):
         self.dtype = dtype
         self.is_weak = False
         self.shape: Shape = tuple(
-            Dimension(self, axis).extent if extent is None else extent
-            for axis, extent in enumerate(shape)
+            [Dimension(self, axis).extent if n is None else n for axis, n in enumerate(shape)]
         )
         is_tracked = is_small(self.shape) and not dtypes.is_complex(dtype)
         self.contents = self._track(contents) if is_tracked else None
@@ -224,6 +222,14 @@ class Tensor(Value, TensorMethods):
         copy = type(self)(self.dtype, [_if_visible(n, hidden) for n in self.shape], contents)
         copy.is_weak = self.is_weak
         return copy
+
+    def twin(self) -> "Tensor":
+        """What `copy()` gives, without deriving anything again."""
+        twin = object.__new__(Tensor)
+        Value.__init__(twin)
+        twin.dtype, twin.is_weak, twin.shape = self.dtype, self.is_weak, self.shape
+        twin.contents = self.contents
+        return twin
 
     def follow(self, new: Self) -> None:
         self.dtype, self.shape, self.contents = new.dtype, new.shape, new.contents
@@ -370,8 +376,12 @@ def is_differentiable(value: object) -> bool:
 
 def is_small(shape: Shape) -> bool:
     """Whether the contents of a tensor of this shape are tracked."""
-    sizes = [extent for extent in shape if isinstance(extent, int) and extent >= 0]
-    return len(sizes) == len(shape) and math.prod(max(n, 1) for n in sizes) <= MOST_TRACKED_ELEMENTS
+    size = 1
+    for extent in shape:
+        if not isinstance(extent, int) or extent < 0:
+            return False
+        size *= extent or 1
+    return size <= MOST_TRACKED_ELEMENTS
 
 
 def as_contents(elements: Any) -> Contents:

@@ -1,6 +1,5 @@
 """Folding and merging. MLIR's own passes leave the ops of Python dialects alone."""
 
-from collections import ChainMap
 from typing import Any
 
 from iree.compiler import ir
@@ -22,7 +21,10 @@ def canonicalize(module: ir.Module) -> None:
     """Fold constants, simplify ops, merge equal ones and drop dead ones."""
     to_ssa(module)
     remove_dead_code(module)
-    apply_rules(module, analyse(module, IRBuilder(simplifies=True)), {Op: _simplify})
+    # An op without operands is as simple as it can be, and most of those are constants.
+    kinds = (x for x in DECLARATIONS.values() if x.operand_fields or x.defines("simplify"))
+    target = analyse(module, IRBuilder(simplifies=True))
+    apply_rules(module, target, dict.fromkeys(kinds, _simplify))
     cleanup(module)
 
 
@@ -44,32 +46,27 @@ def _simplify(op: Op) -> Any:
 
 def merge_equal_ops(module: ir.Module) -> None:
     """Reuse the results of an equal pure op that dominates, and of carries that never change."""
-    _merge(function.body_of(module), ChainMap())
+    _merge(function.body_of(module), {})
 
 
-def _merge(block: ir.Block, seen: ChainMap[Any, ir.Operation]) -> None:
+def _merge(block: ir.Block, seen: dict[Any, list[ir.Value]]) -> None:
+    outer_count = len(seen)
     for operation in structure.operations(block):
-        declaration = DECLARATIONS.get(operation.name)
+        declaration, results = DECLARATIONS.get(operation.name), list(operation.results)
         if len(operation.regions):
             if declaration is WhileOp:
                 _forward_steady_carries(operation.opview)
             for inner in structure.blocks(operation):
-                _merge(inner, seen.new_child())
-        elif declaration is CheckOp or (
-            declaration and Pure in declaration.traits and operation.results
-        ):
-            results = list(operation.results)
-            types = tuple(result.type for result in results)
-            key = (
-                operation.name,
-                tuple(operation.operands),
-                tuple(operation.attributes.items()),
-                types,
-            )
-            if (earlier := seen.setdefault(key, operation)) is not operation:
-                for result, value in zip(results, earlier.results, strict=True):
+                _merge(inner, seen)
+        elif declaration is CheckOp or (declaration and Pure in declaration.traits and results):
+            types = [result.type for result in results]
+            key = (declaration, *operation.operands, *operation.attributes.items(), *types)
+            if (earlier := seen.setdefault(key, results)) is not results:
+                for result, value in zip(results, earlier, strict=True):
                     result.replace_all_uses_with(value)
                 operation.erase()
+    while len(seen) > outer_count:  # This block's ops dominate nothing after it.
+        seen.popitem()
 
 
 def _forward_steady_carries(loop: ir.OpView) -> None:

@@ -24,6 +24,28 @@ _ROOT = "root"
 
 def remove_dead_code(module: ir.Module) -> None:
     body = function.body_of(module)
+    if _erase_unused(body):
+        _remove_unreached(body)
+
+
+def _erase_unused(body: ir.Block) -> bool:
+    """That is all that straight-line code needs. Return whether there are regions or stacks too."""
+    has_conduits = False
+    for operation in reversed(structure.operations(body)):
+        declaration = DECLARATIONS.get(operation.name)
+        if len(operation.regions) or declaration is StackCreateOp:
+            has_conduits = True
+        elif declaration and Pure in declaration.traits:
+            for result in operation.results:
+                if structure.is_used(result):
+                    break
+            else:
+                operation.erase()
+    return has_conduits
+
+
+def _remove_unreached(body: ir.Block) -> None:
+    """Find what is live as a graph, since values may keep each other alive around a loop."""
     edges = [edge for operation in structure.walk(body) for edge in _needs(operation, body)]
     # Ops and values are erased as the sweep goes, so every decision is taken first.
     live = reachable([_ROOT], edges)

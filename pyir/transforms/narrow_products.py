@@ -7,8 +7,10 @@ from itertools import product
 
 from iree.compiler import ir
 
+from pyir.dialects_td.core import function, structure
 from pyir.dialects_td.core.analysis import analyse
 from pyir.dialects_td.core.builder import IRBuilder
+from pyir.dialects_td.core.declaration import DECLARATIONS
 from pyir.dialects_td.core.extents import possibly, provably, provably_same
 from pyir.dialects_td.core.registry import prim
 from pyir.dialects_td.core.rewriting import apply_rules
@@ -25,7 +27,15 @@ def sum_narrow_products(module: ir.Module) -> None:
 
     A convolution with few becomes a product with columns for each place in its window, and a sum.
     """
-    apply_rules(module, analyse(module, IRBuilder(simplifies=True)), {DotOp: _dot, ConvOp: _conv})
+    if any(map(_may_be_narrow, structure.walk(function.body_of(module)))):
+        target = analyse(module, IRBuilder(simplifies=True))
+        apply_rules(module, target, {DotOp: _dot, ConvOp: _conv})
+
+
+def _may_be_narrow(operation: ir.Operation) -> bool:
+    """Judge by the type alone, in which an open extent is negative."""
+    is_product = issubclass(DECLARATIONS.get(operation.name, object), DotOp | ConvOp)
+    return is_product and min(operation.result.type.shape[-1:], default=0) <= _MOST_COLUMNS
 
 
 def _as_sum(x: Tensor, row: Tensor, out: Tensor) -> Tensor:

@@ -21,6 +21,16 @@ Bindings = dict[Variable, ir.Value]
 def to_ssa(module: ir.Module) -> None:
     """Replace each in-place op by its pure twin, and pass written values through control flow."""
     body = function.body_of(module)
+    if any(map(_is_in_place, structure.op_names(body))):
+        _convert(body)
+    function.update_type(module)
+
+
+def _is_in_place(name: str) -> bool:
+    return name in DECLARATIONS and DECLARATIONS[name].pure_twin is not None
+
+
+def _convert(body: ir.Block) -> None:
     converter = _Converter(body)
     parameters = [op for op in structure.operations(body) if op.name == ParameterOp.op_name]
     final = converter.convert(body, {})
@@ -32,7 +42,6 @@ def to_ssa(module: ir.Module) -> None:
                 SetParameterOp.create({"value": value}, {"parameter_name": name}, [])
     for operation in reversed(converter.replaced):
         structure.erase(operation)
-    function.update_type(module)
 
 
 def _writes(operation: ir.Operation) -> list[tuple[ir.Value, ir.Value]]:
@@ -101,7 +110,7 @@ class _Converter:
                     operation.operands[i] = bindings[self.variables[operand]]
             if len(operation.regions):
                 self._convert_regions(operation, bindings)
-            elif operation.name in DECLARATIONS and DECLARATIONS[operation.name].pure_twin:
+            elif _is_in_place(operation.name):
                 self._convert_write(operation, [result for result, _ in writes], bindings)
             else:
                 self._define(results, results, bindings)

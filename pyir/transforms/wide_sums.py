@@ -4,6 +4,7 @@ from typing import Any
 
 from iree.compiler import ir
 
+from pyir.dialects_td.core import function, structure
 from pyir.dialects_td.core.analysis import analyse
 from pyir.dialects_td.core.builder import IRBuilder
 from pyir.dialects_td.core.declaration import Op
@@ -29,7 +30,9 @@ def widen_sums(module: ir.Module, scatters: bool = True) -> None:
         FoldOp: lambda op: _widened(op, "x"),
         ScatterOp: lambda op: _widened(op, "x", "updates") if scatters and op.accumulate else None,
     }
-    apply_rules(module, analyse(module, IRBuilder(simplifies=True)), rules)
+    types = {value.type for value in structure.values(function.body_of(module))}
+    if any(isinstance(getattr(x, "element_type", None), ir.F16Type | ir.BF16Type) for x in types):
+        apply_rules(module, analyse(module, IRBuilder(simplifies=True)), rules)
 
 
 def _widened(op: Any, *operands: str) -> Tensor | None:
