@@ -1,4 +1,4 @@
-"""Gives the tests a compile cache of their own, and collects the files under lit/ as tests."""
+"""A compile cache for the tests, time limits, checks of coverage, and the files under lit/."""
 
 import os
 import signal
@@ -9,8 +9,12 @@ from pathlib import Path
 
 import psutil
 import pytest
+from support.without_rows import TESTED_ELSEWHERE
 
-LIT = Path(__file__).parent / "lit"
+import pyir
+
+TESTS = Path(__file__).parent
+LIT = TESTS / "lit"
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -18,6 +22,36 @@ def cache_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYIR_CACHE_DIR", str(folder := tmp_path_factory.mktemp("cache")))
         yield folder
+
+
+@pytest.fixture(scope="module", autouse=True)
+def ops_seen(request):
+    """The ops that a module has compiled or differentiated so far, its fixtures included."""
+    seen, file = set(), request.path.relative_to(TESTS).as_posix()
+
+    def watched(function):
+        def call(program, *arguments, **options):
+            if isinstance(program, pyir.Program):
+                seen.update(program.op_counts())
+            return function(program, *arguments, **options)
+
+        return call
+
+    with pytest.MonkeyPatch.context() as patch:
+        if any(test.startswith(f"{file}::") for test in TESTED_ELSEWHERE):
+            patch.setattr(pyir, "compile", watched(pyir.compile))
+            patch.setattr(pyir, "vjp", watched(pyir.vjp))
+        yield seen
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pyfunc_call(pyfuncitem):
+    result = yield
+    test = f"{pyfuncitem.path.relative_to(TESTS).as_posix()}::{pyfuncitem.name}"
+    promised = {f"pd.{name}" for name in TESTED_ELSEWHERE.get(test, "").split()}
+    if missing := promised - pyfuncitem.funcargs["ops_seen"]:
+        pytest.fail(f"TESTED_ELSEWHERE names this test for {sorted(missing)}, which it never ran")
+    return result
 
 
 @pytest.hookimpl(wrapper=True)

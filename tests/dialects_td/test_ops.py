@@ -2,32 +2,23 @@
 
 The rows are in tables/. Several share a compile. To run those whose name contains TEXT, each alone:
 
-    PYIR_ROWS=TEXT pytest tests/test_ops.py
+    PYIR_ROWS=TEXT pytest tests/dialects_td/test_ops.py
 """
 
 import os
+import subprocess
+import sys
 
 import pytest
 from support import CASES, DEVICE
 from support.rows import tables
 from support.trials import run_together
+from support.without_rows import TESTED_ELSEWHERE
 
 import pyir
 from pyir.program import loading
 
 ROWS_IN_A_COMPILE = 12
-# These have tests of their own, since they hold state or regions, or give other types than tensors.
-TESTED_ELSEWHERE = {
-    "test_arrays_and_stacks.py": "add_n_array assign_array assign_array_ increment select_input"
-    " tensor_to_array",
-    "test_interfaces.py": "pylayer",
-    "test_random.py": "bernoulli gaussian gaussian_inplace gumbel_softmax multinomial randint"
-    " randperm rrelu truncated_gaussian_random uniform uniform_inplace",
-    "test_resident.py": "print",
-    "test_sums_and_gradient_ops.py": "add_n_ add_n_with_kernel embedding_sparse_grad expand_grad"
-    " fused_gemm_epilogue fused_gemm_epilogue_grad get_tensor_from_selected_rows split_grad",
-}
-
 TABLES = tables()
 
 
@@ -62,3 +53,8 @@ def test_every_op_has_a_row(tmp_path):
     # An in-place op is derived from its pure twin, and has no rules of its own.
     wanted = {x for x in pyir.op_names() if x.startswith("pd.") and not pyir.is_inplace(x)}
     assert not sorted(name for name in wanted if not {name, f"{name}_"} & covered)
+
+
+def test_the_tests_that_stand_in_for_rows_exist():
+    command = [sys.executable, "-m", "pytest", "--collect-only", "--quiet", *TESTED_ELSEWHERE]
+    subprocess.run(command, cwd=CASES.parent, check=True)

@@ -1,6 +1,6 @@
 """Random programs that Paddle saves give the outputs and the derivatives of its eager mode.
 
-    PYIR_PROGRAMS=500 pytest tests/test_random_programs.py -n auto --junitxml=report.xml
+    PYIR_PROGRAMS=500 pytest tests/programs/test_random_programs.py -n auto --junitxml=report.xml
 
 runs more of them. The report has, as properties, what each one covered.
 """
