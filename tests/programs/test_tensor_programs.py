@@ -4,7 +4,9 @@
 """
 
 import os
+import re
 from functools import reduce
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +14,7 @@ from support import compiled
 from support import tensor_programs as programs
 from support.enclosures import Enclosure
 
-from pyir import f32, pd
+from pyir import dialects_td, f32, lowering, pd, transforms
 
 ROUNDS = int(os.environ.get("PYIR_TENSOR_ROUNDS", "1"))
 THRESHOLDS = programs.thresholds()
@@ -51,6 +53,18 @@ def check(chains, specs, calls, random, **options):
 def sides(threshold):
     """Counts on both sides of a threshold, be it one of elements or of their bytes."""
     return sorted({max(threshold // unit + step, 1) for unit in (1, 4) for step in (-1, 1)})
+
+
+@pytest.mark.parametrize("package", [dialects_td, transforms, lowering], ids=lambda x: x.__name__)
+def test_the_thresholds_of_every_module_are_found(package):
+    """A folder without `__init__.py` would be passed over."""
+    root, wanted = Path(package.__path__[0]), set()
+    for file in root.rglob("*.py"):
+        wanted.update(
+            map(int, re.findall(r"(?m)^[A-Z_]+ = (\d+)(?:  #|$)", file.read_text("utf-8")))
+        )
+    wanted = {n for n in wanted if 2 <= n <= programs.LARGEST_THRESHOLD}
+    assert wanted and wanted <= set(THRESHOLDS)
 
 
 @pytest.mark.parametrize("round", range(ROUNDS))

@@ -6,8 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
-import pyir
-from pyir import dialects_td, lowering, pd
+from pyir import dialects_td, lowering, pd, transforms
 from support import enclosures as e
 from support import numpy_ops
 from support.enclosures import Enclosure
@@ -18,12 +17,10 @@ LARGEST_THRESHOLD = 2**22
 
 @cache
 def thresholds():
-    """Every integer constant of the source that could be compared with a size."""
+    """The integer constants of the packages that choose rewrites and kernels by a size."""
     found = set()
-    for package in (dialects_td, lowering, pyir):
-        for module in pkgutil.walk_packages(package.__path__[:1], f"{package.__name__}."):
-            if module.name.endswith(("__main__", "paddlex", "translator")):
-                continue
+    for package in (dialects_td, transforms, lowering):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             members = vars(importlib.import_module(module.name)).items()
             found.update(x for name, x in members if name.isupper() and type(x) is int)
     return sorted(n for n in found if 2 <= n <= LARGEST_THRESHOLD)
