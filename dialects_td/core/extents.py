@@ -113,14 +113,32 @@ def _operator(
     return method
 
 
+def _cached(function: Callable[[Extent, Extent], Extent]) -> Callable[[Extent, Extent], Extent]:
+    """Rules ask the same again and again. The answer is kept by an operand, and dies with it."""
+
+    def cached(a: Extent, b: Extent) -> Extent:
+        holder = a if isinstance(a, Symbolic) else b
+        if not isinstance(holder, Symbolic):
+            return function(a, b)
+        key = function, a, b, type(a), type(b)  # True is a predicate, and 1 is not.
+        if (answer := holder.answers.get(key)) is None:
+            answer = holder.answers[key] = function(a, b)
+        return answer
+
+    return cached
+
+
+@_cached
 def _add(a: Extent, b: Extent) -> Extent:
     return polynomial([*terms(a).items(), *terms(b).items()])
 
 
+@_cached
 def _subtract(a: Extent, b: Extent) -> Extent:
     return polynomial([*terms(a).items(), *((m, -k) for m, k in terms(b).items())])
 
 
+@_cached
 def _multiply(a: Extent, b: Extent) -> Extent:
     if _length(a) * _length(b) > _LONGEST_PRODUCT:
         a, b = (_apply("group", (x,), bounds(x)) if _length(x) > 1 else x for x in (a, b))
@@ -162,7 +180,7 @@ class Symbolic:
 
     def __init__(self, terms: dict[Monomial, int]) -> None:
         self.terms = terms
-        self.equalities: dict[Extent, Extent] = {}  # Rules ask the same again and again.
+        self.answers: dict[object, Extent] = {}
 
     def __repr__(self) -> str:
         return "?"
@@ -265,6 +283,8 @@ def possibly(predicate: Extent) -> bool:
 
 def provably_same(a: Any, b: Any) -> bool:
     """Whether two extents, or two shapes, are known to be equal."""
+    if a is b:
+        return True
     if isinstance(a, tuple) and isinstance(b, tuple):
         return len(a) == len(b) and all(map(provably_same, a, b))
     return a is b if isinstance(a, Symbolic) or isinstance(b, Symbolic) else a == b
@@ -320,6 +340,7 @@ def _product_bounds(a: Bounds, b: Bounds) -> Bounds:
     return min(corners), max(corners)
 
 
+@_cached
 def _floor_divide(a: Extent, b: Extent) -> Extent:
     """Division by a run-time extent below 1 divides by 1, so that it can never trap."""
     if isinstance(b, Symbolic):
@@ -361,12 +382,9 @@ def _nonnegative(a: Extent) -> Extent:
     return low >= 0 if low >= 0 or high < 0 else _apply("nonnegative", (a,), (0, 1))
 
 
+@_cached
 def equal(a: Extent, b: Extent) -> Extent:
-    if not isinstance(a, Symbolic):
-        return a == b
-    if b not in a.equalities:
-        a.equalities[b] = _is_zero(a - b)
-    return a.equalities[b]
+    return _is_zero(a - b) if isinstance(a, Symbolic) else a == b
 
 
 def _is_zero(difference: Extent) -> Extent:
@@ -392,6 +410,7 @@ def _ordered(extents: Iterable[Extent]) -> Shape:
     return tuple(sorted(extents, key=lambda extent: sorted(terms(extent).items())))
 
 
+@_cached
 def maximum(a: Extent, b: Extent) -> Extent:
     low, high = bounds(a - b)
     if low >= 0 or high <= 0:
@@ -413,6 +432,7 @@ def _without_floor(a: Extent, floor: int) -> Extent | None:
     return None
 
 
+@_cached
 def minimum(a: Extent, b: Extent) -> Extent:
     low, high = bounds(a - b)
     if low >= 0 or high <= 0:
@@ -442,7 +462,7 @@ def ceil_divide(a: Extent, b: Extent) -> Extent:
 
 
 def product(extents: Iterable[Extent]) -> Extent:
-    return reduce(operator.mul, [1, *extents])
+    return reduce(operator.mul, extents, 1)
 
 
 def matching_prefixes(old: Shape, new: Shape, least: int = 0) -> tuple[int, int]:
@@ -459,8 +479,10 @@ def matching_prefixes(old: Shape, new: Shape, least: int = 0) -> tuple[int, int]
 
 def broadcast(a: Extent, b: Extent) -> Extent:
     """The extent to which `a` and `b` broadcast, given that they do."""
-    if provably_in(1, (a, b)):
-        return b if provably_same(a, 1) else a
+    if provably_same(a, 1):
+        return b
+    if provably_same(b, 1):
+        return a
     if isinstance(a, int) or isinstance(b, int):
         return a if isinstance(a, int) else b
     members: set[Extent] = set()

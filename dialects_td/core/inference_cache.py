@@ -39,11 +39,11 @@ def key_of(x: Any) -> Hashable:
 def remembered(key: Hashable, infer: Callable[[Any], list[Value]], op: Any) -> list[Value]:
     """New values with the facts that `infer(op)` gives."""
     if (known := _RESULTS.get(key)) is not None:
-        return [tensor.twin() for tensor in known]
+        return [tensor.clone() for tensor in known]
     results = infer(op)
     tensors = [x for x in results if type(x) is Tensor]
     if len(tensors) == len(results) and not _read_themselves(tensors):
-        _RESULTS[key] = [tensor.twin() for tensor in tensors]
+        _RESULTS[key] = [tensor.clone() for tensor in tensors]
     return results
 
 
@@ -52,9 +52,9 @@ def of_input(argument: ir.Value) -> Value:
     if (known := _INPUTS.get((argument, argument.type))) is None:
         value = values.of_type(argument.type)
         if isinstance(value, Tensor):
-            _INPUTS[argument, argument.type] = value.twin()
+            _INPUTS[argument, argument.type] = value.clone()
         return value
-    tensor = known.twin()
+    tensor = known.clone()
     for leaf in _leaves(tensor):
         leaf.source = tensor
     return tensor

@@ -22,7 +22,7 @@ _MOST_REVISIONS = 4
 Trip = Callable[[list[Value]], Sequence[Value]]
 
 
-class Settled(NamedTuple):
+class FixedPoint(NamedTuple):
     starts: list[Value]  # The types of the inits, once numbers have taken theirs.
     results: list[Value]
 
@@ -68,7 +68,7 @@ class Nest:
         self._loops: dict[Hashable, _Loop] = {}
         self._visits: list[_Visit] = []
 
-    def settle(self, site: Hashable, inits: Sequence[Value], trip: Trip) -> Settled:
+    def fixed_point(self, site: Hashable, inits: Sequence[Value], trip: Trip) -> FixedPoint:
         """Call `trip`, which maps carries to the next ones, until the facts about them hold.
 
         `site` tells a loop from its neighbours. The answer for an inner loop may be provisional.
@@ -84,9 +84,9 @@ class Nest:
             self._visits.append(_Visit(site, scope, is_stale=loop.must_relearn))
             loop.must_relearn = False
             try:
-                settled = self._visit(loop, inits, trip)
+                found = self._visit(loop, inits, trip)
                 if not self._must_repeat():
-                    return settled
+                    return found
             except Exception:
                 if not self._must_repeat():
                     raise
@@ -101,7 +101,7 @@ class Nest:
         *outer, own = self._visits
         return own.is_stale and not any(visit.is_stale for visit in outer)
 
-    def _visit(self, loop: _Loop, inits: Sequence[Value], trip: Trip) -> Settled:
+    def _visit(self, loop: _Loop, inits: Sequence[Value], trip: Trip) -> FixedPoint:
         scope = self._visits[-1].scope
         with scope:
             following = trip(loop.carries(inits, scope))
@@ -109,7 +109,7 @@ class Nest:
         starts = loop.starts(inits)
         results = merge(loop.carries(inits, scope), following, scope)
         self._learn_extents(loop, starts, following)
-        return Settled(starts, results)
+        return FixedPoint(starts, results)
 
     def _learn_types(self, loop: _Loop, inits: Sequence[Value], following: Sequence[Value]) -> None:
         scope = self._visits[-1].scope

@@ -223,13 +223,13 @@ class Tensor(Value, TensorMethods):
         copy.is_weak = self.is_weak
         return copy
 
-    def twin(self) -> "Tensor":
+    def clone(self) -> "Tensor":
         """What `copy()` gives, without deriving anything again."""
-        twin = object.__new__(Tensor)
-        Value.__init__(twin)
-        twin.dtype, twin.is_weak, twin.shape = self.dtype, self.is_weak, self.shape
-        twin.contents = self.contents
-        return twin
+        clone = object.__new__(Tensor)
+        Value.__init__(clone)
+        clone.dtype, clone.is_weak, clone.shape = self.dtype, self.is_weak, self.shape
+        clone.contents = self.contents
+        return clone
 
     def follow(self, new: Self) -> None:
         self.dtype, self.shape, self.contents = new.dtype, new.shape, new.contents

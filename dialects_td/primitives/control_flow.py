@@ -113,7 +113,7 @@ class WhileOp(PdOp, RegionOp, name="while", has_vjp=True):
         def trip(carries: list[Value]) -> Sequence[Value]:
             return _carried(analysis.block(self.body, carries), carries)
 
-        return analysis.nest.settle(self.body, self.inputs, trip).results
+        return analysis.nest.fixed_point(self.body, self.inputs, trip).results
 
 
 def fill(region: ir.Region, arguments: Sequence[Value], body: Body) -> Sequence[Value]:
@@ -198,7 +198,7 @@ def while_loop(
         drafts.append(ir.Operation.create(WhileOp.op_name, regions=1).operation)
         return _carried(fill(drafts[0].regions[0], carries, step), carries)
 
-    starts, results = (nest or Nest()).settle(site, inits, trip)
+    starts, results = (nest or Nest()).fixed_point(site, inits, trip)
     inits = _all_like(inits, starts)
     _require_condition(first := condition(*inits))
     if not drafts:

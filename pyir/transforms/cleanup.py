@@ -55,7 +55,7 @@ def _merge(block: ir.Block, seen: dict[Any, list[ir.Value]]) -> None:
         declaration, results = DECLARATIONS.get(operation.name), list(operation.results)
         if len(operation.regions):
             if declaration is WhileOp:
-                _forward_steady_carries(operation.opview)
+                _forward_invariant_carries(operation.opview)
             for inner in structure.blocks(operation):
                 _merge(inner, seen)
         elif declaration is CheckOp or (declaration and Pure in declaration.traits and results):
@@ -69,7 +69,7 @@ def _merge(block: ir.Block, seen: dict[Any, list[ir.Value]]) -> None:
         seen.popitem()
 
 
-def _forward_steady_carries(loop: ir.OpView) -> None:
+def _forward_invariant_carries(loop: ir.OpView) -> None:
     following = structure.yielded(loop.body)[1:]
     for init, argument, value, result in zip(
         loop.inputs, loop.body.arguments, following, loop.outputs, strict=True

@@ -27,12 +27,12 @@ def hoist_invariants(module: ir.Module) -> None:
         # Much of a backward loop may be in a branch that asks whether there is a cotangent.
         reached = _through_branches(body) if is_backward_loop(loop) else structure.operations(body)
         for operation in list(reached):
-            if _can_leave(operation, loop, target) and _is_modest(target.read(operation)):
+            if _can_hoist(operation, loop, target) and _is_modest(target.read(operation)):
                 operation.move_before(loop)
         # A large result could exhaust the memory, so it is made only if the loop takes a trip.
         is_entered = False
         for operation in structure.operations(body):
-            if _can_leave(operation, loop, target):
+            if _can_hoist(operation, loop, target):
                 if not is_entered:
                     _put_in_branch(loop, target)
                 operation.move_before(loop)
@@ -42,15 +42,16 @@ def hoist_invariants(module: ir.Module) -> None:
 def _through_branches(block: ir.Block) -> Iterator[ir.Operation]:
     for operation in structure.operations(block):
         yield operation
-        for branch in structure.blocks(operation) if operation.name == IfOp.op_name else ():
-            yield from _through_branches(branch)
+        if operation.name == IfOp.op_name:
+            for branch in structure.blocks(operation):
+                yield from _through_branches(branch)
 
 
-def _can_leave(operation: ir.Operation, loop: ir.Operation, target: IRBuilder) -> bool:
+def _can_hoist(operation: ir.Operation, loop: ir.Operation, target: IRBuilder) -> bool:
     if len(operation.regions) or operation.name == YieldOp.op_name:
         return False
-    is_steady = all(loop not in enclosing(x) for x in operation.operands)
-    return is_steady and _is_harmless(target.read(operation))
+    is_invariant = all(loop not in enclosing(x) for x in operation.operands)
+    return is_invariant and _is_speculatable(target.read(operation))
 
 
 def _is_modest(op: Op) -> bool:
@@ -74,17 +75,17 @@ def _put_in_branch(loop: ir.Operation, target: IRBuilder) -> None:
     loop.move_before(structure.terminator(structure.blocks(branch)[0]))
 
 
-class _Probe(Builder):
+class _CheckFinder(Builder):
     has_checks = False
 
     def check(self, condition: Extent, message: Message) -> None:
         self.has_checks = True
 
 
-def _is_harmless(op: Op) -> bool:
+def _is_speculatable(op: Op) -> bool:
     """The loop may take no trip, and then its ops must not be seen to have run."""
     if Pure not in op.traits or NotSpeculatable in op.traits or not op.defines("infer"):
         return False
-    with _Probe() as probe:
+    with _CheckFinder() as finder:
         op.infer()
-    return not probe.has_checks
+    return not finder.has_checks

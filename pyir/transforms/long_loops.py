@@ -44,7 +44,7 @@ def split_long_loops(module: ir.Module) -> None:
     cleanup(module)
 
 
-def _cut(x: Tensor, axis: int, counts: tuple[Extent, Extent], filler: float) -> Tensor:
+def _split_axis(x: Tensor, axis: int, counts: tuple[Extent, Extent], filler: float) -> Tensor:
     """Pad one axis, and make two of it."""
     spare = extents.maximum(counts[0] * counts[1] - x.shape[axis], 0)
     padded = prim.pad(x, (0,) * x.rank, with_axis((0,) * x.rank, axis, spare), filler)
@@ -64,7 +64,9 @@ def _reduce(op: ReduceOp) -> Tensor | None:
     parts = extents.maximum(extents.clamp(count // _SHORT, 1, _ENOUGH_PARTS), least)
     # The parts are interleaved, so that neighbouring threads read neighbouring elements.
     counts = extents.ceil_divide(count, parts), parts
-    partial = reduce(_cut(lined_up, axis, counts, identity_of(op.kind, x.dtype)), op.kind, [axis])
+    partial = reduce(
+        _split_axis(lined_up, axis, counts, identity_of(op.kind, x.dtype)), op.kind, [axis]
+    )
     return reshape(reduce(partial, op.kind, [axis + 1]), op.out.shape)
 
 
@@ -77,9 +79,13 @@ def _dot(op: DotOp) -> Tensor | None:
         x, y = as_rows(op.x) if op.y.rank == 2 else op.x, op.y
         length, first = _LONGEST // 4, y.rank - 2
         counts = extents.ceil_divide(depth, length), length
-        x = transpose(_cut(x, first + 1, counts, 0), [*range(first), first + 1, first, first + 2])
+        x = transpose(
+            _split_axis(x, first + 1, counts, 0), [*range(first), first + 1, first, first + 2]
+        )
         return [
-            reshape(reduce(prim.dot(x, _cut(y, first, counts, 0)), "sum", [first]), op.out.shape)
+            reshape(
+                reduce(prim.dot(x, _split_axis(y, first, counts, 0)), "sum", [first]), op.out.shape
+            )
         ]
 
     return when(depth > _LONGEST, in_parts, lambda: [op.rebuild()])[0]

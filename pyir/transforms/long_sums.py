@@ -31,14 +31,14 @@ from pyir.dialects_td.primitives.stacks import TuplePopOp
 from pyir.transforms.cleanup import cleanup
 from pyir.transforms.dataflow import enclosing
 from pyir.transforms.running_sums import (
-    Keeper,
+    Accumulator,
     Path,
     State,
     Step,
     backward_loops,
     clears,
     find_sums,
-    keep_with,
+    replace_sums,
 )
 
 
@@ -48,7 +48,7 @@ def compensate_long_sums(module: ir.Module) -> None:
     if backward_loops(module):
         target = analyse(module, IRBuilder())
         if paths := find_sums(module, target, _is_worthwhile):
-            keep_with([(x, _keeper_for(x, target)) for x in paths], target)
+            replace_sums([(x, _accumulator_for(x, target)) for x in paths], target)
             cleanup(module)
     if adds_to_array:
         target = analyse(module, IRBuilder(lambda op: op.defines("decompose"), simplifies=True))
@@ -56,7 +56,7 @@ def compensate_long_sums(module: ir.Module) -> None:
         cleanup(module)
 
 
-def _keeper_for(path: Path, target: IRBuilder) -> Keeper:
+def _accumulator_for(path: Path, target: IRBuilder) -> Accumulator:
     total = target.facts[path.block.arguments[path.position]]
     return _Items(total) if isinstance(total, Array) else _Elements(path, target)
 
@@ -153,7 +153,7 @@ def _fold(high: Tensor, low: Tensor) -> list[Tensor]:
     return [total, where(abs(error) < math.inf, error, 0)]
 
 
-class _Elements(Keeper):
+class _Elements(Accumulator):
     """The state is the high sum, the low one, and the count of the terms in that."""
 
     def __init__(self, path: Path, target: IRBuilder) -> None:
@@ -202,7 +202,7 @@ class _Elements(Keeper):
         return (state[0] + state[1]).astype(self.dtype)
 
 
-class _Items(Keeper):
+class _Items(Accumulator):
     """The state is the arrays of the high and the low sums. The first has every item."""
 
     def __init__(self, carry: Array) -> None:

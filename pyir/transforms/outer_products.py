@@ -21,14 +21,14 @@ from pyir.dialects_td.primitives.control_flow import when
 from pyir.dialects_td.primitives.products import DotOp, swap_last
 from pyir.transforms.cleanup import cleanup
 from pyir.transforms.running_sums import (
-    Keeper,
+    Accumulator,
     Path,
     State,
     Step,
     backward_loops,
     clears,
     find_sums,
-    keep_with,
+    replace_sums,
 )
 
 _ROWS = 48  # Of a buffer: deep enough for full speed, and small enough to stay in the cache.
@@ -42,7 +42,7 @@ def batch_outer_products(module: ir.Module) -> None:
         with analyse(module, IRBuilder()) as target:
             paths = find_sums(module, target, _has_thin_products)
         if paths:
-            keep_with([(path, _Batches(target)) for path in paths], target)
+            replace_sums([(path, _Batches(target)) for path in paths], target)
             cleanup(module)
 
 
@@ -70,7 +70,7 @@ def _thin_product(step: Step, target: IRBuilder) -> DotOp | None:
     return product if is_alone and is_here and is_large and may_be_thin else None
 
 
-class _Batches(Keeper):
+class _Batches(Accumulator):
     """The state is the total, the two buffers, and their count of rows."""
 
     def __init__(self, target: IRBuilder) -> None:

@@ -29,7 +29,7 @@ from pyir.transforms.dataflow import builder_with, is_backward_loop
 State: TypeAlias = list[Any]
 # An op cannot gain results in place. So for each `if` or loop, known by its first block, other ops
 # hold its new operands and results until all of them are known.
-StandIns: TypeAlias = dict[ir.Block, list[ir.Operation]]
+Placeholders: TypeAlias = dict[ir.Block, list[ir.Operation]]
 
 _READERS = {op.op_name for op in (SliceOp, GatherOp, ArrayHasOp, ArrayLengthOp, ArrayReadOp)}
 _UPDATES = {op.op_name for op in (UpdateSliceOp, ScatterOp, ArrayAddOp, CastOp, TransposeOp)}
@@ -149,7 +149,8 @@ def _follow(value: ir.Value, block: ir.Block, parts: list[Any]) -> Path | None:
     while use := _only_use(value, block):
         user, position = use
         if user.name == YieldOp.op_name:
-            return Path(block, parts, position - (user.parent.name == WhileOp.op_name))
+            is_loop = user.parent.name == WhileOp.op_name  # Its yield starts with the condition.
+            return Path(block, parts, position - 1 if is_loop else position)
         if _is_step(user, position):
             parts.append(Step(user, position))
             value = user.result
@@ -184,7 +185,8 @@ def _only_use(value: ir.Value, block: ir.Block) -> tuple[ir.Operation, int] | No
         user, position = use.owner.operation, use.operand_number
         while user.block != block and user.parent.name != "func.func":
             user, position = user.parent.operation, -1
-        uses.update([(user, position)] if user.block == block else [])
+        if user.block == block:
+            uses.add((user, position))
     return uses.pop() if len(uses) == 1 else None
 
 
@@ -194,7 +196,7 @@ def _is_step(operation: ir.Operation, position: int) -> bool:
     return is_update or operation.name == AddOp.op_name
 
 
-class Keeper(ABC):
+class Accumulator(ABC):
     """A way to keep a running sum, as a few values whose shapes do not change."""
 
     @abstractmethod
@@ -213,13 +215,13 @@ class Keeper(ABC):
     def finish(self, state: State) -> Value: ...
 
 
-def keep_with(keepers: Sequence[tuple[Path, Keeper]], analysed: IRBuilder) -> None:
-    """Carry each keeper's values beside its sum, which is then dead."""
-    stand_ins: StandIns = {}
-    for path, keeper in keepers:
+def replace_sums(accumulators: Sequence[tuple[Path, Accumulator]], analysed: IRBuilder) -> None:
+    """Carry each accumulator's values beside its sum, which is then dead."""
+    placeholders: Placeholders = {}
+    for path, accumulator in accumulators:
         with analysed.scopes[path.owner.block]:
-            _Carrier(keeper, analysed, stand_ins).replace(path)
-    for owner, extras in [(x.owner.operation, extras) for x, extras in stand_ins.items()]:
+            _SumRewriter(accumulator, analysed, placeholders).replace(path)
+    for owner, extras in [(x.owner.operation, extras) for x, extras in placeholders.items()]:
         count, added = len(owner.results), [x for extra in extras for x in extra.results]
         operands = [*owner.operands, *(x for extra in extras for x in extra.operands)]
         longer = structure.recreate(owner, operands, added=[x.type for x in added])
@@ -229,19 +231,21 @@ def keep_with(keepers: Sequence[tuple[Path, Keeper]], analysed: IRBuilder) -> No
             extra.erase()
 
 
-class _Carrier:
-    def __init__(self, keeper: Keeper, target: IRBuilder, stand_ins: StandIns) -> None:
-        self.keeper = keeper
+class _SumRewriter:
+    def __init__(
+        self, accumulator: Accumulator, target: IRBuilder, placeholders: Placeholders
+    ) -> None:
+        self.accumulator = accumulator
         self.target = target
-        self.stand_ins = stand_ins
+        self.placeholders = placeholders
 
     def replace(self, path: Path) -> None:
         loop = path.owner
         with self._building(ir.InsertionPoint(loop), loop):
-            state = self.keeper.start(self.target.facts[loop.operands[path.position + 1]])
+            state = self.accumulator.start(self.target.facts[loop.operands[path.position + 1]])
         state = self._through([path], state)
         with self._building(structure.after_definition(state[0].ir), loop):
-            self._substitute(loop.results[path.position], self.keeper.finish(state))
+            self._substitute(loop.results[path.position], self.accumulator.finish(state))
 
     @contextmanager
     def _building(self, place: Any, source: ir.Operation) -> Iterator[None]:
@@ -260,9 +264,9 @@ class _Carrier:
             op = self.target.read(part.operation)
             with self._building(ir.InsertionPoint(part.operation), part.operation):
                 if isinstance(part, Step):
-                    state = self.keeper.step(part, op, state)
+                    state = self.accumulator.step(part, op, state)
                 else:
-                    self._substitute(part.operation.result, self.keeper.read(op, state))
+                    self._substitute(part.operation.result, self.accumulator.read(op, state))
         return state
 
     def _through(self, paths: Sequence[Path], state: State) -> State:
@@ -277,7 +281,7 @@ class _Carrier:
         types, inits = [x.type for x in results], list(map(ir_of, state if is_loop else ()))
         with ir.InsertionPoint.after(owner), owner.location:
             extra = ir.Operation.create("pd_sum.extra", types, inits)
-        self.stand_ins.setdefault(paths[0].block, []).append(extra.operation)
+        self.placeholders.setdefault(paths[0].block, []).append(extra.operation)
         self.target.bind(list(extra.results), results)
         return results
 
@@ -286,7 +290,7 @@ class _Carrier:
         self.target.bind(arguments, state)
         state = self._along(path, state)
         with self._building(inside(path.block), path.owner):
-            return self.keeper.end_trip(state)
+            return self.accumulator.end_trip(state)
 
 
 def _like(state: State) -> State:

@@ -133,7 +133,9 @@ class _Converter:
             attributes = dict(operation.attributes.items())
             pure = ir.Operation.create(twin.op_name, types, list(operation.operands), attributes)
             self._define(list(operation.results), list(pure.results), bindings)
-            for result in written if operation.name != ShareDataInPlaceOp.op_name else []:
+            if operation.name == ShareDataInPlaceOp.op_name:
+                written = []  # It shares storage, and changes none.
+            for result in written:
                 variable = self.variables[result]
                 for sharer in self.sharers[self.storage[variable]]:
                     if sharer != variable and sharer in bindings:
@@ -149,8 +151,9 @@ class _Converter:
         is_loop = operation.name == WhileOp.op_name
         for block in structure.blocks(operation):
             entry = dict(bindings)
-            for variable, init in zip(carried, inits, strict=True) if is_loop else []:
-                entry[variable] = block.add_argument(init.type, operation.location)
+            if is_loop:
+                for variable, init in zip(carried, inits, strict=True):
+                    entry[variable] = block.add_argument(init.type, operation.location)
             final = self.convert(block, entry)
             last = structure.terminator(block)
             structure.recreate(last, [*last.operands, *(final[variable] for variable in carried)])

@@ -1,4 +1,4 @@
-"""Infers a saved program's types, mending the loop inits that Paddle gives another type."""
+"""Infers a saved program's types, repairing the loop inits that Paddle gives another type."""
 
 from iree.compiler import ir
 
@@ -13,11 +13,11 @@ from pyir.dialects_td.primitives.creation import FullOp
 
 def infer_types(module: ir.Module) -> None:
     target = IRBuilder()
-    _Mending(target).run(module)
+    _RepairingAnalysis(target).run(module)
     refine_types(module, target.facts)
 
 
-class _Mending(Analysis):
+class _RepairingAnalysis(Analysis):
     def operation(self, operation: ir.Operation) -> None:
         """Only the loop is analysed again after a repair, since a detector needs dozens."""
         while True:
@@ -26,11 +26,11 @@ class _Mending(Analysis):
             except Mismatch as mismatch:
                 with self.target, ir.InsertionPoint(operation), locations.origin(operation):
                     is_own = mismatch.operation is None
-                    if not (is_own and _mend(operation, mismatch, self.target)):
+                    if not (is_own and _repair(operation, mismatch, self.target)):
                         raise
 
 
-def _mend(loop: ir.Operation, mismatch: Mismatch, target: IRBuilder) -> bool:
+def _repair(loop: ir.Operation, mismatch: Mismatch, target: IRBuilder) -> bool:
     """A variable that a loop assigns first, or that starts as a scalar, gets the body's rank."""
     position, (_, wanted) = mismatch.position, mismatch.sides
     if loop.name != WhileOp.op_name or not isinstance(wanted, Tensor):
@@ -42,10 +42,10 @@ def _mend(loop: ir.Operation, mismatch: Mismatch, target: IRBuilder) -> bool:
     is_constant = source is not None and source.name == FullOp.op_name
     if not structure.is_used(loop.opview.body.arguments[position]) and is_constant:
         shape = [extent if isinstance(extent, int) else 1 for extent in wanted.shape]
-        mended = pd.full(shape, source.opview.value, wanted.dtype)  # type: ignore[union-attr]
+        repaired = pd.full(shape, source.opview.value, wanted.dtype)  # type: ignore[union-attr]
     elif init.rank < wanted.rank and init.dtype == wanted.dtype:
-        mended = pd.unsqueeze(init, [0] * (wanted.rank - init.rank))
+        repaired = pd.unsqueeze(init, [0] * (wanted.rank - init.rank))
     else:
         return False
-    loop.operands[position + 1] = mended.ir
-    return (mended.dtype, mended.rank) != (init.dtype, init.rank)
+    loop.operands[position + 1] = repaired.ir
+    return (repaired.dtype, repaired.rank) != (init.dtype, init.rank)
