@@ -1,11 +1,13 @@
 """One compile: the pipeline, and then IREE."""
 
 from pyir.boundary import in_mlir
-from pyir.compiler import cache, iree_compile
+from pyir.compiler import cache
+from pyir.compiler.iree_compile import Compilation
 from pyir.compiler.options import Options
 from pyir.compiler.passes import run_passes, run_steps
 from pyir.compiler.pipeline import Weights, pipeline
 from pyir.compiler.progress import progress
+from pyir.compiler.tools import Tools
 from pyir.dialects_td.core.declaration import DECLARATIONS, External
 from pyir.program import Program
 from pyir.transforms.places import require_place
@@ -33,7 +35,8 @@ def generate(program: Program, options: Options, weights: Weights | None = None)
     """With `weights`, the module holds them, and IREE's own tools can run it."""
     with in_mlir():
         require_place(program.module, options.target.device)
-    with progress() as report:
+    with progress() as report, Tools() as tools:
+        compilation = Compilation(options.target, tools)
 
         def after(name: str, _: Program) -> None:
             if name in _NEXT_WORK:
@@ -41,4 +44,4 @@ def generate(program: Program, options: Options, weights: Weights | None = None)
 
         report("lowering")
         output = run_steps(program, pipeline(options, weights), after)
-        return iree_compile.run(output.bytecode(), options.target)
+        return compilation.finish(output)

@@ -1,13 +1,14 @@
 """Runs IREE's compiler: kernels become machine code, and the host program bytecode."""
 
+import os
 import re
-import subprocess
 from functools import cache
 
-from iree.compiler.tools import binaries
-
-from pyir.errors import CompileError
+from pyir.boundary import in_mlir
+from pyir.compiler import units
+from pyir.compiler.tools import Tools
 from pyir.lowering.backends.hosted.device import Device
+from pyir.program import Program
 from pyir.runtime.targets import Target
 
 _FLAGS = (
@@ -17,20 +18,21 @@ _FLAGS = (
     "--iree-vm-bytecode-module-strip-source-map=true",
     "--iree-vm-emit-polyglot-zip=false",
     "--mlir-print-local-scope",
+    "--verify=false",  # After each pass. The input is verified all the same.
 )
 # What vector code needs of IREE's pipeline for the CPU. The whole pipeline takes several times as
 # long, and takes a function that two others call for a recursive one.
-_TO_LLVM = """builtin.module(hal.executable(hal.executable.variant(builtin.module(
+_TO_LLVM = """hal.executable.variant(builtin.module(
     func.func(
+        cse,
         iree-convert-bf16-arith-to-f32,
         iree-codegen-convert-unsupported-float-to-int-buffers,
-        iree-codegen-math-transform,
-        convert-scf-to-cf,
-        cse),
+        iree-codegen-math-transform),
     iree-convert-to-llvm,
-    reconcile-unrealized-casts,
     iree-llvmcpu-synchronize-symbol-visibility,
-    llvm.func(iree-codegen-add-fast-math-flags)))))"""
+    llvm.func(iree-codegen-add-fast-math-flags)))"""
+_LOWER_MODULE = f"builtin.module(symbol-dce, hal.executable({_TO_LLVM}))"
+_COMPILE_UNIT = f"builtin.module(hal.executable({_TO_LLVM}, iree-hal-serialize-all-executables))"
 
 
 def _flags_for(target: Target) -> list[str]:
@@ -44,6 +46,7 @@ def _flags_for(target: Target) -> list[str]:
         "--iree-hal-target-device=local",
         "--iree-hal-local-target-device-backends=llvm-cpu",
         "--iree-llvmcpu-debug-symbols=false",
+        "--iree-llvmcpu-link-ukernel-bitcode=false",
         f"--iree-llvmcpu-target-triple={target.architecture}-unknown-unknown-eabi-elf",
         f"--iree-llvmcpu-target-cpu={target.llvm_cpu}",
     ]
@@ -52,29 +55,47 @@ def _flags_for(target: Target) -> list[str]:
 @cache
 def device_for(target: Target) -> Device:
     """IREE's own description of the target, in full."""
-    module = _compile(b"module {}", target, "--compile-to=preprocessing").decode()
+    with Tools() as tools:
+        tools.file("empty.mlir").write_text("module {}")
+        module = _compile(tools, "empty.mlir", target, "--compile-to=preprocessing").decode()
     return Device(re.findall(r"#hal\.device\.target<.*> : !hal\.device", module)[0], target.is_gpu)
 
 
-def run(bytecode: bytes, target: Target) -> bytes:
-    """Compile a module in the HAL dialect."""
-    if target.is_gpu:
-        return _compile(bytecode, target, "--compile-from=stream")
-    lowered = _tool("iree-opt", bytecode, "--emit-bytecode", f"--pass-pipeline={_TO_LLVM}")
-    return _compile(lowered, target, "--compile-from=executable-targets")
+class Compilation:
+    """The way of one program to machine code."""
+
+    def __init__(self, target: Target, tools: Tools) -> None:
+        self._target, self._tools = target, tools
+        self._objects: list[str] = []
+
+    def finish(self, program: Program) -> bytes:
+        """Compile a program in the HAL dialect, and use it up."""
+        tools, target = self._tools, self._target
+        if target.is_gpu:
+            tools.file("program.mlirbc").write_bytes(program.bytecode())
+            return _compile(tools, "program.mlirbc", target, "--compile-from=stream")
+        with in_mlir():
+            for variant in filter(units.has_calls, units.variants_of(program.module)):
+                for unit in units.split(variant, self._objects):
+                    self._submit(unit)
+        tools.file("program.mlirbc").write_bytes(program.bytecode())
+        _optimise(tools, "program.mlirbc", "lowered.mlirbc", _LOWER_MODULE)
+        tools.wait()
+        return _compile(tools, "lowered.mlirbc", target, "--compile-from=executable-targets")
+
+    def _submit(self, unit: units.Unit) -> None:
+        self._tools.file(source := f"{unit.name}.mlirbc").write_bytes(unit.bytecode())
+        _optimise(self._tools, source, os.devnull, _COMPILE_UNIT, "--mlir-disable-threading")
+        self._objects.append(unit.file)
+        self._tools.poll()
 
 
-def _compile(module: bytes, target: Target, phase: str) -> bytes:
-    return _tool("iree-compile", module, *_FLAGS, *_flags_for(target), phase)
+def _optimise(tools: Tools, source: str, result: str, passes: str, *flags: str) -> None:
+    options = f"--pass-pipeline={passes}", "--verify-each=false", "--emit-bytecode", *flags
+    tools.submit("iree-opt", source, result, *options)
 
 
-def _tool(name: str, module: bytes, *flags: str) -> bytes:
-    """IREE's own wrapper logs each command through the root logger, which Paddle turns on."""
-    command = [binaries.find_tool(name), "-", "--mlir-print-op-on-diagnostic=false", *flags]
-    done = subprocess.run(command, input=module, capture_output=True)
-    if done.returncode:
-        lines = done.stderr.decode(errors="replace").splitlines()
-        summary = " ".join([f"{name} ended with the status {done.returncode}.", *lines[:6]])
-        reason = next((line for line in lines if "error:" in line), summary)
-        raise CompileError(f"IREE could not compile the program: {reason[:600]}")
-    return done.stdout
+def _compile(tools: Tools, source: str, target: Target, phase: str) -> bytes:
+    tools.submit("iree-compile", source, "result", *_FLAGS, *_flags_for(target), phase)
+    tools.wait()
+    return tools.file("result").read_bytes()

@@ -14,8 +14,8 @@ from support.recorded import Case
 
 from pyir import load
 from pyir.cli import main
-from pyir.compiler import iree_compile
 from pyir.compiler.generation import generate
+from pyir.compiler.iree_compile import Compilation
 from pyir.compiler.options import Options, target_for
 
 MLP = CASES / "dense_mlp"
@@ -124,7 +124,7 @@ def test_opt_gives_what_a_compile_hands_to_iree(flags, options, tmp_path, monkey
     assert {"decompose", "lower", "schedule", "add-manifest"} <= set(stages)
     assert ("split-long-loops" in stages) == ("sm_80" in flags)
 
-    monkeypatch.setattr(iree_compile, "run", lambda bytecode, target: bytecode)
+    monkeypatch.setattr(Compilation, "finish", lambda _, program: program.bytecode())
     target = target_for(options.get("device", "cpu"), options["target"])
     chosen = Options(target, options.get("resident", True), "--check-nan" in flags)
     assert generate(load(MLP), chosen) == out.read_bytes()

@@ -9,15 +9,15 @@ from support.recorded import Case
 
 import pyir
 from pyir import f32, f64, i64
-from pyir.compiler import iree_compile
+from pyir.compiler.iree_compile import Compilation
 
 
 @pytest.fixture
 def compiles(monkeypatch, tmp_path):
     """Counts the runs of IREE's compiler, with a cache that starts empty."""
-    runs, run = [], iree_compile.run
+    runs, finish = [], Compilation.finish
     monkeypatch.setenv("PYIR_CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.setattr(iree_compile, "run", lambda *given: runs.append(1) or run(*given))
+    monkeypatch.setattr(Compilation, "finish", lambda *given: runs.append(1) or finish(*given))
     return runs
 
 

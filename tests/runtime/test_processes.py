@@ -14,7 +14,7 @@ from support.recorded import Case
 
 import pyir
 from pyir import f64, pd
-from pyir.compiler import iree_compile
+from pyir.compiler.iree_compile import Compilation
 
 W = normal(64, 64)
 
@@ -43,7 +43,7 @@ def make(request, tmp_path_factory):
 def test_a_pickled_program_finds_its_code_in_the_cache(monkeypatch):
     case = Case("flow_gru_cell")
     pyir.compile(case.program)
-    monkeypatch.delattr(iree_compile, "run")
+    monkeypatch.delattr(Compilation, "finish")
     case.check_forward(pyir.compile(pickle.loads(pickle.dumps(case.program))))
 
 
