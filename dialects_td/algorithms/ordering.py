@@ -10,6 +10,7 @@ from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.extents import Extent, provably
 from pyir.dialects_td.core.registry import prim
 from pyir.dialects_td.core.tensors import (
+    ReductionKind,
     along,
     narrow,
     places_along,
@@ -79,7 +80,7 @@ def sorting_order(x: Tensor, axis: int, descending: bool = False) -> Tensor:
     return sorted_labels(x, places_along(x, axis), axis, falling if descending else rising)
 
 
-def first_position(x: Tensor, axis: int, kind: str) -> Tensor:
+def first_position(x: Tensor, axis: int, kind: ReductionKind) -> Tensor:
     """Where the max or min first occurs along `axis`, which is kept. NaN wins."""
     is_hit = x.equals(reduce(x, kind, [axis])) | x.differs(x)
     return reduce(

@@ -16,20 +16,21 @@ import enum
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cache, cached_property
+from keyword import iskeyword
 from typing import Any, ClassVar, Self, TypeAlias
 
 from iree.compiler import ir
 
-from pyir.dialects_td.core import attributes, registry
+from pyir.dialects_td.core import attributes, registry, signatures
 from pyir.dialects_td.core.current import current
 from pyir.dialects_td.core.dialect import Dialect
 from pyir.dialects_td.core.errors import IRError, Unsupported
 from pyir.dialects_td.core.fields import REQUIRED, Field, parse_field
 from pyir.dialects_td.core.promotion import promote
+from pyir.dialects_td.core.segments import SEGMENTS, Segments
 from pyir.dialects_td.core.values import Tensor, Value, Vector, is_differentiable, of_type
 
-SEGMENTS = "operandSegmentSizes"
 # Set where the user cut the gradient at a result. Paddle's derived flags are not kept.
 STOP_GRADIENT = "stop_gradient"
 # The name that the user gave to a result.
@@ -66,6 +67,9 @@ class Op:
     attribute_fields: ClassVar[list[Field]]
     result_fields: ClassVar[list[Field]]
     region_fields: ClassVar[list[Field]]
+    argument_fields: ClassVar[dict[str, Field]]  # The builder's: operands, and then attributes.
+    _operands: ClassVar[Segments]
+    _results: ClassVar[Segments]
     # For an in-place op: the operand that each result overwrites, and the op without that effect.
     in_place_map: ClassVar[dict[str, str]] = {}
     pure_twin: ClassVar[type["Op"] | None] = None
@@ -76,6 +80,10 @@ class Op:
     # The builder's defaults, where Paddle's API differs from its IR. A field's own default is what
     # an absent attribute means.
     api_defaults: ClassVar[Mapping[str, Any]] = {}
+    # The arguments that `from_api` works out, or gives a meaning, where a caller omits them.
+    api_derived: ClassVar[tuple[str, ...]] = ()
+    # Whether `infer` reads `declared`, which the builder then takes as `like`.
+    takes_like: ClassVar[bool] = False
 
     def __init_subclass__(
         cls,
@@ -85,24 +93,33 @@ class Op:
         has_vjp: bool = False,
     ) -> None:
         """A class without a name carries the fields and traits of a family."""
-        inherited = {k: v for base in cls.__bases__ for k, v in getattr(base, "fields", {}).items()}
-        cls.fields = inherited | {
-            key: parse_field(key, annotation, vars(cls).get(key, REQUIRED))
-            for key, annotation in inspect.get_annotations(cls).items()
-            if getattr(annotation, "__origin__", annotation) is not ClassVar
-        }
-        cls.operand_fields, cls.attribute_fields, cls.result_fields, cls.region_fields = (
-            [field for field in cls.fields.values() if field.role == role]
-            for role in ("operand", "attribute", "result", "region")
-        )
         bases = [base for base in cls.__bases__ if issubclass(base, Op)]
-        is_pure = not has_effects and all(Pure in base.traits for base in bases)
-        cls.traits = frozenset(traits).union(*(base.traits for base in bases))
-        cls.traits -= set() if is_pure else {Pure}
+        cls._collect_fields(bases)
+        cls.traits = frozenset(traits).union(*[base.traits for base in bases])
+        if has_effects or any(Pure not in base.traits for base in bases):
+            cls.traits -= {Pure}
         is_transparent = cls.defines("decompose") and ForwardOnly not in cls.traits
         cls.has_vjp = has_vjp or cls.defines("vjp") or is_transparent
         if name:
             cls._register(name)
+
+    @classmethod
+    def _collect_fields(cls, bases: Sequence[type["Op"]]) -> None:
+        own = {
+            key: parse_field(key, annotation, vars(cls).get(key, REQUIRED))
+            for key, annotation in inspect.get_annotations(cls).items()
+            if getattr(annotation, "__origin__", annotation) is not ClassVar
+        }
+        if not own and len(bases) == 1 and bases[0].fields:
+            return  # All that follows is inherited.
+        cls.fields = {key: field for base in bases for key, field in base.fields.items()} | own
+        cls.operand_fields, cls.attribute_fields, cls.result_fields, cls.region_fields = (
+            [field for field in cls.fields.values() if field.role == role]
+            for role in ("operand", "attribute", "result", "region")
+        )
+        cls.argument_fields = {x.name: x for x in cls.operand_fields + cls.attribute_fields}
+        cls._operands = Segments(cls.operand_fields, "operands")
+        cls._results = Segments(cls.result_fields, "results")
 
     @classmethod
     def _register(cls, name: str) -> None:
@@ -110,18 +127,20 @@ class Op:
         if cls.op_name in DECLARATIONS:
             raise TypeError(f"{cls.op_name} is already declared")
         DECLARATIONS[cls.op_name] = cls
-        members = {"OPERATION_NAME": cls.op_name, "__doc__": cls.__doc__}
-        view = type(cls.__name__, (ir.OpView,), members | cls.accessors())
-        cls.dialect.register(name, lambda: cls.build, view)
+        members: dict[str, Any] = {key: _accessor(key) for key in cls.fields}
+        members.update(OPERATION_NAME=cls.op_name, __doc__=cls.__doc__)
+        cls.dialect.register(name, cls._make_builder, type(cls.__name__, (ir.OpView,), members))
 
     def __init__(self, given: dict[str, Any], operation: ir.Operation = None) -> None:
         self.operation = operation
         self.given = given
         self.results: tuple[Value, ...] = ()
-        if unknown := given.keys() - self.fields.keys():
-            raise IRError(f"there is no operand or attribute {min(unknown)}")
-        for field in self.operand_fields + self.attribute_fields:
-            setattr(self, field.name, field.accept(given.get(field.name, field.default)))
+        for name in given:
+            if name not in self.fields:
+                raise IRError(f"there is no operand or attribute {name}")
+        for name, field in self.argument_fields.items():
+            value = given.get(name, field.default)
+            setattr(self, name, value if type(value) is field.plain_type else field.accept(value))
 
     # Rules.
 
@@ -167,16 +186,39 @@ class Op:
 
         `like` gives the results' types where they do not follow from the operands.
         """
-        names = [field.name for field in cls.operand_fields + cls.attribute_fields]
-        if len(positional) > len(names):
-            raise IRError(f"takes {len(names)} arguments, not {len(positional)}", cls.op_name)
-        given = dict(zip(names, positional, strict=False))
-        if repeated := given.keys() & named.keys():
-            raise IRError(f"got {min(repeated)} twice", cls.op_name)
-        if unknown := named.keys() - names:
-            raise IRError(f"there is no operand or attribute {min(unknown)}", cls.op_name)
-        given = {name: x for name, x in (given | named).items() if x is not None}
-        return cls._emit(cls.from_api(cls._converted({**cls.api_defaults, **given})), like)
+        fields = cls.argument_fields
+        if len(positional) > len(fields):
+            raise IRError(f"takes {len(fields)} arguments, not {len(positional)}", cls.op_name)
+        arguments = dict(zip(fields, positional))  # noqa: B905 (A keyword slows `zip` down.)
+        for name, argument in named.items():
+            if name not in fields and iskeyword(name.removesuffix("_")):
+                name = name.removesuffix("_")  # `lambda_` stands for `lambda`.
+            if name in arguments:
+                raise IRError(f"got {name} twice", cls.op_name)
+            if name not in fields:
+                raise IRError(f"there is no operand or attribute {name}", cls.op_name)
+            arguments[name] = argument
+        given = {**cls.api_defaults}
+        for name, argument in arguments.items():
+            if argument is not None:
+                given[name] = argument
+        return cls._emit(cls.from_api(cls._converted(given)), like)
+
+    @classmethod
+    def _make_builder(cls) -> Callable[..., Any]:
+        """`build`, as a function with the op's own signature and docstring."""
+
+        def builder(*positional: Any, **named: Any) -> Any:
+            return cls.build(*positional, **named)
+
+        defaults = {**cls.api_defaults, **dict.fromkeys(cls.api_derived)}
+        returns = signatures.result_annotation(cls.result_fields, cls._unpacks_vectors())
+        arguments = list(cls.argument_fields.values())
+        signature = signatures.signature(arguments, defaults, returns, cls.takes_like)
+        summary = inspect.cleandoc(cls.__doc__ or "")
+        builder.__doc__ = signatures.docstring(summary, cls.op_name, cls.result_fields)
+        vars(builder).update(op_name=cls.op_name, __signature__=signature)
+        return builder
 
     @classmethod
     def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
@@ -189,43 +231,60 @@ class Op:
 
     @classmethod
     def _converted(cls, given: dict[str, Any]) -> dict[str, Any]:
-        if cls.promoted and all(name in given for name in cls.promoted):
-            promoted = cls.promote(*map(given.get, cls.promoted))
-            given.update(zip(cls.promoted, promoted, strict=True))
-        return {name: cls.fields[name].convert(x) for name, x in given.items()}
+        """Convert the arguments in place."""
+        if cls.promoted and all(map(given.__contains__, cls.promoted)):
+            for i, tensor in enumerate(cls.promote(*map(given.get, cls.promoted))):
+                given[cls.promoted[i]] = tensor
+        for name, argument in given.items():
+            if type(argument) is not (field := cls.fields[name]).plain_type:
+                given[name] = field.convert(argument)
+        return given
 
     @classmethod
     def _emit(cls, given: dict[str, Any], like: Sequence[Value] = ()) -> Any:
         op = cls(given)
-        op.__dict__["declared"] = tuple(like)
+        op.declared = tuple(like)
         results = current().emit(op)
-        op._pass_on(results)
-        unpacked = [cls._unpack(result) for result in results]
-        is_single = len(cls.result_fields) == 1 and not cls.result_fields[0].is_variadic
-        return unpacked[0] if is_single else tuple(unpacked)
+        if cls.in_place_map:
+            op._overwrite_operands(results)
+        op._keep_weak(results)
+        if len(cls.result_fields) == 1 and cls._results.is_one_each:
+            return cls._unpack(results[0])
+        return tuple(map(cls._unpack, results))
 
-    def _pass_on(self, results: Sequence[Value]) -> None:
-        """Update the operands that were overwritten, and keep arithmetic on numbers weak."""
+    def _overwrite_operands(self, results: Sequence[Value]) -> None:
         for result, operand in self.in_place_map.items():
             target = getattr(self, operand)
             target = target[0] if isinstance(target, tuple) else target
             if target is not None:
                 target.follow(self.results_of(results)[result])
-        operands = (getattr(self, field.name) for field in self.operand_fields)
-        numbers = [x for x in operands if isinstance(x, Tensor) and x.dtype.kind != "b"]
-        if numbers and all(x.is_weak for x in numbers):
+
+    def _keep_weak(self, results: Sequence[Value]) -> None:
+        """Arithmetic on Python's numbers gives such a number."""
+        dtype = None
+        for name in self._operands.names:
+            operand = getattr(self, name)
+            if isinstance(operand, Tensor) and operand.dtype.kind != "b":
+                if not operand.is_weak:
+                    return
+                dtype = operand.dtype if dtype is None else dtype
+        if dtype is not None:
             for tensor in (x for x in results if isinstance(x, Tensor)):
-                tensor.is_weak = tensor.dtype == numbers[0].dtype and "dtype" not in self.fields
+                tensor.is_weak = tensor.dtype == dtype and "dtype" not in self.fields
+
+    @classmethod
+    def _unpacks_vectors(cls) -> bool:
+        return cls.dialect is not registry.builtin
 
     @classmethod
     def _unpack(cls, result: Value) -> Any:
-        is_packed = isinstance(result, Vector) and cls.dialect is not registry.builtin
-        return list(registry.builtin.split(result)) if is_packed else result
+        if isinstance(result, Vector) and cls._unpacks_vectors():
+            return list(registry.builtin.split(result))
+        return result
 
     def rebuild(self, **changes: Any) -> Any:
         """Emit this op again, with some fields changed."""
-        fields = self.operand_fields + self.attribute_fields
-        given = {field.name: getattr(self, field.name) for field in fields}
+        given = {name: getattr(self, name) for name in self.argument_fields}
         return self._emit(self._converted(given | changes))
 
     @classmethod
@@ -236,15 +295,21 @@ class Op:
         result_types: Sequence[ir.Type],
     ) -> ir.Operation:
         """Make the MLIR op from MLIR values and Python attributes, with no inference."""
-        groups = [_as_group(field, operands.get(field.name)) for field in cls.operand_fields]
-        stored = {
-            field.name: field.kind.to_mlir(value)
-            for field in cls.attribute_fields
-            if (value := field.accept(settings.get(field.name, field.default))) is not None
-        }
-        if cls._has_segments():
-            stored[SEGMENTS] = ir.DenseI32ArrayAttr.get([len(group) for group in groups])
-        values = [value for group in groups for value in group]
+        values: list[ir.Value] = []
+        sizes = []
+        for field in cls.operand_fields:
+            given = operands.get(field.name)
+            if given is None and not field.is_optional:
+                raise IRError(f"the operand {field.name} is missing")
+            group = () if given is None else given if field.is_variadic else (given,)
+            values += group
+            sizes.append(len(group))
+        stored = {}
+        for field in cls.attribute_fields:
+            if (value := field.accept(settings.get(field.name, field.default))) is not None:
+                stored[field.name] = field.kind.to_mlir(value)
+        if cls._operands.is_sized:
+            stored[SEGMENTS] = ir.DenseI32ArrayAttr.get(sizes)
         regions = len(cls.region_fields)
         made = ir.Operation.create(cls.op_name, result_types, values, stored, regions=regions)
         return made.operation
@@ -254,47 +319,31 @@ class Op:
     @classmethod
     def read(cls, operation: ir.Operation, facts: Callable[[ir.Value], Value]) -> Self:
         """Check the fields of an MLIR op, and give them to its rules."""
-        given = {name: _map(facts, group) for name, group in cls.operands_of(operation).items()}
-        for name, attribute in operation.attributes.items():
-            if name not in (SEGMENTS, STOP_GRADIENT) and "." not in name:
-                given[name] = attributes.from_mlir(attribute)
+        given = cls._split_operands(operation, list(map(facts, operation.operands)))
+        if stored := operation.attributes:
+            for name, attribute in stored.items():
+                if name not in (SEGMENTS, STOP_GRADIENT) and "." not in name:
+                    given[name] = attributes.from_mlir(attribute)
         op = cls(given, operation)
-        for field, region in zip(cls.region_fields, operation.regions, strict=False):
-            setattr(op, field.name, region.blocks[0])
+        if cls.region_fields:
+            for field, region in zip(cls.region_fields, operation.regions, strict=False):
+                setattr(op, field.name, region.blocks[0])
         return op
 
     @classmethod
     def operands_of(cls, operation: ir.Operation) -> dict[str, Any]:
-        """For each operand field: an MLIR value, a list of them, or `None`."""
-        values = list(operation.operands)
-        if cls._has_segments() and SEGMENTS in operation.attributes:
-            sizes = attributes.from_mlir(operation.attributes[SEGMENTS])
-        else:
-            sizes = _segment_sizes(cls.operand_fields, len(values), "operands")
-        return _split(cls.operand_fields, values, sizes)
+        """For each operand field: an MLIR value, a tuple of them, or `None`."""
+        return cls._split_operands(operation, list(operation.operands))
+
+    @classmethod
+    def _split_operands(cls, operation: ir.Operation, values: Sequence[Any]) -> dict[str, Any]:
+        if cls._operands.is_sized and SEGMENTS in operation.attributes:
+            return cls._operands.split(values, attributes.from_mlir(operation.attributes[SEGMENTS]))
+        return cls._operands.split(values)
 
     @classmethod
     def results_of(cls, results: Sequence[Any]) -> dict[str, Any]:
-        sizes = _segment_sizes(cls.result_fields, len(results), "results")
-        return _split(cls.result_fields, results, sizes)
-
-    @classmethod
-    def accessors(cls) -> dict[str, Any]:
-        """Properties that read each field from an `OpView`."""
-
-        def get(view: ir.OpView, field: Field) -> Any:
-            match field.role:
-                case "operand":
-                    return cls.operands_of(view)[field.name]
-                case "result":
-                    return cls.results_of(list(view.results))[field.name]
-                case "region":
-                    return view.regions[cls.region_fields.index(field)].blocks[0]
-            if field.name not in view.attributes:
-                return field.default
-            return attributes.from_mlir(view.attributes[field.name])
-
-        return {name: property(lambda v, f=f: get(v, f)) for name, f in cls.fields.items()}  # type: ignore[misc]
+        return cls._results.split(results)
 
     def differentiable_operands(self) -> list[Value]:
         """The operands through which a gradient could pass, with vectors unpacked."""
@@ -305,72 +354,50 @@ class Op:
     def bind(self, results: Sequence[Value]) -> None:
         """Give the result fields their values."""
         self.results = tuple(results)
-        self.__dict__.update(self.results_of(self.results))
+        for name, group in self._results.split(self.results).items():
+            setattr(self, name, group)
 
     @cached_property
     def declared(self) -> tuple[Value, ...]:
         """What the results' types in the IR say. Only rules that cannot infer them may ask."""
         return tuple(of_type(result.type) for result in self.operation.results)
 
-    @classmethod
-    def _has_segments(cls) -> bool:
-        return any(field.is_optional for field in cls.operand_fields)
 
+@cache
+def _accessor(name: str) -> property:
+    """The property that reads the field of that name from an `OpView`."""
 
-def _map(function: Callable[[Any], Any], group: Any) -> Any:
-    if isinstance(group, tuple):
-        return tuple(map(function, group))
-    return None if group is None else function(group)
+    def get(view: ir.OpView) -> Any:
+        declaration = DECLARATIONS[view.OPERATION_NAME]
+        field = declaration.fields[name]
+        match field.role:
+            case "operand":
+                return declaration.operands_of(view)[name]
+            case "result":
+                return declaration.results_of(list(view.results))[name]
+            case "region":
+                return view.regions[declaration.region_fields.index(field)].blocks[0]
+        if name not in view.attributes:
+            return field.default
+        return attributes.from_mlir(view.attributes[name])
 
-
-def _as_group(field: Field, given: Any) -> Sequence[Any]:
-    if given is None and not field.is_optional:
-        raise IRError(f"the operand {field.name} is missing")
-    return given if field.is_variadic else [] if given is None else [given]
-
-
-def _segment_sizes(fields: Sequence[Field], count: int, what: str) -> Sequence[int]:
-    """Share out `count` values. Spare ones go to the variadic field, or to the first optionals."""
-    sizes = [int(not (field.is_optional or field.is_variadic)) for field in fields]
-    for i, field in enumerate(fields):
-        if field.is_optional or field.is_variadic:
-            spare = max(count - sum(sizes), 0)
-            sizes[i] = spare if field.is_variadic else min(spare, 1)
-    if sum(sizes) != count:
-        names = ", ".join(field.name for field in fields) or "none"
-        raise IRError(f"has {count} {what}, but needs {sum(sizes)} ({names})")
-    return sizes
-
-
-def _split(fields: Sequence[Field], values: Sequence[Any], sizes: Any) -> dict[str, Any]:
-    is_valid = isinstance(sizes, list | tuple) and all(
-        size in range(len(values) + 1) for size in sizes
-    )
-    if not is_valid or len(sizes) != len(fields) or sum(sizes) != len(values):
-        raise IRError(f"{SEGMENTS} does not match the operands")
-    groups: dict[str, Any] = {}
-    start = 0
-    for field, size in zip(fields, sizes, strict=True):
-        group = tuple(values[start : start + size])
-        groups[field.name] = group if field.is_variadic else group[0] if group else None
-        start += size
-    return groups
+    return property(get)
 
 
 class PdOp(Op):
-    dialect = registry.pd
+    dialect: ClassVar[Dialect] = registry.pd
 
 
 class CfOp(Op):
-    dialect = registry.cf
+    dialect: ClassVar[Dialect] = registry.cf
 
 
 class BuiltinOp(Op):
-    dialect = registry.builtin
+    dialect: ClassVar[Dialect] = registry.builtin
 
 
 class PrimOp(Op):
-    dialect = registry.prim
+    dialect: ClassVar[Dialect] = registry.prim
 
 
 def declaration_of(op: Any) -> type[Op]:

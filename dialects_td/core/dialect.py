@@ -1,5 +1,6 @@
 """A dialect: a namespace of ops, whose attributes are their builders."""
 
+import keyword
 import sys
 from collections.abc import Callable
 from types import ModuleType
@@ -31,14 +32,25 @@ class Dialect:
         self._makers[name] = make_builder
         _cext.register_operation(self._binding)(view)
 
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        if (make_builder := self._makers.get(name.removesuffix("_op"))) is None:
+    def __getattr__(self, name: str) -> object:
+        """The stub of `registry` gives each builder its type."""
+        if (make_builder := self._makers.get(op := name.removesuffix("_op"))) is None:
             raise AttributeError(f"{self.namespace} has no op {name}")
-        vars(self)[name] = builder = make_builder()
-        return builder
+        if name != _python_name(op):
+            return getattr(self, _python_name(op))
+        builder = make_builder()
+        # Where `pickle` and `help` find it.
+        builder.__module__, builder.__name__ = "pyir.pd", name
+        inner = self.namespace.removeprefix("pd_")
+        builder.__qualname__ = name if self.namespace == "pd" else f"{inner}.{name}"
+        return vars(self).setdefault(name, builder)
 
     def __dir__(self) -> list[str]:
-        return list(self._makers)
+        return list(map(_python_name, self._makers))
+
+
+def _python_name(op: str) -> str:
+    return f"{op}_op" if keyword.iskeyword(op) else op
 
 
 def build(op_name: str, *operands: Any, **attributes: Any) -> Any:

@@ -4,7 +4,7 @@ A *weak* tensor stands for a Python number: it takes the dtype of what it meets.
 """
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -16,13 +16,11 @@ from pyir.dialects_td.core.extents import Symbolic, bounds, is_predicate
 from pyir.dialects_td.core.tensors import check
 from pyir.dialects_td.core.values import Tensor, scalar
 
-TensorLike: TypeAlias = Tensor | float | Symbolic | np.ndarray | np.generic | Sequence[Any]
-
 _DEFAULTS = (dtypes.BOOL, dtypes.INT64, dtypes.FLOAT64)
 
 
 def is_weak(x: Any) -> bool:
-    return x.is_weak if isinstance(x, Tensor) else isinstance(x, int | float | Symbolic)
+    return x.is_weak if isinstance(x, Tensor) else isinstance(x, (int, float, Symbolic))
 
 
 def _kind(x: Any) -> int:
@@ -37,6 +35,8 @@ def promote(*operands: Any, to_float: bool = False, widens: bool = False) -> lis
 
     It is an error if that dtype does not hold a weak integer, unless it `widens` to int64.
     """
+    if not to_float and _are_alike(operands):
+        return list(operands)
     given = [x if is_weak(x) or isinstance(x, Tensor) else _constant(x) for x in operands]
     kind = 2 if to_float else max(map(_kind, given))
     strong = {x.dtype for x in given if not is_weak(x) and _kind(x) == kind}
@@ -50,6 +50,14 @@ def promote(*operands: Any, to_float: bool = False, widens: bool = False) -> lis
             x.is_weak = not strong and dtype != dtypes.BOOL
         promoted.append(x)
     return promoted
+
+
+def _are_alike(operands: Sequence[Any]) -> bool:
+    """The usual case: tensors of one dtype, none of them weak."""
+    for x in operands:
+        if not isinstance(x, Tensor) or x.is_weak or x.dtype != operands[0].dtype:
+            return False
+    return True
 
 
 def holds(dtype: DType, x: Any) -> bool:
@@ -83,7 +91,9 @@ def as_tensor(x: Any) -> Tensor:
 
 
 def widest(choices: set[DType]) -> DType:
-    if len(choices) > 1 and all(dtypes.is_float(x) and x.itemsize == 2 for x in choices):
+    if len(choices) == 1:
+        return next(iter(choices))
+    if all(dtypes.is_float(x) and x.itemsize == 2 for x in choices):
         return dtypes.FLOAT32  # Neither float16 nor bfloat16 holds the other.
     return np.result_type(*choices)
 

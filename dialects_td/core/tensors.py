@@ -1,7 +1,7 @@
 """Shorthands over the primitives, from which decompositions and Vjp rules are written."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.checks import require, require_in_call
@@ -11,6 +11,8 @@ from pyir.dialects_td.core.extents import Extent, Shape, possibly, provably, pro
 from pyir.dialects_td.core.messages import Part, listed
 from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.values import Tensor, scalar, static
+
+ReductionKind: TypeAlias = Literal["sum", "prod", "max", "min"]
 
 _SIGN = -(2**63)
 
@@ -60,10 +62,15 @@ def same_shape(a: Shape, b: Shape, what: str) -> Shape:
 
 def broadcast_shapes(*shapes: Shape) -> Shape:
     rank = max(map(len, shapes))
-    result: list[Extent] = [1] * rank
-    for shape in shapes:
+    result: list[Extent] = [*(1,) * (rank - len(shapes[0])), *shapes[0]]
+    for shape in shapes[1:]:
         for axis, n in enumerate(shape, rank - len(shape)):
             m = result[axis]
+            if m is n or (isinstance(n, int) and n == 1):
+                continue
+            if isinstance(m, int) and m == 1:
+                result[axis] = n
+                continue
             if possibly(m != n) and possibly(m != 1) and possibly(n != 1):
                 agree = extents.any_of(m == n, m == 1, n == 1)
                 require(agree, "the shapes ", *listed(*map(tuple, shapes)), " do not broadcast")
@@ -128,8 +135,8 @@ def where(condition: Tensor, if_true: Any, if_false: Any) -> Tensor:
     return pd.where(condition, a, b)
 
 
-def reduce(x: Tensor, kind: str, axes: Iterable[int], keep: bool = True) -> Tensor:
-    """`kind` is sum, prod, max or min. With `keep`, the axes remain with extent 1."""
+def reduce(x: Tensor, kind: ReductionKind, axes: Iterable[int], keep: bool = True) -> Tensor:
+    """With `keep`, the axes remain with extent 1."""
     axes = tuple(sorted({axis for axis in axes if axis < x.rank}))
     reduced = prim.reduce(x, axes, kind) if axes else x
     shape = [extent for axis, extent in enumerate(x.shape) if axis not in axes]

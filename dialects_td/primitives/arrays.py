@@ -27,6 +27,8 @@ class CreateArrayOp(PdOp, name="create_array", traits=[Abstract, NotSpeculatable
     dtype: DType | None
     out: Result[Array]
 
+    takes_like = True
+
     def infer(self) -> Array:
         match self.declared:
             case [Array() as declared]:

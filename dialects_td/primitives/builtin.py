@@ -15,6 +15,8 @@ class ParameterOp(BuiltinOp, name="parameter", traits=[Abstract]):
     parameter_name: str
     out: Result[Tensor]
 
+    takes_like = True
+
     def infer(self) -> Tensor:
         match self.declared:
             case [Tensor() as declared]:

@@ -1,14 +1,13 @@
 """The reduction over axes."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.declaration import Cotangents, PrimOp
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import Shape, provably
 from pyir.dialects_td.core.fields import Result
-from pyir.dialects_td.core.tensors import broadcast_to, reduce, where, widen
+from pyir.dialects_td.core.tensors import ReductionKind, broadcast_to, reduce, where, widen
 from pyir.dialects_td.core.values import Tensor, as_contents
 
 
@@ -17,7 +16,7 @@ class ReduceOp(PrimOp, name="reduce"):
 
     x: Tensor
     axes: tuple[int, ...]
-    kind: Literal["sum", "prod", "max", "min"]
+    kind: ReductionKind
     out: Result[Tensor]
 
     def infer(self) -> Tensor:

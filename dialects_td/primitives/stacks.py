@@ -4,6 +4,7 @@ from pyir.dialects_td.core import dtypes, structure
 from pyir.dialects_td.core.declaration import Abstract, CfOp
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.fields import Result, Results, Variadic
+from pyir.dialects_td.core.scopes import HiddenFrom
 from pyir.dialects_td.core.values import Array, Inlet, Outlet, Stack, Tensor, Value
 
 
@@ -40,15 +41,17 @@ class TuplePopOp(CfOp, name="tuple_pop", traits=[Abstract], has_effects=True, ha
     outlet: Outlet
     outputs: Results
 
+    takes_like = True
+
     def infer(self) -> tuple[Value, ...]:
         pushed = self.outlet.pushed
         if len(pushed) != len(self.declared):
-            return tuple(value.copy(self.outlet.serial) for value in self.declared)
+            return tuple(value.copy(HiddenFrom(self.outlet.scope)) for value in self.declared)
         # Extents that were equal when they were pushed are equal now.
         renamed: dict[object, object] = {}
         popped = []
         for value in pushed:
-            copy = value.copy(self.outlet.serial)
+            copy = value.copy(HiddenFrom(self.outlet.scope))
             if isinstance(value, Tensor) and isinstance(copy, Tensor):
                 pairs = zip(value.shape, copy.shape, strict=True)
                 copy.shape = tuple(renamed.setdefault(old, new) for old, new in pairs)  # type: ignore[misc]

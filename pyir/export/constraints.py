@@ -1,9 +1,19 @@
-"""What each kind of field accepts, in the terms that IRDL and TableGen share."""
+"""The types that operands and results accept, in the terms that IRDL and TableGen share."""
 
 from collections import defaultdict
 
 from pyir.dialects_td.core.declaration import DECLARATIONS, Op
 from pyir.dialects_td.core.fields import Field
+from pyir.dialects_td.core.values import (
+    Array,
+    Inlet,
+    Outlet,
+    SelectedRows,
+    Stack,
+    Tensor,
+    Value,
+    Vector,
+)
 
 # For each dialect, its types, with the parameter that each takes and that parameter's type.
 TYPES: dict[str, dict[str, tuple[str, str] | None]] = {
@@ -15,24 +25,20 @@ TYPES: dict[str, dict[str, tuple[str, str] | None]] = {
     "pd_cf": {"stack": None, "inlet": None, "outlet": None},
 }
 
-_ACCEPTED = {
-    "a tensor": ["tensor"],
-    "tensors": ["tensor"],
-    "a number": ["tensor"],
-    "an integer": ["tensor"],
-    "a list of integers": ["tensor", "pd.vec"],
-    "an array": ["pd.array"],
-    "selected rows": ["pd.selected_rows"],
-    "a stack": ["pd_cf.stack"],
-    "an inlet": ["pd_cf.inlet"],
-    "an outlet": ["pd_cf.outlet"],
+_TYPE_OF = {
+    Tensor: "tensor",
+    Array: "pd.array",
+    SelectedRows: "pd.selected_rows",
+    Vector: "pd.vec",
+    Stack: "pd_cf.stack",
+    Inlet: "pd_cf.inlet",
+    Outlet: "pd_cf.outlet",
 }
 
 
 def accepted_types(field: Field) -> list[str]:
     """The types that an operand or a result may have. None at all stands for any."""
-    is_vector = field.description.startswith("a vector")
-    return ["pd.vec"] if is_vector else _ACCEPTED.get(field.description, [])
+    return [_TYPE_OF[kind] for kind in field.kind.constraint if kind is not Value]
 
 
 def ops_by_dialect() -> dict[str, dict[str, type[Op]]]:

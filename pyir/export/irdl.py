@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
+from pyir.dialects_td.core.attributes import Storage
 from pyir.dialects_td.core.declaration import Op
 from pyir.dialects_td.core.fields import Field
 from pyir.export.constraints import TYPES, accepted_types, ops_by_dialect
 
-_INTEGER, _ARRAY = 'irdl.base "#builtin.integer"', 'irdl.base "#builtin.dense_array"'
 _ATTRIBUTES = {
-    "a bool": ["irdl.is true", "irdl.is false"],
-    "an integer": [_INTEGER],
-    "a number": [_INTEGER, 'irdl.base "#builtin.float"'],
-    "a string": ['irdl.base "#builtin.string"'],
-    "a dtype": ['irdl.base "#builtin.type"'],
-    "a list of integers": [_ARRAY],
-    "a list of numbers": [_ARRAY],
+    Storage.Bool: ["irdl.is true", "irdl.is false"],
+    Storage.I64: ['irdl.base "#builtin.integer"'],
+    Storage.F64: ['irdl.base "#builtin.float"'],
+    Storage.String: ['irdl.base "#builtin.string"'],
+    Storage.Type: ['irdl.base "#builtin.type"'],
+    Storage.I64Array: ['irdl.base "#builtin.dense_array"'],
+    Storage.F64Array: ['irdl.base "#builtin.dense_array"'],
 }
 
 
@@ -51,7 +51,8 @@ def _operation(op: type[Op]) -> Iterator[str]:
         yield from _constraint(field.name, list(map(_type, accepted_types(field))))
     for field in required:  # IRDL has no optional attributes.
         choices = [f'irdl.is "{choice}"' for choice in field.choices]
-        yield from _constraint(field.name, choices or _ATTRIBUTES.get(field.description, []))
+        stored = dict.fromkeys(x for kind in field.kind.constraint for x in _ATTRIBUTES[kind])
+        yield from _constraint(field.name, choices or list(stored))
     yield from (f"%{field.name} = irdl.region with size 1" for field in op.region_fields)
     groups = {"operands": op.operand_fields, "results": op.result_fields}
     for kind, fields in (groups | {"regions": op.region_fields}).items():

@@ -4,6 +4,7 @@ import inspect
 import json
 from collections.abc import Iterator, Mapping
 
+from pyir.dialects_td.core.attributes import Storage
 from pyir.dialects_td.core.declaration import Op, Pure, Terminator
 from pyir.dialects_td.core.fields import REQUIRED, Field
 from pyir.export.constraints import TYPES, accepted_types
@@ -24,13 +25,13 @@ def {prefix}_Dialect : Dialect {{
 class {prefix}_Op<string mnemonic, list<Trait> traits> : Op<{prefix}_Dialect, mnemonic, traits>;
 """
 _ATTRIBUTES = {
-    "a bool": "BoolAttr",
-    "an integer": "I64Attr",
-    "a number": "AnyAttrOf<[I64Attr, F64Attr]>",
-    "a string": "StrAttr",
-    "a dtype": "TypeAttr",
-    "a list of integers": "DenseI64ArrayAttr",
-    "a list of numbers": "AnyAttrOf<[DenseI64ArrayAttr, DenseF64ArrayAttr]>",
+    Storage.Bool: "BoolAttr",
+    Storage.I64: "I64Attr",
+    Storage.F64: "F64Attr",
+    Storage.String: "StrAttr",
+    Storage.Type: "TypeAttr",
+    Storage.I64Array: "DenseI64ArrayAttr",
+    Storage.F64Array: "DenseF64ArrayAttr",
 }
 _PARAMETERS = {"tensor": "::mlir::RankedTensorType", "tuple": "::mlir::TupleType"}
 
@@ -94,13 +95,16 @@ def _type(name: str) -> str:
     return "_".join(map(camel_case, name.split("."))) + "Type" if "." in name else "AnyRankedTensor"
 
 
+def _any_of(combinator: str, choices: list[str]) -> str:
+    return choices[0] if len(choices) == 1 else f"{combinator}<[{', '.join(choices)}]>"
+
+
 def _constraint(field: Field) -> str:
     if field.role == "region":
         return "SizedRegion<1>"
     if field.role == "attribute":
-        kind = _ATTRIBUTES.get(field.description, "AnyAttr")
+        kind = _any_of("AnyAttrOf", [_ATTRIBUTES[x] for x in field.kind.constraint])
         return kind if field.default is REQUIRED else f"OptionalAttr<{kind}>"
-    choices = list(map(_type, accepted_types(field))) or ["AnyType"]
-    type = choices[0] if len(choices) == 1 else f"AnyTypeOf<[{', '.join(choices)}]>"
+    type = _any_of("AnyTypeOf", list(map(_type, accepted_types(field))) or ["AnyType"])
     wrapper = "Variadic" if field.is_variadic else "Optional" if field.is_optional else ""
     return f"{wrapper}<{type}>" if wrapper else type

@@ -180,7 +180,8 @@ class _Selection:
             part = pd.squeeze(pd.expand(part, self._window().shape), self.new_axes)
         if not self.axes:
             return pd.expand(part, self.x.shape)
-        return pd.set_value_with_tensor(self.x, part, *self.bounds, self.axes, self.dropped)
+        starts, ends, steps = self.bounds
+        return pd.set_value_with_tensor(self.x, part, starts, ends, steps, self.axes, self.dropped)
 
 
 def _at(x: Tensor) -> Any:

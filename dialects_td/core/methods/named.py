@@ -81,6 +81,7 @@ def _with_aliases(name: str, function: Method) -> Method:
         return function(*arguments, **given)
 
     method.__name__ = method.__qualname__ = name
+    method.__doc__ = f"`{name}`, as NumPy's array or `paddle.Tensor` has it."
     return update_wrapper(method, function, assigned=())
 
 

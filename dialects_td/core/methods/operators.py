@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 from pyir.dialects_td.core import dtypes
+from pyir.dialects_td.core.arguments import DTypeLike, TensorLike
 from pyir.dialects_td.core.declaration import DECLARATIONS
 from pyir.dialects_td.core.errors import CANNOT_TEST, IRError
-from pyir.dialects_td.core.promotion import TensorLike, promote
+from pyir.dialects_td.core.promotion import promote
 from pyir.dialects_td.core.registry import pd
 from pyir.dialects_td.core.values import Tensor
 
@@ -107,7 +108,7 @@ def _invert(x: Tensor) -> Tensor:
     return pd.bitwise_not(x)
 
 
-def _astype(x: Tensor, dtype: Any) -> Tensor:
+def _astype(x: Tensor, dtype: DTypeLike) -> Tensor:
     return x if dtype == x.dtype and not x.is_weak else pd.cast(x, dtype)
 
 

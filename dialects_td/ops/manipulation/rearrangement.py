@@ -1,7 +1,7 @@
 """Paddle's ops that rearrange a tensor."""
 
 from itertools import accumulate
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pyir.dialects_td.core import extents
 from pyir.dialects_td.core.checks import require, same
@@ -154,7 +154,8 @@ class SplitOp(PdOp, name="split"):
         return _cut(self.x, axis, _fill_in(self.sections, self.x.shape[axis], are_factors=False))
 
     def vjp(self, dout: Vector) -> Cotangents:
-        return {"x": lambda: pd.split_grad(dout.members, self.axis)}
+        parts: Any = dout.members
+        return {"x": lambda: pd.split_grad(parts, self.axis)}
 
 
 class SplitGradOp(PdOp, name="split_grad"):

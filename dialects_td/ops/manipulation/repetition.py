@@ -115,6 +115,8 @@ def _require_output_size(total: Extent, output_size: int) -> Extent:
 
 
 class Repetition(Unary):
+    api_derived = ("axis",)
+
     @classmethod
     def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
         """Without an axis, each element is repeated, and the result is a list."""

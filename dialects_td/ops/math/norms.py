@@ -122,6 +122,8 @@ class PNormOp(VectorNorm, name="p_norm", traits=[CustomVjp]):
     keepdim: bool = False
     asvector: bool = False
 
+    api_derived = ("axis", "asvector")
+
     @classmethod
     def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
         return {"asvector": "axis" not in given} | given
@@ -217,6 +219,8 @@ class Spread(Unary):
     keepdim: bool = False
     unbiased: bool = True  # The builder, like Paddle's API, turns this into `correction`.
     correction: float = 1.0
+
+    api_derived = ("unbiased",)
 
     @classmethod
     def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:

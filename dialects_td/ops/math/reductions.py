@@ -13,7 +13,15 @@ from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import Extent
 from pyir.dialects_td.core.fields import Ints
 from pyir.dialects_td.core.registry import pd
-from pyir.dialects_td.core.tensors import axis_of, mean, reduce, reshape, where, widen
+from pyir.dialects_td.core.tensors import (
+    ReductionKind,
+    axis_of,
+    mean,
+    reduce,
+    reshape,
+    where,
+    widen,
+)
 from pyir.dialects_td.core.values import Tensor
 from pyir.dialects_td.primitives.elementwise import Unary, float_dtype
 
@@ -53,7 +61,7 @@ class Reduction(Unary):
     axis: Ints = ()
     keepdim: bool = False
 
-    def reduce(self, x: Tensor, kind: str) -> Tensor:
+    def reduce(self, x: Tensor, kind: ReductionKind) -> Tensor:
         return reduce(x, kind, axes_of(self.axis, x), self.keepdim)
 
 

@@ -128,6 +128,8 @@ class CumsumOp(Unary, name="cumsum"):
     exclusive: bool = False
     reverse: bool = False
 
+    api_derived = ("axis", "flatten")
+
     @classmethod
     def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
         given = {"flatten": "axis" not in given} | given
@@ -146,6 +148,8 @@ class CumprodOp(Unary, name="cumprod"):
     dim: int
     exclusive: bool = False
     reverse: bool = False
+
+    api_derived = ("dim",)
 
     @classmethod
     def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
@@ -171,6 +175,8 @@ class LogcumsumexpOp(Unary, name="logcumsumexp"):
     exclusive: bool = False
     reverse: bool = False
 
+    api_derived = ("axis", "flatten")
+
     @classmethod
     def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
         return {"flatten": "axis" not in given} | given
@@ -185,6 +191,8 @@ class RunningExtremum(Unary):
     axis: int = -1
     dtype: DType = dtypes.INT64
     indices: Result[Tensor]
+
+    api_derived = ("axis",)
 
     @classmethod
     def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,16 @@
 from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import Cotangents, CustomVjp, declare_in_place
 from pyir.dialects_td.core.registry import pd
-from pyir.dialects_td.core.tensors import axis_of, narrow, reduce, reshape, where, widen, with_axis
+from pyir.dialects_td.core.tensors import (
+    ReductionKind,
+    axis_of,
+    narrow,
+    reduce,
+    reshape,
+    where,
+    widen,
+    with_axis,
+)
 from pyir.dialects_td.core.values import Tensor
 from pyir.dialects_td.ops.math.reductions import real
 from pyir.dialects_td.primitives.elementwise import Unary
@@ -12,7 +21,7 @@ from pyir.dialects_td.primitives.elementwise import Unary
 class AlongAxis(Unary):
     axis: int = -1
 
-    def over_axis(self, x: Tensor, kind: str) -> Tensor:
+    def over_axis(self, x: Tensor, kind: ReductionKind) -> Tensor:
         return reduce(x, kind, [axis_of(self.axis, x.rank)])
 
     def shifted(self) -> Tensor:

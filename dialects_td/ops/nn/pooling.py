@@ -64,6 +64,8 @@ class FirstMaxOp(PrimOp, name="first_max", traits=[CustomVjp]):
 class Windowed(PdOp):
     """An op with `strides`, which in the builder are by default the size of the window."""
 
+    api_derived = ("strides",)
+
     @classmethod
     def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
         size = given.get("kernel_size", given.get("ksize"))

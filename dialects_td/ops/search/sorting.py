@@ -12,6 +12,7 @@ from pyir.dialects_td.core.fields import Int, Result
 from pyir.dialects_td.core.promotion import promote
 from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import (
+    ReductionKind,
     full,
     lines_of,
     positions,
@@ -33,12 +34,14 @@ class ArgExtremum(Unary, traits=[ForwardOnly]):
     flatten: bool = False
     dtype: DType = dtypes.INT64
 
+    api_derived = ("axis", "flatten")
+
     @classmethod
     def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
         """Without an axis, the position counts all elements."""
         return {"flatten": "axis" not in given} | given
 
-    def position(self, kind: str) -> Tensor:
+    def position(self, kind: ReductionKind) -> Tensor:
         x, axis = lines_of(self.x, self.axis, self.flatten)
         require_elements(x, [axis])
         if self.flatten or self.x.rank == 0:
