@@ -33,7 +33,7 @@ def parameters(text: str) -> list[tuple[str, str]]:
 def kind_of(type: str) -> str | None:
     member = re.fullmatch(r"vector<(\w+)>", type)
     kind = KINDS.get(member[1] if member else type)
-    return kind and kind + "[]" * bool(member)
+    return f"{kind}[]" if kind and member else kind
 
 
 def signatures(include: Path) -> Iterator[str]:

@@ -18,7 +18,7 @@ def main(options: argparse.Namespace) -> None:
         print("[\n", ",\n ".join(map(json.dumps, rows)), "\n]")
         return
     for info in infos:
-        notes = ", ".join([*info.traits, *["differentiable"] * info.has_vjp])
+        notes = ", ".join([*info.traits, "differentiable"] if info.has_vjp else info.traits)
         print(f"{signature(info)}\n    {info.summary} [{notes}]")
 
 
@@ -29,4 +29,5 @@ def signature(info: OpInfo) -> str:
 
 def _argument(field: FieldInfo) -> str:
     default = getattr(field.default, "name", field.default)  # A dtype prints as its name.
-    return "*" * field.is_variadic + field.name + ("" if field.is_required else f"={default!r}")
+    name = f"*{field.name}" if field.is_variadic else field.name
+    return name if field.is_required else f"{name}={default!r}"

@@ -97,7 +97,7 @@ class _Graph:
         small = "".join(f'<br/><font point-size="8">{note}</font>' for note in notes)
         self.nodes.append(f'{node} [label=<{_escaped(title)} {small}> fillcolor="{fill}"]')
         for value in dict.fromkeys(x for x in operands if x in self.sources):
-            label = _escaped(" saved" * bool(edge) + f" {_short(value.type)}")
+            label = _escaped((" saved " if edge else " ") + _short(value.type))
             self.edges.append(f"{self.sources[value]} -> {node} [label=<{label}> {edge}]")
         return node
 

@@ -170,7 +170,7 @@ def compare(name: str, folder: Path, seconds: float) -> float:
         longer = in_new_process(measure, engine, name, folder, 0, 1 + MORE_TRIPS)
         run.saved = (longer.megabytes - run.megabytes) / MORE_TRIPS
     times = (
-        f"{x.call * 1000:.2f}" + " (wrong)" * (not agrees(x.results, eager.results))
+        f"{x.call * 1000:.2f}" + ("" if agrees(x.results, eager.results) else " (wrong)")
         for x in (*found, eager)
     )
     ratio = found[1].call / found[0].call

@@ -40,7 +40,7 @@ def measure(name: str, is_backward: bool, trips: int, width: int) -> tuple[float
     """Seconds for a call, and the megabytes by which calls raise the peak."""
     program = pyir.trace(lambda x: LOOPS[name](x).sum(), f32[width, None])
     function = pyir.compile(pyir.vjp(program) if is_backward else program)
-    seeds = [1.0] * is_backward
+    seeds = [1.0] if is_backward else []
     function(np.ones((width, 2), np.float32), *seeds)
     x, before = np.ones((width, trips), np.float32), reset_peak()
     return median_seconds(lambda: function(x, *seeds), 1, least=3), peak_megabytes() - before

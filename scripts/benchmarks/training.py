@@ -73,7 +73,7 @@ def main() -> None:
             theirs, expected = in_new_process(on_paddle, *job)
             ours, results = in_new_process(on_pyir, *job, list(expected)[1:])
         a, b = (np.concatenate([x.ravel() for x in xs]) for xs in (results, expected.values()))
-        verdict = " (wrong)" * (not np.linalg.norm(a - b) < TOLERANCE * np.linalg.norm(b))
+        verdict = "" if np.linalg.norm(a - b) < TOLERANCE * np.linalg.norm(b) else " (wrong)"
         times = [f"{ours * 1000:.0f}{verdict}", f"{theirs * 1000:.0f}", f"{theirs / ours:.2f}"]
         print_row([name, "x".join(map(str, shape)), *times])
 

@@ -51,8 +51,9 @@ class _PaddleBuilder(IRBuilder):
         return op.decompose() if op.op_name not in signatures() or _would_round(op) else None
 
     def integers(self, numbers: Sequence[Extent]) -> Tensor:
-        if all(isinstance(number, int) for number in numbers):
-            return pd.full_int_array(numbers)
+        static = [number for number in numbers if isinstance(number, int)]
+        if len(static) == len(numbers):
+            return pd.full_int_array(static)
         return super().integers(numbers)
 
 
