@@ -11,14 +11,7 @@ from numpy.typing import NDArray
 
 from pyir.dialects_td.core import dtypes, structure, values
 from pyir.dialects_td.core.current import BUILDER, current
-from pyir.dialects_td.core.declaration import (
-    ALIAS,
-    DECLARATIONS,
-    Abstract,
-    External,
-    Op,
-    declaration_of,
-)
+from pyir.dialects_td.core.declaration import ALIAS, DECLARATIONS, External, Op, declaration_of
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.evaluation import Evaluator
 from pyir.dialects_td.core.extents import Extent
@@ -48,10 +41,10 @@ def ir_of(value: Value) -> ir.Value:
 def infer(op: Op) -> list[Value]:
     """The facts about the results of `op`, from its shape rule or else its decomposition."""
     # Such an op may go by its declared types, which the key lacks.
-    if Abstract in op.traits or External in op.traits:
+    if op.takes_like or External in op.traits:
         return _infer(op)
-    fields = [getattr(op, field.name) for field in op.operand_fields + op.attribute_fields]
-    return remembered((type(op), *map(key_of, fields)), _infer, op)
+    key = type(op), *[key_of(getattr(op, name)) for name in op.argument_fields]
+    return remembered(key, _infer, op)
 
 
 def _infer(op: Op) -> list[Value]:
@@ -119,8 +112,9 @@ class Builder:
 
     def integers(self, numbers: Sequence[Extent]) -> Tensor:
         """An int64 tensor of rank 1 that holds `numbers`."""
-        if all(isinstance(number, int) for number in numbers):
-            return pd.assign_value((len(numbers),), dtypes.INT64, numbers)
+        static = [number for number in numbers if isinstance(number, int)]
+        if len(static) == len(numbers):
+            return pd.assign_value((len(static),), dtypes.INT64, static)
         return prim.pack([self.integer(number) for number in numbers])
 
 
@@ -190,7 +184,7 @@ class IRBuilder(Builder):
             self._reroute(value, pd.assign if isinstance(value, Tensor) else pd.assign_array)
         value.ir.owner.attributes[ALIAS] = ir.StringAttr.get(alias)
 
-    def _reroute(self, value: Value, through: Callable[[Value], Value]) -> None:
+    def _reroute(self, value: Value, through: Callable[[Any], Value]) -> None:
         """Make the later uses of `value` read `through(value)`."""
         with structure.after_definition(ir_of(value)), value.scope:
             self.bind([through(value).ir], [value])

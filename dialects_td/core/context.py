@@ -55,6 +55,6 @@ def _holding() -> Iterator[None]:
         yield
     finally:
         _is_held = False
-        gc.set_threshold(first, *others)
         for entries in _temporary_dicts:
             entries.clear()
+        gc.set_threshold(first, *others)

@@ -11,12 +11,13 @@ from typing import Any
 from iree.compiler import ir
 
 from pyir.dialects_td.core import context, values
-from pyir.dialects_td.core.extents import leaves
+from pyir.dialects_td.core.extents import Symbolic, leaves
 from pyir.dialects_td.core.values import Tensor, Value, Vector
 
 _RESULTS: dict[Hashable, list[Tensor]] = context.temporary_dict()
 _INPUTS: dict[tuple[ir.Value, ir.Type], Tensor] = context.temporary_dict()
 
+_EXACT = frozenset({int, Symbolic})  # These are their own keys.
 _bits = struct.Struct("d").pack
 
 
@@ -24,10 +25,10 @@ def key_of(x: Any) -> Hashable:
     """Equal for operands or settings that rules cannot tell apart, which 0.0 and -0.0 are not."""
     kind = type(x)
     if kind is Tensor:
-        contents = None if x.contents is None else tuple(map(key_of, x.contents.flat))
+        contents = None if x.contents is None else key_of(tuple(x.contents.flat))
         return x.dtype, x.shape, x.is_weak, contents
     if kind is tuple:
-        return tuple(map(key_of, x))
+        return x if _EXACT.issuperset(map(type, x)) else tuple(map(key_of, x))
     if kind is Vector:
         return Vector, key_of(x.members)
     if isinstance(x, float):
