@@ -1,1 +1,1 @@
-"""Algorithms written in ops, which several decompositions share."""
+"""Algorithms written in ops, which decompositions call. They declare no op."""

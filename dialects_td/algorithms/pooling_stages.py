@@ -95,7 +95,7 @@ class Bins(Line):
     def bounds(self) -> tuple[Tensor, Tensor, Extent]:
         extent, count, i = self.extent, self.count, positions(self.count, 0, 2)
         is_even = provably(extent % count == 0)
-        longest = extents.ceil_divide(extent, count) + (not is_even)
+        longest = extents.ceil_divide(extent, count) + (0 if is_even else 1)
         return i * extent // count, ((i + 1) * extent + (count - 1)) // count, longest
 
 

@@ -25,6 +25,11 @@ def axis_of(axis: Extent, rank: int) -> int:
     return axis % count
 
 
+def axes_of(listed: Sequence[Extent], x: Tensor, is_all: bool = False) -> list[int]:
+    """No axis at all means every axis."""
+    return list(range(x.rank)) if is_all or not listed else [axis_of(a, x.rank) for a in listed]
+
+
 def with_axis(items: Sequence[Any], axis: int, *replacement: Any) -> tuple[Any, ...]:
     return (*items[:axis], *replacement, *items[axis + 1 :])
 
@@ -37,6 +42,11 @@ def require_rank(x: Tensor, name: str, *ranks: int) -> None:
 def require_length(values: Sequence[Any], name: str, length: int) -> None:
     if len(values) != length:
         raise IRError(f"{name} must have {length} entries, not {len(values)}")
+
+
+def require_elements(x: Tensor, axes: Sequence[int]) -> None:
+    counts = (x.shape[axis] > 0 for axis in axes if axis < x.rank)
+    require(extents.all_of(*counts), "cannot reduce an axis of extent 0, in the shape ", x.shape)
 
 
 def common_dtype(*tensors: Tensor) -> DType:
@@ -91,6 +101,11 @@ def unsqueeze(x: Tensor, axis: int) -> Tensor:
     return reshape(x, (*x.shape[:axis], 1, *x.shape[axis:]))
 
 
+def without_axes(x: Tensor, axes: Sequence[int]) -> Tensor:
+    """Drop axes of extent 1."""
+    return reshape(x, [extent for axis, extent in enumerate(x.shape) if axis not in axes])
+
+
 def with_rank(x: Tensor, rank: int) -> Tensor:
     return reshape(x, (1,) * (rank - x.rank) + x.shape)
 
@@ -123,6 +138,13 @@ def inverse(order: Sequence[int]) -> tuple[int, ...]:
     return tuple(order.index(axis) for axis in range(len(order)))
 
 
+def grouped(extent: Extent, count: int, what: str = "channels") -> tuple[int, Extent]:
+    """The two extents into which `count` equal groups split an axis."""
+    fits = extents.equal(extent % count, 0) if count > 0 else 0
+    require(fits, extent, f" {what} do not make {count} groups")
+    return count, extent // count
+
+
 def narrow(x: Tensor, axis: int, start: Extent, count: Extent) -> Tensor:
     starts = with_axis((0,) * x.rank, axis, start)
     return prim.slice(x, starts, with_axis(x.shape, axis, count), (1,) * x.rank)
@@ -153,6 +175,13 @@ def mean(x: Tensor, axes: Iterable[int], keep: bool = True) -> Tensor:
 def widen(x: Tensor) -> Tensor:
     """`x` in a dtype in which long sums stay accurate."""
     return x.astype(dtypes.FLOAT32) if x.is_float and x.dtype.itemsize < 4 else x
+
+
+def widen_floats(x: Tensor) -> Tensor:
+    """`widen`, for an op whose results an integer dtype could not hold."""
+    if not x.is_float:
+        raise IRError(f"needs a tensor of floats, not {x.type}")
+    return widen(x)
 
 
 def sum_like(gradient: Tensor, x: Tensor) -> Tensor:

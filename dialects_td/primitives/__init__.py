@@ -1,1 +1,1 @@
-"""The ops that have a shape rule, a Vjp rule and a lowering of their own."""
+"""The ops that outlast decomposition, and their families. Each has a shape rule of its own."""

@@ -9,21 +9,14 @@ import ml_dtypes
 
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.checks import require_in_call
+from pyir.dialects_td.core.cusps import Partials, with_curvature
 from pyir.dialects_td.core.declaration import Cotangents, ForwardOnly, declare_in_place
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.extents import Extent
 from pyir.dialects_td.core.registry import pd
 from pyir.dialects_td.core.tensors import where, widen
 from pyir.dialects_td.core.values import Tensor, map_contents
-from pyir.dialects_td.primitives.cusps import with_curvature
-from pyir.dialects_td.primitives.elementwise import (
-    Binary,
-    Differentiable,
-    Elementwise,
-    Partials,
-    Unary,
-    fit,
-)
+from pyir.dialects_td.primitives.elementwise import Binary, Differentiable, Elementwise, Unary, fit
 
 
 def _is_neutral(constant: Tensor, number: int, other: Tensor) -> bool:
@@ -103,7 +96,7 @@ class RemainderOp(Division, Differentiable, name="remainder"):
         return {"x": lambda: dout, "y": lambda: -dout * (self.x // self.y)}
 
 
-def _share(dout: Tensor, wins: Tensor, ties: Tensor) -> Tensor:
+def _winners_part(dout: Tensor, wins: Tensor, ties: Tensor) -> Tensor:
     return where(wins, dout, where(ties, dout * 0.5, 0))
 
 
@@ -115,8 +108,8 @@ class MaximumOp(Binary, Differentiable, name="maximum"):
     def partials(self, dout: Tensor) -> Partials:
         x, y = self.x, self.y
         return {
-            "x": lambda: _share(dout, x > y, x.equals(y)),
-            "y": lambda: _share(dout, y > x, x.equals(y)),
+            "x": lambda: _winners_part(dout, x > y, x.equals(y)),
+            "y": lambda: _winners_part(dout, y > x, x.equals(y)),
         }
 
 
@@ -128,8 +121,8 @@ class MinimumOp(Binary, Differentiable, name="minimum"):
     def partials(self, dout: Tensor) -> Partials:
         x, y = self.x, self.y
         return {
-            "x": lambda: _share(dout, x < y, x.equals(y)),
-            "y": lambda: _share(dout, y < x, x.equals(y)),
+            "x": lambda: _winners_part(dout, x < y, x.equals(y)),
+            "y": lambda: _winners_part(dout, y < x, x.equals(y)),
         }
 
 
@@ -212,7 +205,14 @@ class CastOp(Unary, Elementwise, name="cast"):
 
 
 for _pure in (
-    *(AddOp, SubtractOp, MultiplyOp, DivideOp, FloorDivideOp, RemainderOp, AbsOp, CopysignOp),
-    *(CastOp,),
+    AddOp,
+    SubtractOp,
+    MultiplyOp,
+    DivideOp,
+    FloorDivideOp,
+    RemainderOp,
+    AbsOp,
+    CopysignOp,
+    CastOp,
 ):
     declare_in_place(_pure)

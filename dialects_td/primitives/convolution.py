@@ -9,10 +9,17 @@ from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import Shape
 from pyir.dialects_td.core.fields import Result
 from pyir.dialects_td.core.registry import pd, prim
-from pyir.dialects_td.core.tensors import common_dtype, reduce, require_rank, reshape, transpose
+from pyir.dialects_td.core.tensors import (
+    common_dtype,
+    grouped,
+    reduce,
+    require_rank,
+    reshape,
+    transpose,
+)
 from pyir.dialects_td.core.values import Tensor, static
 from pyir.dialects_td.primitives.products import as_rows, swap_last
-from pyir.dialects_td.primitives.windows import Geometry, grouped, pad_image, window_sizes
+from pyir.dialects_td.primitives.windows import Geometry, pad_image, window_sizes
 
 
 class Convolution(PrimOp):
@@ -51,7 +58,7 @@ class ConvOp(Convolution, name="conv"):
         def of_x() -> Tensor:
             if self.strides == (1, 1):
                 return self.correlate_back(dout, swap_last(self.filter))
-            return spread(dout, self.filter, self.geometry, self.x.shape[1:3])
+            return conv_transpose(dout, self.filter, self.geometry, self.x.shape[1:3])
 
         def of_filter() -> Tensor:
             windows = as_rows(self.geometry.unfold(self.x), columns=3)
@@ -107,7 +114,7 @@ def convolve_as_products(x: Tensor, filter: Tensor, geometry: Geometry, groups: 
     return reshape(transpose(prim.dot(rows, matrices), (1, 0, 2)), (*pixels, filter.shape[3]))
 
 
-def spread(x: Tensor, filter: Tensor, geometry: Geometry, image: Shape) -> Tensor:
+def conv_transpose(x: Tensor, filter: Tensor, geometry: Geometry, image: Shape) -> Tensor:
     """The transpose of `conv`: a matrix product gives each pixel's window, and `fold` adds them."""
     windows = prim.dot(x, swap_last(as_rows(filter)))
     return geometry.fold(reshape(windows, x.shape[:3] + filter.shape[:3]), image)

@@ -1,20 +1,26 @@
 """The families of ops that work element by element, with NumPy's broadcasting."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
+
+import numpy as np
 
 from pyir.dialects_td.core import dtypes, wrapping
+from pyir.dialects_td.core.cusps import Partials, Pointwise
 from pyir.dialects_td.core.declaration import Cotangents, PdOp
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import Symbolic
 from pyir.dialects_td.core.fields import Result
 from pyir.dialects_td.core.promotion import widest
-from pyir.dialects_td.core.tensors import broadcast_shapes, common_dtype, sum_like, where, widen
+from pyir.dialects_td.core.tensors import (
+    broadcast_shapes,
+    common_dtype,
+    sum_like,
+    where,
+    widen,
+)
 from pyir.dialects_td.core.values import Tensor, is_small, map_contents
 from pyir.dialects_td.primitives.creation import convert
-
-Partials = dict[str, Callable[[], Tensor]]
 
 
 class Elementwise(PdOp):
@@ -59,10 +65,6 @@ class Elementwise(PdOp):
         """`simplify`, for operands of one dtype."""
         return None
 
-    def partials(self, dout: Tensor) -> Partials:
-        """The cotangents of the operands, before broadcasting is undone."""
-        raise NotImplementedError
-
 
 def fit(number: Any, dtype: DType) -> Any:
     """What a tensor of `dtype` holds when `number` is stored in it, or `None` if unknown."""
@@ -79,7 +81,7 @@ def fit(number: Any, dtype: DType) -> Any:
     return int(convert(number, dtype))
 
 
-class Differentiable(Elementwise):
+class Differentiable(Elementwise, Pointwise):
     def vjp(self, dout: Tensor) -> Cotangents:
         return {
             name: lambda name=name, partial=partial: sum_like(partial(), getattr(self, name))
@@ -112,7 +114,7 @@ class FloatFunction(Unary, Elementwise):
         return float_dtype(self.x)
 
 
-class Formula(Unary):
+class Formula(Unary, Pointwise):
     """A real function that is made of others. It works in float32 at least, and rounds once."""
 
     @property
@@ -124,6 +126,9 @@ class Formula(Unary):
 
     def decompose(self) -> Tensor:
         return self.formula(self.argument).astype(float_dtype(self.x))
+
+    def partials(self, dout: Tensor) -> Partials:
+        return cast(Partials, self.vjp(dout))
 
 
 class FormulaWithDerivative(Formula):
@@ -138,3 +143,9 @@ def clamp(x: Tensor, low: "float | Tensor", high: "float | Tensor") -> Tensor:
     """Like `maximum` and `minimum`, but one instruction each: NaN passes without a test for it."""
     raised = where(x < low, low, x)
     return where(raised > high, high, raised)
+
+
+def finite(x: Tensor) -> Tensor:
+    """x with the largest numbers in place of infinities, so that zero times it is zero."""
+    largest = float(np.finfo(x.dtype).max)
+    return clamp(x, -largest, largest)

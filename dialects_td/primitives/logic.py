@@ -4,6 +4,7 @@ import operator
 from typing import Any
 
 from pyir.dialects_td.core import dtypes, extents, wrapping
+from pyir.dialects_td.core.cusps import Partials
 from pyir.dialects_td.core.declaration import ForwardOnly, PdOp, declare_in_place
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.errors import IRError
@@ -12,13 +13,7 @@ from pyir.dialects_td.core.fields import Result
 from pyir.dialects_td.core.promotion import promote
 from pyir.dialects_td.core.tensors import common_dtype, where
 from pyir.dialects_td.core.values import Tensor
-from pyir.dialects_td.primitives.elementwise import (
-    Binary,
-    Differentiable,
-    Elementwise,
-    Partials,
-    Unary,
-)
+from pyir.dialects_td.primitives.elementwise import Binary, Differentiable, Elementwise, Unary
 
 
 class Comparison(Binary, Elementwise, traits=[ForwardOnly]):
@@ -136,11 +131,18 @@ class WhereOp(Differentiable, PdOp, name="where"):
 
 
 declare_in_place(WhereOp, out="x")
-
-
 for _pure in (
-    *(EqualOp, NotEqualOp, LessThanOp, LessEqualOp, GreaterThanOp, GreaterEqualOp),
-    *(BitwiseAndOp, BitwiseOrOp, BitwiseXorOp, BitwiseNotOp, BitwiseLeftShiftOp),
-    *(BitwiseRightShiftOp,),
+    EqualOp,
+    NotEqualOp,
+    LessThanOp,
+    LessEqualOp,
+    GreaterThanOp,
+    GreaterEqualOp,
+    BitwiseAndOp,
+    BitwiseOrOp,
+    BitwiseXorOp,
+    BitwiseNotOp,
+    BitwiseLeftShiftOp,
+    BitwiseRightShiftOp,
 ):
     declare_in_place(_pure)

@@ -1,6 +1,7 @@
 """The primitives that move elements without changing them."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -92,6 +93,14 @@ class BroadcastOp(PrimOp, name="broadcast"):
         return {"x": lambda: sum_like(dout, self.x)}
 
 
+@lru_cache(maxsize=1024)
+def _permutation(perm: tuple[int, ...], rank: int) -> tuple[int, ...]:
+    order = tuple(axis_of(axis, rank) for axis in perm)
+    if sorted(order) != list(range(rank)):
+        raise IRError(f"{list(perm)} is not a permutation of {rank} axes")
+    return order
+
+
 class TransposeOp(PdOp, name="transpose"):
     """Axis i of the result is axis `perm[i]` of x."""
 
@@ -101,10 +110,7 @@ class TransposeOp(PdOp, name="transpose"):
 
     @property
     def order(self) -> tuple[int, ...]:
-        order = tuple(axis_of(axis, self.x.rank) for axis in self.perm)
-        if sorted(order) != list(range(self.x.rank)):
-            raise IRError(f"{list(self.perm)} is not a permutation of {self.x.rank} axes")
-        return order
+        return _permutation(self.perm, self.x.rank)
 
     def infer(self) -> Tensor:
         shape = tuple(self.x.shape[axis] for axis in self.order)

@@ -1,13 +1,23 @@
 """The reduction over axes."""
 
+import math
 from collections.abc import Sequence
+
+import numpy as np
 
 from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.declaration import Cotangents, PrimOp
+from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import Shape, provably
 from pyir.dialects_td.core.fields import Result
-from pyir.dialects_td.core.tensors import ReductionKind, broadcast_to, reduce, where, widen
+from pyir.dialects_td.core.tensors import (
+    ReductionKind,
+    broadcast_to,
+    reduce,
+    where,
+    widen,
+)
 from pyir.dialects_td.core.values import Tensor, as_contents
 
 
@@ -38,7 +48,7 @@ class ReduceOp(PrimOp, name="reduce"):
             return {"x": lambda: broadcast_to(dout, x.shape)}
         if self.kind == "prod":
             return {"x": lambda: dout * self._product_of_others()}
-        return {"x": lambda: shared(dout, x.equals(self.out) | x.differs(x), self.axes)}
+        return {"x": lambda: split_among_ties(dout, x.equals(self.out) | x.differs(x), self.axes)}
 
     def _product_of_others(self) -> Tensor:
         """Divides by no zero. Exact to the second order, since two zeros are kept apart."""
@@ -52,11 +62,20 @@ class ReduceOp(PrimOp, name="reduce"):
         return reduce(safe, "prod", axes) / safe * factor
 
 
+def identity_of(kind: str, dtype: DType) -> float:
+    """What a reduction of no elements gives."""
+    if kind in ("sum", "prod") or dtype == dtypes.BOOL:
+        return int(kind in ("prod", "min"))
+    if dtypes.is_float(dtype):
+        return -math.inf if kind == "max" else math.inf
+    return np.iinfo(dtype).min if kind == "max" else np.iinfo(dtype).max
+
+
 def kept_shape(x: Tensor, axes: Sequence[int]) -> Shape:
     return tuple(1 if axis in axes else extent for axis, extent in enumerate(x.shape))
 
 
-def shared(dout: Tensor, ties: Tensor, axes: Sequence[int]) -> Tensor:
-    """`dout`, in equal shares for the elements that tie."""
+def split_among_ties(dout: Tensor, ties: Tensor, axes: Sequence[int]) -> Tensor:
+    """`dout`, divided equally among the elements that tie."""
     count = reduce(ties.astype(widen(dout).dtype), "sum", axes)
     return where(ties, (dout / count.maximum(1)).astype(dout.dtype), 0)

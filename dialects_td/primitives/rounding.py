@@ -1,4 +1,4 @@
-"""Rounding up and down."""
+"""Rounding up and down, and the family of ops whose gradient is zero between their jumps."""
 
 from pyir.dialects_td.core.declaration import Cotangents, PdOp, declare_in_place
 from pyir.dialects_td.core.values import Tensor
@@ -24,5 +24,4 @@ class CeilOp(DirectedRounding, name="ceil"):
 
 
 declare_in_place(FloorOp)
-
 declare_in_place(CeilOp)

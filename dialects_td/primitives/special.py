@@ -2,15 +2,11 @@
 
 import math
 
+from pyir.dialects_td.core.cusps import Partials
 from pyir.dialects_td.core.declaration import declare_in_place
 from pyir.dialects_td.core.registry import pd
 from pyir.dialects_td.core.values import Tensor
-from pyir.dialects_td.primitives.elementwise import (
-    Differentiable,
-    FloatFunction,
-    Partials,
-    clamp,
-)
+from pyir.dialects_td.primitives.elementwise import Differentiable, FloatFunction, clamp
 
 
 class ErfOp(FloatFunction, Differentiable, name="erf"):

@@ -3,18 +3,13 @@
 import math
 
 from pyir.dialects_td.core import dtypes
+from pyir.dialects_td.core.cusps import Partials
 from pyir.dialects_td.core.declaration import declare_in_place
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import widen
 from pyir.dialects_td.core.values import Tensor
-from pyir.dialects_td.primitives.elementwise import (
-    Binary,
-    Differentiable,
-    FloatFunction,
-    Partials,
-)
-from pyir.dialects_td.primitives.scaling import finite
+from pyir.dialects_td.primitives.elementwise import Binary, Differentiable, FloatFunction, finite
 
 
 class SqrtOp(FloatFunction, Differentiable, name="sqrt"):
@@ -97,11 +92,11 @@ class Atan2Op(Binary, Differentiable, name="atan2"):
     def partials(self, dout: Tensor) -> Partials:
         x, y = finite(widen(self.x)), finite(widen(self.y))
 
-        def share(side: Tensor) -> Tensor:
+        def over_square(side: Tensor) -> Tensor:
             radius = prim.hypot(x, y)
             return (widen(dout) * (side / radius / radius)).astype(dout.dtype)
 
-        return {"x": lambda: share(y), "y": lambda: -share(x)}
+        return {"x": lambda: over_square(y), "y": lambda: -over_square(x)}
 
 
 class SigmoidOp(FloatFunction, Differentiable, name="sigmoid"):
@@ -112,7 +107,5 @@ class SigmoidOp(FloatFunction, Differentiable, name="sigmoid"):
 
 
 declare_in_place(SigmoidOp)
-
-
-for _pure in (*(SqrtOp, ExpOp, Expm1Op, LogOp, Log1pOp, Log2Op, Log10Op, SinOp, CosOp, TanhOp),):
+for _pure in (SqrtOp, ExpOp, Expm1Op, LogOp, Log1pOp, Log2Op, Log10Op, SinOp, CosOp, TanhOp):
     declare_in_place(_pure)

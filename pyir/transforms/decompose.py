@@ -5,6 +5,7 @@ from typing import Any
 
 from iree.compiler import ir
 
+from pyir.dialects_td.algorithms.complex_arithmetic import meets_complex_numbers, take_apart
 from pyir.dialects_td.core import attributes, function, locations, structure
 from pyir.dialects_td.core.analysis import analyse
 from pyir.dialects_td.core.builder import IRBuilder, as_list
@@ -13,7 +14,6 @@ from pyir.dialects_td.core.registry import builtin
 from pyir.dialects_td.core.rewriting import apply_rules
 from pyir.dialects_td.core.values import Tensor, Value, Vector
 from pyir.dialects_td.ops.effects.mutation import ShareDataOp
-from pyir.dialects_td.ops.math.complex_numbers import meets_complex_numbers, take_apart
 from pyir.dialects_td.primitives.arithmetic import Division
 from pyir.dialects_td.primitives.custom_gradients import PyLayerOp, keep_only_forward
 from pyir.transforms.cleanup import cleanup

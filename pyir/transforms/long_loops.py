@@ -24,11 +24,10 @@ from pyir.dialects_td.core.tensors import (
     with_axis,
 )
 from pyir.dialects_td.core.values import Tensor
-from pyir.dialects_td.ops.math.reductions import identity_of
 from pyir.dialects_td.primitives.control_flow import for_loop, when
 from pyir.dialects_td.primitives.gathers import ScatterOp
 from pyir.dialects_td.primitives.products import DotOp, as_rows
-from pyir.dialects_td.primitives.reductions import ReduceOp
+from pyir.dialects_td.primitives.reductions import ReduceOp, identity_of
 from pyir.transforms.cleanup import cleanup
 
 _SHORT = 256  # A thread sums this many elements alone.

@@ -1,11 +1,9 @@
-"""Random ops. Each use takes a new key, and hashes it with the position of each element.
-
-So the values depend on the seed and on the order of the ops, but not on threads or devices.
-"""
+"""Random tensors, and the layers that draw them."""
 
 import math
 from typing import ClassVar, Literal
 
+from pyir.dialects_td.algorithms.random import Draws
 from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import (
@@ -16,8 +14,8 @@ from pyir.dialects_td.core.declaration import (
     declare_in_place,
 )
 from pyir.dialects_td.core.dtypes import DType
-from pyir.dialects_td.core.errors import IRError, Unsupported
-from pyir.dialects_td.core.extents import Shape, possibly, product, provably
+from pyir.dialects_td.core.errors import Unsupported
+from pyir.dialects_td.core.extents import possibly, provably
 from pyir.dialects_td.core.fields import Int, Ints, Number, Result
 from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import (
@@ -27,41 +25,11 @@ from pyir.dialects_td.core.tensors import (
     positions,
     reduce,
     require_rank,
-    reshape,
     where,
     widen,
 )
 from pyir.dialects_td.core.values import Tensor, scalar
 from pyir.dialects_td.primitives.elementwise import Unary, clamp
-
-_GOLDEN_RATIO = 0x9E3779B97F4A7C15 - 2**64  # SplitMix64's step, as an int64.
-
-
-class Draws:
-    """The random tensors of one op. As in Paddle, a seed other than 0 gives the same each time."""
-
-    def __init__(self, seed: "int | Tensor" = 0) -> None:
-        is_fresh = isinstance(seed, int) and seed == 0
-        self._key = prim.next_key() if is_fresh else scalar(seed, dtypes.INT64)
-
-    def bits(self, shape: Shape) -> Tensor:
-        self._key = prim.hash(self._key)
-        return reshape(prim.hash(positions(product(shape)) * _GOLDEN_RATIO + self._key), shape)
-
-    def unit(self, shape: Shape, dtype: DType) -> Tensor:
-        """Uniform from 0 up to 1, in float32 unless `dtype` is float64."""
-        if not dtypes.is_float(dtype):
-            raise IRError(f"needs a float dtype, not {dtype}")
-        if dtype == dtypes.FLOAT64:
-            return (self.bits(shape) & (2**53 - 1)).astype(dtype) * 2.0**-53
-        mantissa = (self.bits(shape) & (2**24 - 1)).astype(dtypes.INT32)
-        return mantissa.astype(dtypes.FLOAT32) * 2.0**-24
-
-    def exponential(self, shape: Shape, dtype: DType) -> Tensor:
-        """Exponential with the mean 1, and neither 0 nor infinite."""
-        return -pd.log(
-            self.unit(shape, dtype).maximum(2.0**-25 if dtype.itemsize < 8 else 2.0**-54)
-        )
 
 
 class Random(PdOp, traits=[ForwardOnly], has_effects=True):
@@ -292,8 +260,8 @@ class DropoutOp(PdOp, name="dropout", traits=[CustomVjp], has_effects=True):
         seed = scalar(self.seed, dtypes.INT64) if self.fix_seed else 0
         draws = Draws(seed if self.seed_tensor is None else self.seed_tensor)
         stays = draws.unit(x.shape, dtypes.FLOAT32) >= scalar(p, dtypes.FLOAT32)
-        share = 1 - scalar(p, x.dtype)
-        out = x / where(share > 0, share, 1) if is_upscaled else x
+        keep_rate = 1 - scalar(p, x.dtype)
+        out = x / where(keep_rate > 0, keep_rate, 1) if is_upscaled else x
         return where(stays, out, 0), stays.astype(dtypes.UINT8)
 
 

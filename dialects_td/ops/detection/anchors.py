@@ -3,6 +3,7 @@
 import math
 from typing import ClassVar
 
+from pyir.dialects_td.algorithms.compaction import true_positions
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.checks import require, same
 from pyir.dialects_td.core.declaration import ForwardOnly, PdOp
@@ -20,7 +21,6 @@ from pyir.dialects_td.core.tensors import (
     where,
 )
 from pyir.dialects_td.core.values import Tensor, Vector, scalar
-from pyir.dialects_td.ops.search.selection import true_positions
 
 
 class PriorBoxOp(PdOp, name="prior_box", traits=[ForwardOnly]):

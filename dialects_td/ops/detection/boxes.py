@@ -45,7 +45,7 @@ class Span:
         return self.low + self.length / 2
 
     def moved(self, shift: Tensor, growth: Tensor) -> Self:
-        """`shift` is a share of the length, and `growth` the logarithm of a factor."""
+        """`shift` is a fraction of the length, and `growth` the logarithm of a factor."""
         length = self.length
         return self.around(shift * length + self.centre, pd.exp(growth) * length, self.pixel)
 
@@ -72,7 +72,7 @@ def corners(across: Span, down: Span) -> Tensor:
     return pd.stack([across.low, down.low, across.high, down.high], -1)
 
 
-def overlap(first: Tensor, second: Tensor, pixel: int) -> Tensor:
+def iou(first: Tensor, second: Tensor, pixel: int) -> Tensor:
     """The intersection over the union."""
     (ax, ay), (bx, by) = spans(first, "boxes", pixel), spans(second, "boxes", pixel)
     x, y = (
@@ -187,8 +187,8 @@ class YoloBoxOp(PdOp, name="yolo_box", traits=[ForwardOnly]):
         )
         confidence = pd.sigmoid(head[:, :, 4])
         if self.iou_aware:
-            quality, share = pd.sigmoid(narrow(self.x, 1, 0, count)), self.iou_aware_factor
-            confidence = confidence ** (1 - share) * quality**share
+            quality, weight = pd.sigmoid(narrow(self.x, 1, 0, count)), self.iou_aware_factor
+            confidence = confidence ** (1 - weight) * quality**weight
         confidence = unsqueeze(confidence, 4)
         boxes = corners(self._span(head, 0), self._span(head, 1))
         scores = confidence * pd.sigmoid(transpose(head[:, :, 5:], (0, 1, 3, 4, 2)))

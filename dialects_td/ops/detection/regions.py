@@ -122,8 +122,8 @@ class RoiAlignOp(RegionPooling, name="roi_align"):
             places, weight = [], scalar(1, x.dtype)
             samples = (scalar(n, x.dtype) for n in (i // most[1], i % most[1]))
             for (span, bins, extent), count, sample in zip(sides, counts, samples, strict=True):
-                share = bins.astype(x.dtype) + (sample + 0.5) / count.maximum(1)
-                place = span.low - 0.5 * self.aligned + self._step(span, bins) * share
+                fraction = bins.astype(x.dtype) + (sample + 0.5) / count.maximum(1)
+                place = span.low - (0.5 if self.aligned else 0) + self._step(span, bins) * fraction
                 counts_in = (sample < count) & (place >= -1) & (place <= extent)
                 weight = where(counts_in, weight / count, 0)
                 places.append(place.maximum(0).minimum(extent - 1))

@@ -1,1 +1,1 @@
-"""Mutation and printing."""
+"""Mutation, printing and assertions."""

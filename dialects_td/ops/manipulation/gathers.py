@@ -1,21 +1,19 @@
-"""Reading and writing at indices that are tensors."""
+"""Reading at indices that are tensors."""
 
 from typing import Any
 
-from pyir.dialects_td.core import dtypes, extents
+from pyir.dialects_td.core import extents
 from pyir.dialects_td.core.checks import require, same
-from pyir.dialects_td.core.declaration import Cotangents, CustomVjp, PdOp, declare_in_place
+from pyir.dialects_td.core.declaration import Cotangents, PdOp
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import provably_same
 from pyir.dialects_td.core.fields import Int, Result, Tensors
 from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import (
     axis_of,
-    broadcast_shapes,
     broadcast_to,
     checked_index,
     flat,
-    full,
     narrow,
     positions,
     require_rank,
@@ -25,22 +23,21 @@ from pyir.dialects_td.core.tensors import (
     where,
 )
 from pyir.dialects_td.core.values import Tensor, static
-from pyir.dialects_td.primitives.gathers import gathered_shape
 
 
-def _row_index(index: Tensor, extent: extents.Extent) -> Tensor:
+def row_index(index: Tensor, extent: extents.Extent) -> Tensor:
     """Paddle accepts a column in place of a list of indices."""
     require_rank(index, "index", 0, 1, 2)
     return checked_index(reshape(index, index.shape[:1]), extent)
 
 
-def _extent_along(x: Tensor, axis: extents.Extent) -> tuple[int, extents.Extent]:
+def extent_along(x: Tensor, axis: extents.Extent) -> tuple[int, extents.Extent]:
     if x.rank == 0:
         raise IRError("cannot index a tensor of rank 0")
     return axis_of(axis, x.rank), x.shape[axis_of(axis, x.rank)]
 
 
-def _coordinates(x: Tensor, index: Tensor) -> list[Tensor]:
+def coordinates(x: Tensor, index: Tensor) -> list[Tensor]:
     count = static(index.shape[-1], "the last extent of index") if index.rank else 0
     if not 0 < count <= x.rank:
         raise IRError(f"{index.type} does not hold coordinates in {x.type}")
@@ -61,8 +58,8 @@ class GatherRowsOp(Indexed, name="gather"):
     axis: Int = 0
 
     def decompose(self) -> Tensor:
-        axis, extent = _extent_along(self.x, self.axis)
-        return prim.gather(self.x, [_row_index(self.index, extent)], axis)
+        axis, extent = extent_along(self.x, self.axis)
+        return prim.gather(self.x, [row_index(self.index, extent)], axis)
 
 
 class IndexSelectOp(Indexed, name="index_select"):
@@ -71,8 +68,8 @@ class IndexSelectOp(Indexed, name="index_select"):
     axis: int = 0
 
     def decompose(self) -> Tensor:
-        axis, extent = _extent_along(self.x, self.axis)
-        return prim.gather(self.x, [_row_index(self.index, extent)], axis)
+        axis, extent = extent_along(self.x, self.axis)
+        return prim.gather(self.x, [row_index(self.index, extent)], axis)
 
 
 class GatherNdOp(Indexed, name="gather_nd"):
@@ -81,7 +78,7 @@ class GatherNdOp(Indexed, name="gather_nd"):
     def decompose(self) -> Tensor:
         if provably_same(self.index.shape[-1:], (0,)):
             return broadcast_to(self.x, self.index.shape[:-1] + self.x.shape)
-        return prim.gather(self.x, _coordinates(self.x, self.index))
+        return prim.gather(self.x, coordinates(self.x, self.index))
 
 
 class IndexSampleOp(Indexed, name="index_sample"):
@@ -104,13 +101,13 @@ class MultiplexOp(PdOp, name="multiplex"):
 
     def decompose(self) -> Tensor:
         stacked, source = pd.stack(self.inputs), flat(self.index)
-        _, rows = _extent_along(self.inputs[0], 0)
+        _, rows = extent_along(self.inputs[0], 0)
         require(source.size <= rows, "index has too many rows: ", source.size, " for ", rows)
         source = checked_index(source, len(self.inputs), wraps=False)
         return prim.gather(stacked, [source, positions(source.size)])
 
 
-def across_lines(indices: Tensor, x: Tensor, axis: int) -> Tensor:
+def _across_lines(indices: Tensor, x: Tensor, axis: int) -> Tensor:
     """`indices`, broadcast against x along all other axes."""
     require_rank(indices, "indices", x.rank)
     axis, pairs = axis_of(axis, x.rank), enumerate(zip(indices.shape, x.shape, strict=True))
@@ -130,11 +127,11 @@ class TakeAlongAxisOp(PdOp, name="take_along_axis"):
     def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
         match given:
             case {"arr": Tensor() as arr, "indices": Tensor() as indices, "axis": int(axis)}:
-                return given | {"indices": across_lines(indices, arr, axis)}
+                return given | {"indices": _across_lines(indices, arr, axis)}
         return given
 
     def decompose(self) -> Tensor:
-        axis, extent = _extent_along(self.arr, self.axis)
+        axis, extent = extent_along(self.arr, self.axis)
         require_rank(self.indices, "indices", self.arr.rank)
         sizes = [extent if i == axis else n for i, n in enumerate(self.indices.shape)]
         lines = prim.slice(self.arr, (0,) * len(sizes), sizes, (1,) * len(sizes))
@@ -166,52 +163,3 @@ class EmbeddingOp(PdOp, name="embedding"):
         return {
             "weight": lambda: pd.embedding_sparse_grad(self.x, self.weight, dout, self.padding_idx)
         }
-
-
-class ScatterRowsOp(Indexed, name="scatter"):
-    """x, with the rows at `index` replaced: by the last update, or by the sum of the updates."""
-
-    updates: Tensor
-    overwrite: bool = True
-
-    def decompose(self) -> Tensor:
-        x, updates = self.x, self.updates
-        index = _row_index(self.index, _extent_along(x, 0)[1])
-        if index.rank:  # Paddle allows spare updates.
-            updates = narrow(updates, 0, 0, index.shape[0])
-        if not self.overwrite:
-            x = prim.scatter(x, full(updates.shape, 0, x.dtype), [index])
-        return prim.scatter(x, updates, [index], accumulate=not self.overwrite)
-
-
-class ScatterNdAddOp(Indexed, name="scatter_nd_add"):
-    """x, with `updates` added at the coordinates in the last axis of `index`."""
-
-    updates: Tensor
-
-    def decompose(self) -> Tensor:
-        return prim.scatter(self.x, self.updates, _coordinates(self.x, self.index), accumulate=True)
-
-
-class IndexPutOp(PdOp, name="index_put", traits=[CustomVjp]):
-    """x, with `value` written or added at `x[*indices]`. A mask stands for its true places."""
-
-    x: Tensor
-    indices: Tensors
-    value: Tensor
-    accumulate: bool = False
-    out: Result[Tensor]
-
-    def decompose(self) -> Tensor:
-        listed: list[Tensor] = []
-        for index in self.indices:
-            is_mask = index.dtype == dtypes.BOOL
-            listed += pd.unbind(pd.nonzero(index), 1) if is_mask else [index]
-        pairs = zip(listed, self.x.shape, strict=False)
-        indices = (*(checked_index(*pair) for pair in pairs), *listed[self.x.rank :])
-        shape = broadcast_shapes(gathered_shape(self.x, indices, 0), self.value.shape)
-        return prim.scatter(self.x, broadcast_to(self.value, shape), indices, self.accumulate)
-
-
-declare_in_place(ScatterRowsOp)
-declare_in_place(IndexPutOp)

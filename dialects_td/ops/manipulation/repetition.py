@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pyir.dialects_td.algorithms.compaction import count_of
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.checks import same
 from pyir.dialects_td.core.declaration import Cotangents, PdOp
@@ -27,7 +28,6 @@ from pyir.dialects_td.core.tensors import (
     with_rank,
 )
 from pyir.dialects_td.core.values import Tensor, Vector
-from pyir.dialects_td.ops.search.selection import count_of
 from pyir.dialects_td.primitives.elementwise import Unary
 
 

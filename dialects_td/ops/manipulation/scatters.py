@@ -1,23 +1,26 @@
-"""Writes in which the updates that meet at one place are combined."""
+"""Writing at indices that are tensors. Updates that meet at one place may be combined."""
 
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from pyir.dialects_td.algorithms.ordering import sorting_order
+from pyir.dialects_td.algorithms.scans import scan
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import CustomVjp, PdOp, declare_in_place
 from pyir.dialects_td.core.extents import Shape
-from pyir.dialects_td.core.fields import Result
+from pyir.dialects_td.core.fields import Result, Tensors
 from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import (
+    broadcast_shapes,
     broadcast_to,
     checked_index,
     flat,
     full,
     inverse,
     lines_of,
+    narrow,
     positions,
     require_rank,
     reshape,
@@ -28,8 +31,53 @@ from pyir.dialects_td.core.tensors import (
     with_rank,
 )
 from pyir.dialects_td.core.values import Tensor, scalar
-from pyir.dialects_td.ops.manipulation.gathers import Indexed
-from pyir.dialects_td.ops.math.scans import scan
+from pyir.dialects_td.ops.manipulation.gathers import Indexed, coordinates, extent_along, row_index
+from pyir.dialects_td.primitives.gathers import gathered_shape
+
+
+class ScatterRowsOp(Indexed, name="scatter"):
+    """x, with the rows at `index` replaced: by the last update, or by the sum of the updates."""
+
+    updates: Tensor
+    overwrite: bool = True
+
+    def decompose(self) -> Tensor:
+        x, updates = self.x, self.updates
+        index = row_index(self.index, extent_along(x, 0)[1])
+        if index.rank:  # Paddle allows spare updates.
+            updates = narrow(updates, 0, 0, index.shape[0])
+        if not self.overwrite:
+            x = prim.scatter(x, full(updates.shape, 0, x.dtype), [index])
+        return prim.scatter(x, updates, [index], accumulate=not self.overwrite)
+
+
+class ScatterNdAddOp(Indexed, name="scatter_nd_add"):
+    """x, with `updates` added at the coordinates in the last axis of `index`."""
+
+    updates: Tensor
+
+    def decompose(self) -> Tensor:
+        return prim.scatter(self.x, self.updates, coordinates(self.x, self.index), accumulate=True)
+
+
+class IndexPutOp(PdOp, name="index_put", traits=[CustomVjp]):
+    """x, with `value` written or added at `x[*indices]`. A mask stands for its true places."""
+
+    x: Tensor
+    indices: Tensors
+    value: Tensor
+    accumulate: bool = False
+    out: Result[Tensor]
+
+    def decompose(self) -> Tensor:
+        listed: list[Tensor] = []
+        for index in self.indices:
+            is_mask = index.dtype == dtypes.BOOL
+            listed += pd.unbind(pd.nonzero(index), 1) if is_mask else [index]
+        pairs = zip(listed, self.x.shape, strict=False)
+        indices = (*(checked_index(*pair) for pair in pairs), *listed[self.x.rank :])
+        shape = broadcast_shapes(gathered_shape(self.x, indices, 0), self.value.shape)
+        return prim.scatter(self.x, broadcast_to(self.value, shape), indices, self.accumulate)
 
 
 def _totals(blank: Tensor, updates: Tensor, targets: Tensor) -> Tensor:
@@ -146,3 +194,5 @@ class IndexAddOp(Indexed, name="index_add", traits=[CustomVjp]):
 
 declare_in_place(PutAlongAxisOp)
 declare_in_place(IndexAddOp)
+declare_in_place(ScatterRowsOp)
+declare_in_place(IndexPutOp)

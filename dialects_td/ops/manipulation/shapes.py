@@ -1,10 +1,9 @@
-"""Extents as run-time values, and run-time checks."""
+"""The extents of a tensor, as a tensor."""
 
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.current import current
 from pyir.dialects_td.core.declaration import ForwardOnly, PdOp
-from pyir.dialects_td.core.fields import Result, Tensors
-from pyir.dialects_td.core.tensors import check
+from pyir.dialects_td.core.fields import Result
 from pyir.dialects_td.core.values import Tensor, scalar
 
 
@@ -43,15 +42,3 @@ class IsEmptyOp(PdOp, name="is_empty", traits=[ForwardOnly]):
 
     def decompose(self) -> Tensor:
         return scalar(extents.equal(self.x.size, 0), dtypes.BOOL)
-
-
-class AssertOp(PdOp, name="assert", has_effects=True):
-    """Ends the call with an error unless `cond` is true. `data` is not printed."""
-
-    cond: Tensor
-    data: Tensors = ()
-    summarize: int = -1
-
-    def decompose(self) -> tuple[()]:
-        check(self.cond.astype(dtypes.BOOL), "an assertion of the program failed")
-        return ()

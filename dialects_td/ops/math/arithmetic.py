@@ -1,4 +1,4 @@
-"""Elementwise arithmetic."""
+"""Elementwise arithmetic that is made of the primitives'."""
 
 import math
 from typing import Any, ClassVar
@@ -141,7 +141,5 @@ def _within(limit: "float | Tensor", dtype: DType) -> "float | Tensor":
     return int(max(held.min, min(limit, held.max)))
 
 
-for _pure in (
-    *(TruncDivideOp, SquareOp, LerpOp, ReciprocalOp, PowOp, ScaleOp, IncrementOp, ClipOp),
-):
+for _pure in (TruncDivideOp, SquareOp, LerpOp, ReciprocalOp, PowOp, ScaleOp, IncrementOp, ClipOp):
     declare_in_place(_pure)

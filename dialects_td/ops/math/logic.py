@@ -1,4 +1,4 @@
-"""Comparisons, logic and selection."""
+"""Logic, and tests for closeness and for special values."""
 
 import math
 

@@ -3,7 +3,9 @@
 import math
 from typing import Any
 
+from pyir.dialects_td.algorithms.scaling import inverse_root, scale_for, scaled
 from pyir.dialects_td.core import dtypes, extents
+from pyir.dialects_td.core.cusps import with_curvature
 from pyir.dialects_td.core.declaration import (
     Cotangents,
     CustomVjp,
@@ -16,6 +18,7 @@ from pyir.dialects_td.core.fields import Ints, Result
 from pyir.dialects_td.core.registry import pd
 from pyir.dialects_td.core.tensors import (
     along,
+    axes_of,
     axis_of,
     flat,
     lines_of,
@@ -26,13 +29,12 @@ from pyir.dialects_td.core.tensors import (
     sum_like,
     where,
     widen,
+    widen_floats,
+    without_axes,
 )
 from pyir.dialects_td.core.values import Tensor, scalar
-from pyir.dialects_td.ops.math.reductions import axes_of, real, without_axes
-from pyir.dialects_td.primitives.cusps import with_curvature
 from pyir.dialects_td.primitives.elementwise import Binary, Unary
-from pyir.dialects_td.primitives.reductions import kept_shape, shared
-from pyir.dialects_td.primitives.scaling import inverse_root, scale_for, scaled
+from pyir.dialects_td.primitives.reductions import kept_shape, split_among_ties
 
 
 def _divisor(length: Tensor) -> Tensor:
@@ -47,7 +49,7 @@ class HypotOp(PrimOp, name="hypot"):
     out: Result[Tensor]
 
     def decompose(self) -> Tensor:
-        x, y = real(self.x), real(self.y)
+        x, y = widen_floats(self.x), widen_floats(self.y)
         scale = scale_for(x * x + y * y)
         length = pd.sqrt(pd.square(x * scale) + pd.square(y * scale)) / scale
         return where(pd.isinf(x) | pd.isinf(y), math.inf, length).astype(self.x.dtype)
@@ -89,7 +91,7 @@ class VectorNorm(Unary):
         x, (order, axes, keep) = self.x, self.settings
         if dtypes.is_complex(x.dtype):
             return self.rebuild(x=abs(x)).astype(x.dtype)
-        norm = _p_norm(real(x), order, axes)
+        norm = _p_norm(widen_floats(x), order, axes)
         return (norm if keep else without_axes(norm, axes)).astype(x.dtype)
 
     def vjp(self, dout: Tensor) -> Cotangents:
@@ -97,7 +99,9 @@ class VectorNorm(Unary):
         shape = kept_shape(x, axes)
         norm, weight = reshape(self.out, shape), reshape(dout, shape)
         if math.isinf(order):
-            return {"x": lambda: pd.sign(x) * shared(weight, pd.abs(x).equals(norm), axes)}
+            return {
+                "x": lambda: pd.sign(x) * split_among_ties(weight, pd.abs(x).equals(norm), axes)
+            }
         if order == 0:
             return {}
         if order == 1:
@@ -157,7 +161,7 @@ class SquaredL2NormOp(Unary, name="squared_l2_norm"):
     """The sum of the squares of all elements, as a list of one."""
 
     def decompose(self) -> Tensor:
-        x = flat(real(self.x))
+        x = flat(widen_floats(self.x))
         return reduce(x * x, "sum", [0]).astype(self.x.dtype)
 
 
@@ -180,7 +184,7 @@ class NormOp(Unary, name="norm"):
 
     def decompose(self) -> tuple[Tensor, Tensor]:
         axes = [axis_of(self.axis, self.x.rank)]
-        x, scale = scaled(real(self.x), axes, self.epsilon)
+        x, scale = scaled(widen_floats(self.x), axes, self.epsilon)
         inverse = inverse_root(reduce(x * x, "sum", axes), scale, self.epsilon)
         return (x * inverse).astype(self.x.dtype), (1 / inverse / scale).astype(self.x.dtype)
 
@@ -199,7 +203,7 @@ class RenormOp(Unary, name="renorm"):
     max_norm: float
 
     def decompose(self) -> Tensor:
-        x, axis = lines_of(real(self.x), self.axis)
+        x, axis = lines_of(widen_floats(self.x), self.axis)
         norms = along(pd.p_norm(slices_as_rows(x, axis), self.p, 1), axis, x.rank)
         return reshape(_limited(x, norms, self.max_norm), self.x.shape).astype(self.x.dtype)
 
@@ -210,7 +214,7 @@ class ClipByNormOp(Unary, name="clip_by_norm", traits=[ForwardOnly]):
     max_norm: float
 
     def decompose(self) -> Tensor:
-        x = real(self.x)
+        x = widen_floats(self.x)
         return _limited(x, pd.p_norm(x, asvector=True), self.max_norm).astype(self.x.dtype)
 
 
@@ -245,7 +249,7 @@ class Spread(Unary):
 
     def scaled_variance(self) -> tuple[Tensor, Tensor]:
         """The variance of x times a scale, and that scale."""
-        x, scale = scaled(real(self.x), self.axes)
+        x, scale = scaled(widen_floats(self.x), self.axes)
         return reduce(pd.square(self.centred(x)), "sum", self.axes) / self.freedom(), scale
 
     def result(self, kept: Tensor) -> Tensor:

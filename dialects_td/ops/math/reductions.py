@@ -1,60 +1,24 @@
 """Reductions over axes."""
 
 import math
-from collections.abc import Sequence
 
-import numpy as np
-
-from pyir.dialects_td.core import dtypes, extents
-from pyir.dialects_td.core.checks import require
+from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.declaration import CustomVjp, ForwardOnly
 from pyir.dialects_td.core.dtypes import DType
-from pyir.dialects_td.core.errors import IRError
-from pyir.dialects_td.core.extents import Extent
 from pyir.dialects_td.core.fields import Ints
 from pyir.dialects_td.core.registry import pd
 from pyir.dialects_td.core.tensors import (
     ReductionKind,
-    axis_of,
+    axes_of,
     mean,
     reduce,
-    reshape,
+    require_elements,
     where,
     widen,
+    without_axes,
 )
 from pyir.dialects_td.core.values import Tensor
 from pyir.dialects_td.primitives.elementwise import Unary, float_dtype
-
-
-def identity_of(kind: str, dtype: DType) -> float:
-    """What a reduction of no elements gives."""
-    if kind in ("sum", "prod") or dtype == dtypes.BOOL:
-        return int(kind in ("prod", "min"))
-    if dtypes.is_float(dtype):
-        return -math.inf if kind == "max" else math.inf
-    return np.iinfo(dtype).min if kind == "max" else np.iinfo(dtype).max
-
-
-def axes_of(listed: Sequence[Extent], x: Tensor, is_all: bool = False) -> list[int]:
-    """No axis at all means every axis."""
-    return list(range(x.rank)) if is_all or not listed else [axis_of(a, x.rank) for a in listed]
-
-
-def without_axes(x: Tensor, axes: Sequence[int]) -> Tensor:
-    """Drop axes of extent 1."""
-    return reshape(x, [extent for axis, extent in enumerate(x.shape) if axis not in axes])
-
-
-def real(x: Tensor) -> Tensor:
-    """`widen`, for an op whose results an integer dtype could not hold."""
-    if not x.is_float:
-        raise IRError(f"needs a tensor of floats, not {x.type}")
-    return widen(x)
-
-
-def require_elements(x: Tensor, axes: Sequence[int]) -> None:
-    counts = (x.shape[axis] > 0 for axis in axes if axis < x.rank)
-    require(extents.all_of(*counts), "cannot reduce an axis of extent 0, in the shape ", x.shape)
 
 
 class Reduction(Unary):

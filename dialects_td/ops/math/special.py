@@ -1,4 +1,4 @@
-"""The error function, the gamma function and their relatives."""
+"""The derivatives of the logarithm of the gamma function."""
 
 import math
 import operator
@@ -84,5 +84,4 @@ class PolygammaOp(FormulaWithDerivative, name="polygamma"):
 
 
 declare_in_place(DigammaOp)
-
 declare_in_place(PolygammaOp)

@@ -1,4 +1,4 @@
-"""Roots, exponentials, logarithms and trigonometry."""
+"""The reciprocal root, the logit, and trigonometric and hyperbolic functions."""
 
 import math
 from typing import ClassVar
@@ -13,8 +13,8 @@ from pyir.dialects_td.primitives.elementwise import (
     Formula,
     FormulaWithDerivative,
     clamp,
+    finite,
 )
-from pyir.dialects_td.primitives.scaling import finite
 
 # Past this, 1 is lost beside x in any dtype, while float32 still holds x * x.
 _HUGE = 2.0**60
@@ -166,7 +166,16 @@ class AtanhOp(FormulaWithDerivative, name="atanh"):
 
 
 for _pure in (
-    *(RsqrtOp, LogitOp, TanOp, AsinOp, AcosOp, AtanOp, SinhOp, CoshOp, AsinhOp, AcoshOp),
-    *(AtanhOp,),
+    RsqrtOp,
+    LogitOp,
+    TanOp,
+    AsinOp,
+    AcosOp,
+    AtanOp,
+    SinhOp,
+    CoshOp,
+    AsinhOp,
+    AcoshOp,
+    AtanhOp,
 ):
     declare_in_place(_pure)

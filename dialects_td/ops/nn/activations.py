@@ -7,15 +7,23 @@ from pyir.dialects_td.core.checks import require, same
 from pyir.dialects_td.core.declaration import Cotangents, CustomVjp, declare_in_place
 from pyir.dialects_td.core.extents import product
 from pyir.dialects_td.core.registry import pd
-from pyir.dialects_td.core.tensors import reshape, where, widen, with_axis
+from pyir.dialects_td.core.tensors import (
+    axis_of,
+    narrow,
+    reshape,
+    where,
+    widen,
+    widen_floats,
+    with_axis,
+)
 from pyir.dialects_td.core.values import Tensor
 from pyir.dialects_td.primitives.elementwise import (
     Formula,
     FormulaWithDerivative,
     Unary,
     clamp,
+    finite,
 )
-from pyir.dialects_td.primitives.scaling import finite
 
 # Past this, a gate is exactly open or shut, and its slope is zero, in any dtype.
 _SATURATED = 1e4
@@ -290,6 +298,40 @@ class MishOp(Formula, name="mish"):
         near = _unsaturated(x)
         gate = pd.tanh(pd.softplus(near, 1.0, 20.0 if threshold is None else threshold))
         return where(x > _SATURATED, x, near * gate)
+
+
+class SwigluOp(Unary, name="swiglu", traits=[CustomVjp]):
+    """silu(x) * y. Without y, the two are the halves of the last axis of x."""
+
+    y: Tensor | None
+
+    def decompose(self) -> Tensor:
+        x, y = self.x, self.y
+        if y is None:
+            require(int(x.rank > 0), "x must have an axis to split")
+            require(x.shape[-1] % 2 == 0, "the last axis of x must be even, not ", x.shape[-1])
+            half = x.shape[-1] // 2
+            x, y = (narrow(self.x, x.rank - 1, start, half) for start in (0, half))
+        return (pd.silu(widen_floats(x)) * widen(y)).astype(x.dtype)
+
+
+class MaxoutOp(Unary, name="maxout"):
+    """The largest of each run of `groups` channels. In a tie the first takes the gradient."""
+
+    groups: int
+    axis: int = 1
+
+    def decompose(self) -> Tensor:
+        x, axis = self.x, axis_of(self.axis, self.x.rank)
+        require(int(self.groups > 0 and x.rank > 0), "needs channels, and at least one group")
+        message = f"groups must divide the channels, but {self.groups} does not divide "
+        require(x.shape[axis] % self.groups == 0, message, x.shape[axis])
+        count = x.shape[axis] // self.groups
+        runs = reshape(x, with_axis(x.shape, axis, count, self.groups))
+        best, *others = (narrow(runs, axis + 1, i, 1) for i in range(self.groups))
+        for other in others:
+            best = where((other > best) | pd.isnan(other), other, best)
+        return reshape(best, with_axis(x.shape, axis, count))
 
 
 for _pure in (ReluOp, LeakyReluOp, ThresholdedReluOp, HardtanhOp, EluOp, SiluOp):

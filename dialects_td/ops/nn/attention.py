@@ -17,6 +17,7 @@ from pyir.dialects_td.core.tensors import (
     broadcast_to,
     common_dtype,
     full,
+    grouped,
     narrow,
     positions,
     reduce,
@@ -30,7 +31,6 @@ from pyir.dialects_td.core.tensors import (
 from pyir.dialects_td.core.values import Tensor, scalar, static
 from pyir.dialects_td.primitives.control_flow import for_loop
 from pyir.dialects_td.primitives.products import swap_last
-from pyir.dialects_td.primitives.windows import grouped
 
 _QUERIES_IN_A_BLOCK = 256
 

@@ -14,6 +14,7 @@ from pyir.dialects_td.core.tensors import (
     broadcast_to,
     common_dtype,
     full,
+    grouped,
     narrow,
     require_length,
     require_rank,
@@ -23,20 +24,25 @@ from pyir.dialects_td.core.tensors import (
     widen,
 )
 from pyir.dialects_td.core.values import Tensor, unrolled
-from pyir.dialects_td.primitives.convolution import NarrowGroupsConvOp, convolve_as_products, spread
-from pyir.dialects_td.primitives.windows import (
-    Geometry,
+from pyir.dialects_td.ops.nn.images import (
     Layout,
     Padding,
     PaddingAlgorithm,
     crop_image,
     from_channels_last,
-    grouped,
-    pad_image,
     padding_of,
+    to_channels_last,
+)
+from pyir.dialects_td.primitives.convolution import (
+    NarrowGroupsConvOp,
+    conv_transpose,
+    convolve_as_products,
+)
+from pyir.dialects_td.primitives.windows import (
+    Geometry,
+    pad_image,
     require_positive,
     spans_of,
-    to_channels_last,
     window_count,
     window_sizes,
 )
@@ -48,8 +54,8 @@ _LONGEST_ROW = 512
 
 
 def _groups_of(x: Tensor, groups: int) -> list[Tensor]:
-    _, share = grouped(x.shape[3], groups)
-    return [narrow(x, 3, i * share, share) for i in range(groups)]
+    _, width = grouped(x.shape[3], groups)
+    return [narrow(x, 3, i * width, width) for i in range(groups)]
 
 
 def _convolve(
@@ -78,7 +84,7 @@ def _spread(x: Tensor, filter: Tensor, geometry: Geometry, image: Shape, groups:
         per_window = reshape(x, (*x.shape[:3], 1, 1, groups))
         return geometry.fold(per_window * reshape(filter, (*geometry.sizes, groups)), image)
     pairs = zip(_groups_of(x, groups), _groups_of(filter, groups), strict=True)
-    return pd.concat([spread(a, b, geometry, image) for a, b in pairs], 3)
+    return pd.concat([conv_transpose(a, b, geometry, image) for a, b in pairs], 3)
 
 
 def _planes(volume: Tensor) -> Tensor:
@@ -183,7 +189,7 @@ class TransposedConvolution(PdOp):
     data_format: Layout = "NCHW"
     out: Result[Tensor]
 
-    def spread(self, layer: _Layer, x: Tensor, reach: Shape) -> Tensor:
+    def conv_transpose(self, layer: _Layer, x: Tensor, reach: Shape) -> Tensor:
         return _spread(x, layer.filter, layer.plane, reach, self.groups)
 
     def decompose(self) -> Tensor:
@@ -195,7 +201,7 @@ class TransposedConvolution(PdOp):
         beyond = (
             extents.maximum(a + n - end, 0) for a, n, end in zip(low, size, reach, strict=True)
         )
-        out = pad_image(self.spread(layer, x, reach), (0,) * len(low), tuple(beyond))
+        out = pad_image(self.conv_transpose(layer, x, reach), (0,) * len(low), tuple(beyond))
         return from_channels_last(crop_image(out, low, size), self.data_format).astype(layer.dtype)
 
     def _size(self, least: Shape) -> Shape:
@@ -231,7 +237,7 @@ class Conv3dTransposeOp(TransposedConvolution, name="conv3d_transpose"):
     dilations: tuple[int, ...] = (1, 1, 1)
     data_format: Layout = "NCDHW"
 
-    def spread(self, layer: _Layer, x: Tensor, reach: Shape) -> Tensor:
+    def conv_transpose(self, layer: _Layer, x: Tensor, reach: Shape) -> Tensor:
         out = full((x.shape[0], *reach, self.filter.shape[1] * self.groups), 0, x.dtype)
         for i, filter in enumerate(_layers(layer.filter)):
             planes = _spread(_planes(x), filter, layer.plane, reach[1:], self.groups)

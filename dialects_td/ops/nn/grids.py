@@ -22,7 +22,7 @@ from pyir.dialects_td.core.tensors import (
     widen,
 )
 from pyir.dialects_td.core.values import Tensor, scalar
-from pyir.dialects_td.primitives.windows import from_channels_last, to_channels_last
+from pyir.dialects_td.ops.nn.images import from_channels_last, to_channels_last
 
 
 def _clip(x: Tensor, low: Extent, high: Extent) -> Tensor:

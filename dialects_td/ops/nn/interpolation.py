@@ -23,7 +23,7 @@ from pyir.dialects_td.core.tensors import (
     widen,
 )
 from pyir.dialects_td.core.values import Tensor, scalar, unrolled
-from pyir.dialects_td.primitives.windows import Layout, from_channels_last, to_channels_last
+from pyir.dialects_td.ops.nn.images import Layout, from_channels_last, to_channels_last
 
 Factor: TypeAlias = "float | Tensor"
 

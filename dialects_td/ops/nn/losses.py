@@ -20,17 +20,17 @@ from pyir.dialects_td.core.tensors import (
     take_along,
     where,
     widen,
+    widen_floats,
     with_axis,
 )
 from pyir.dialects_td.core.values import Tensor, scalar
-from pyir.dialects_td.ops.math.reductions import real
 from pyir.dialects_td.primitives.elementwise import Unary, clamp
 
 
 def _paired(x: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
     """A prediction and its label, with one shape and in a dtype that is wide enough for a loss."""
     shape = same_shape(x.shape, label.shape, "the prediction and the label")
-    x = real(x)
+    x = widen_floats(x)
     return reshape(x, shape), reshape(label.astype(x.dtype), shape)
 
 
@@ -59,7 +59,7 @@ class CrossEntropyWithSoftmaxOp(PdOp, name="cross_entropy_with_softmax"):
 
     def decompose(self) -> tuple[Tensor, Tensor]:
         x, axis = self.input, axis_of(self.axis, self.input.rank)
-        scores = self._scores(real(x))
+        scores = self._scores(widen_floats(x))
         probabilities = pd.exp(scores).astype(x.dtype) if self.use_softmax else x
         if self.soft_label:
             scores, label = _paired(scores, self.label)
@@ -94,7 +94,7 @@ class NllLossOp(PdOp, name="nll_loss"):
     total_weight: Result[Tensor]
 
     def decompose(self) -> tuple[Tensor, Tensor]:
-        x, dtype = real(self.input), self.input.dtype
+        x, dtype = widen_floats(self.input), self.input.dtype
         require(int(x.rank >= 2), "the input must have a batch and a class axis")
         shape = same_shape(with_axis(x.shape, 1), self.label.shape, "the samples and the label")
         label = reshape(self.label, with_axis(x.shape, 1, 1))
@@ -251,7 +251,7 @@ class LabelSmoothOp(PdOp, name="label_smooth"):
     api_defaults: ClassVar = {"epsilon": 0.1}
 
     def decompose(self) -> Tensor:
-        label = real(self.label)
+        label = widen_floats(self.label)
         require(int(label.rank > 0), "the label must have an axis of classes")
         if self.prior_dist is None:
             prior = 1 / scalar(label.shape[-1], label.dtype)

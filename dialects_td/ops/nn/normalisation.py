@@ -5,6 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from iree.compiler import ir
 
+from pyir.dialects_td.algorithms.scaling import inverse_root, scaled
 from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.checks import same
 from pyir.dialects_td.core.declaration import CustomVjp, PdOp, declare_in_place
@@ -12,11 +13,19 @@ from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import product
 from pyir.dialects_td.core.fields import Result
 from pyir.dialects_td.core.registry import pd
-from pyir.dialects_td.core.tensors import axis_of, flat, full, mean, reshape, same_shape, with_axis
+from pyir.dialects_td.core.tensors import (
+    axis_of,
+    flat,
+    full,
+    grouped,
+    mean,
+    reshape,
+    same_shape,
+    widen_floats,
+    with_axis,
+)
 from pyir.dialects_td.core.values import Tensor
-from pyir.dialects_td.ops.math.reductions import real
-from pyir.dialects_td.primitives.scaling import inverse_root, scaled
-from pyir.dialects_td.primitives.windows import Layout, grouped
+from pyir.dialects_td.ops.nn.images import Layout
 
 
 def _channel_axis(x: Tensor, layout: str) -> int:
@@ -96,7 +105,7 @@ class BatchNormOp(PdOp, name="batch_norm", traits=[CustomVjp]):
         return cls.in_place_map if _is_training(view) else {}
 
     def decompose(self) -> tuple[Tensor, ...]:
-        x = real(self.x)
+        x = widen_floats(self.x)
         axis = _channel_axis(x, self.data_format)
         running = [self.mean, self.variance]
         centre, variance = (_spanning(statistic, x, [axis]) for statistic in running)
@@ -135,7 +144,7 @@ class LayerNormOp(PdOp, name="layer_norm", traits=[CustomVjp]):
     variance: Result[Tensor]
 
     def decompose(self) -> tuple[Tensor, ...]:
-        x = real(self.x)
+        x = widen_floats(self.x)
         first = axis_of(self.begin_norm_axis, x.rank)
         x, factor, *statistics, _ = _measure(x, range(first, x.rank), self.epsilon)
         out = _affine(x * factor, self.scale, self.bias, range(first, x.rank))
@@ -157,7 +166,9 @@ class GroupNormOp(PdOp, name="group_norm", traits=[CustomVjp]):
 
     def decompose(self) -> tuple[Tensor, ...]:
         shape, axis = self.x.shape, _channel_axis(self.x, self.data_format)
-        x = reshape(real(self.x), with_axis(shape, axis, *grouped(shape[axis], self.groups)))
+        x = reshape(
+            widen_floats(self.x), with_axis(shape, axis, *grouped(shape[axis], self.groups))
+        )
         within = [i for i in range(1, x.rank) if i != axis]
         x, factor, *statistics, _ = _measure(x, within, self.epsilon)
         y = reshape(_affine(x * factor, self.scale, self.bias, [axis, axis + 1]), shape)
@@ -177,7 +188,9 @@ class InstanceNormOp(PdOp, name="instance_norm", traits=[CustomVjp]):
 
     def decompose(self) -> tuple[Tensor, ...]:
         axis = _channel_axis(self.x, "NCHW")
-        x, factor, centre, _, inverse = _measure(real(self.x), range(2, self.x.rank), self.epsilon)
+        x, factor, centre, _, inverse = _measure(
+            widen_floats(self.x), range(2, self.x.rank), self.epsilon
+        )
         y = _affine(x * factor, self.scale, self.bias, [axis])
         return y.astype(self.x.dtype), flat(centre), flat(inverse)
 
@@ -193,7 +206,7 @@ class RmsNormOp(PdOp, name="rms_norm"):
     invvar: Result[Tensor]
 
     def decompose(self) -> tuple[Tensor, Tensor]:
-        x, shape = real(self.x), self.normalized_shape or self.x.shape[-1:]
+        x, shape = widen_floats(self.x), self.normalized_shape or self.x.shape[-1:]
         first = x.rank - len(shape)
         same_shape(x.shape[first:], shape, "the last axes of x and normalized_shape")
         axes = range(first, x.rank)

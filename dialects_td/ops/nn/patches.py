@@ -7,6 +7,7 @@ from pyir.dialects_td.core.checks import same
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import (
+    grouped,
     narrow,
     require_length,
     require_rank,
@@ -15,18 +16,16 @@ from pyir.dialects_td.core.tensors import (
     widen,
 )
 from pyir.dialects_td.core.values import Tensor, static
-from pyir.dialects_td.primitives.elementwise import Unary
-from pyir.dialects_td.primitives.products import swap_last
-from pyir.dialects_td.primitives.windows import (
-    Geometry,
+from pyir.dialects_td.ops.nn.images import (
     Layout,
     Padding,
     crop_image,
     from_channels_last,
-    grouped,
-    pad_image,
     to_channels_last,
 )
+from pyir.dialects_td.primitives.elementwise import Unary
+from pyir.dialects_td.primitives.products import swap_last
+from pyir.dialects_td.primitives.windows import Geometry, pad_image
 
 
 def _padding(widths: tuple[int, ...]) -> Padding:

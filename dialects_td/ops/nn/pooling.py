@@ -29,15 +29,15 @@ from pyir.dialects_td.core.tensors import (
     widen,
 )
 from pyir.dialects_td.core.values import Tensor, static
-from pyir.dialects_td.primitives.elementwise import Unary
-from pyir.dialects_td.primitives.windows import (
+from pyir.dialects_td.ops.nn.images import (
     Layout,
     PaddingAlgorithm,
     from_channels_last,
     padding_of,
-    require_positive,
     to_channels_last,
 )
+from pyir.dialects_td.primitives.elementwise import Unary
+from pyir.dialects_td.primitives.windows import require_positive
 
 # Windows that overlap more often than this are cheaper to pool along one axis at a time.
 _MOST_OVERLAP = 25

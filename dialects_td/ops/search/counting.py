@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from pyir.dialects_td.algorithms.compaction import true_positions
 from pyir.dialects_td.algorithms.ordering import rising, sorted_labels, sorting_order
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.checks import require
@@ -26,7 +27,6 @@ from pyir.dialects_td.core.tensors import (
     widen,
 )
 from pyir.dialects_td.core.values import Tensor, scalar
-from pyir.dialects_td.ops.search.selection import true_positions
 from pyir.dialects_td.primitives.elementwise import Unary
 
 

@@ -9,12 +9,14 @@ from pyir.dialects_td.core.extents import Extent
 from pyir.dialects_td.core.fields import Result
 from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import (
+    axes_of,
     flat,
     lines_of,
     mean,
     narrow,
     positions,
     reduce,
+    require_elements,
     reshape,
     take_along,
     transpose,
@@ -23,7 +25,6 @@ from pyir.dialects_td.core.tensors import (
     with_axis,
 )
 from pyir.dialects_td.core.values import Tensor
-from pyir.dialects_td.ops.math.reductions import axes_of, require_elements
 from pyir.dialects_td.primitives.elementwise import Unary
 from pyir.dialects_td.primitives.reductions import kept_shape
 
@@ -111,7 +112,7 @@ class MedianOp(Unary, name="median"):
             if len(self.axis) != 1 or self.mode == "avg":
                 out = _shared_with_equals(out, lines)
         shape = [*kept_shape(x, axes)] if self.keepdim else [x.shape[axis] for axis in others]
-        places = reshape(where(ranks < 0, -1, places), shape + [2] * (self.mode == "avg"))
+        places = reshape(where(ranks < 0, -1, places), [*shape, 2] if self.mode == "avg" else shape)
         return reshape(out, shape).astype(x.dtype), places
 
 

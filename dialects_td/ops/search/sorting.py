@@ -7,7 +7,7 @@ from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import ForwardOnly, PdOp
 from pyir.dialects_td.core.dtypes import DType
-from pyir.dialects_td.core.extents import Extent, possibly
+from pyir.dialects_td.core.extents import possibly
 from pyir.dialects_td.core.fields import Int, Result
 from pyir.dialects_td.core.promotion import promote
 from pyir.dialects_td.core.registry import pd, prim
@@ -16,14 +16,15 @@ from pyir.dialects_td.core.tensors import (
     full,
     lines_of,
     positions,
+    require_elements,
     reshape,
     same_shape,
     take_along,
     where,
+    with_axis,
     with_rank,
 )
 from pyir.dialects_td.core.values import Tensor, scalar
-from pyir.dialects_td.ops.math.reductions import require_elements
 from pyir.dialects_td.primitives.control_flow import while_loop
 from pyir.dialects_td.primitives.elementwise import Unary
 
@@ -45,9 +46,9 @@ class ArgExtremum(Unary, traits=[ForwardOnly]):
         x, axis = lines_of(self.x, self.axis, self.flatten)
         require_elements(x, [axis])
         if self.flatten or self.x.rank == 0:
-            shape: list[Extent] = [1 for _ in range(self.x.rank * self.keepdims)]
+            shape = (1,) * self.x.rank if self.keepdims else ()
         else:
-            shape = [*x.shape[:axis], *[1] * self.keepdims, *x.shape[axis + 1 :]]
+            shape = with_axis(x.shape, axis, 1) if self.keepdims else with_axis(x.shape, axis)
         return reshape(first_position(x, axis, kind), shape).astype(self.dtype)
 
 

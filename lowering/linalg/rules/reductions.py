@@ -8,10 +8,9 @@ from iree.compiler import ir
 
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.dtypes import DType
-from pyir.dialects_td.ops.math.reductions import identity_of
 from pyir.dialects_td.primitives.convolution import Convolution, DepthwiseConvOp, NarrowGroupsConvOp
 from pyir.dialects_td.primitives.products import DotOp
-from pyir.dialects_td.primitives.reductions import ReduceOp
+from pyir.dialects_td.primitives.reductions import ReduceOp, identity_of
 from pyir.dialects_td.primitives.windows import FoldOp, UnfoldOp
 from pyir.lowering.core import scalar, structured
 from pyir.lowering.core.scalar import Scalar

@@ -1,4 +1,4 @@
-"""Borders around images and volumes."""
+"""Padding around images and volumes."""
 
 from typing import Literal
 

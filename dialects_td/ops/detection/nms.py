@@ -1,16 +1,17 @@
-"""Non-maximum suppression.
-
-The boxes that pass the score threshold become one flat list, in which each belongs to a *group*: a
-class in an image. A trip of a loop takes one box from every group, so the work follows the number
-of candidates and of kept boxes, and no matrix of overlaps is ever built.
-"""
+"""The ops that keep the best of many overlapping boxes."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar, Self
 
+from pyir.dialects_td.algorithms.compaction import true_positions
+from pyir.dialects_td.algorithms.nms import (
+    best_of_each,
+    greedy_nms,
+    matrix_nms,
+    take,
+)
 from pyir.dialects_td.algorithms.ordering import sorting_order
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.declaration import ForwardOnly, PdOp
@@ -32,72 +33,11 @@ from pyir.dialects_td.core.tensors import (
     unsqueeze,
     where,
 )
-from pyir.dialects_td.core.values import Tensor, scalar
+from pyir.dialects_td.core.values import Tensor
 from pyir.dialects_td.ops.detection.anchors import image_numbers
-from pyir.dialects_td.ops.detection.boxes import columns, corners, overlap, spans
-from pyir.dialects_td.ops.search.selection import compress, true_positions
-from pyir.dialects_td.primitives.control_flow import while_loop
+from pyir.dialects_td.ops.detection.boxes import columns, corners, iou, spans
 
 _MOST_GROWTH = math.log(1000 / 16)
-
-
-def _take(x: Tensor, index: Tensor) -> Tensor:
-    return prim.gather(x, [index])
-
-
-def _any(mask: Tensor) -> Tensor:
-    return reduce(mask, "max", range(mask.rank), keep=False)
-
-
-def _leaders(groups: Tensor, group_count: Extent) -> Tensor:
-    """For each entry of a list, the position of the first one in its group."""
-    backwards = groups.size - 1 - positions(groups.size)
-    blank = full([group_count], 0, dtypes.INT64)
-    return _take(prim.scatter(blank, backwards, [_take(groups, backwards)]), groups)
-
-
-def _best_of_each(scores: Tensor, groups: Tensor, group_count: Extent, limit: int) -> Tensor:
-    """The positions of each group's `limit` best scores, by group and then by falling score."""
-    order = sorting_order(scores, 0, descending=True)
-    order = _take(order, sorting_order(_take(groups, order), 0, descending=False))
-    if limit < 0:
-        return order
-    ranks = positions(order.size) - _leaders(_take(groups, order), group_count)
-    return compress(order, ranks < limit)
-
-
-def _survivors(
-    boxes: Tensor,
-    groups: Tensor,
-    group_count: Extent,
-    measure: Callable[[Tensor, Tensor], Tensor],
-    threshold: float,
-    eta: float = 1.0,
-    limit: int = -1,
-) -> Tensor:
-    """The positions of up to `limit` boxes in each group that overlap no earlier kept one.
-
-    While the threshold is above 0.5, each kept box multiplies it by `eta`.
-    """
-    count = groups.size
-
-    def goes_on(trips: Tensor, is_open: Tensor, *_: Tensor) -> Tensor:
-        return _any(is_open) if limit < 0 else _any(is_open) & (trips < limit)
-
-    def keep_one(
-        trips: Tensor, is_open: Tensor, is_kept: Tensor, worst: Tensor, bar: Tensor
-    ) -> list[Tensor]:
-        # The boxes that are settled form a spare group.
-        leaders = _leaders(where(is_open, groups, group_count), group_count + 1)
-        is_leader = is_open & leaders.equals(positions(count))
-        worst = worst.maximum(measure(boxes, _take(boxes, leaders)))
-        bar = where(bar > 0.5, bar * eta, bar) if eta < 1 else bar
-        return [trips + 1, is_open & ~is_leader & (worst <= bar), is_kept | is_leader, worst, bar]
-
-    masks = [full([count], flag, dtypes.BOOL) for flag in (True, False)]
-    overlaps = [full([count], 0, boxes.dtype), scalar(threshold, boxes.dtype)]
-    start = [scalar(0, dtypes.INT64), *masks, *overlaps]
-    return true_positions(while_loop(goes_on, keep_one, start)[2])
 
 
 def _count_by_image(images: Tensor, batch: Extent) -> Tensor:
@@ -116,12 +56,12 @@ class NmsOp(PdOp, name="nms", traits=[ForwardOnly]):
 
     def decompose(self) -> Tensor:
         def measure(first: Tensor, second: Tensor) -> Tensor:
-            share = overlap(first, second, pixel=0)
-            return where(share > 0, share, 0)  # Boxes without area suppress nothing here.
+            overlap = iou(first, second, pixel=0)
+            return where(overlap > 0, overlap, 0)  # Boxes without area suppress nothing here.
 
         require_rank(self.x, "x", 2)
         groups = full(self.x.shape[:1], 0, dtypes.INT64)
-        return _survivors(self.x, groups, 1, measure, self.threshold)
+        return greedy_nms(self.x, groups, 1, measure, self.threshold)
 
 
 @dataclass(frozen=True)
@@ -143,14 +83,14 @@ class Candidates:
         return self.groups // extents.maximum(self.classes, 1)
 
     def at(self, index: Tensor) -> Self:
-        rows, scores, groups = (_take(x, index) for x in (self.rows, self.scores, self.groups))
+        rows, scores, groups = (take(x, index) for x in (self.rows, self.scores, self.groups))
         return replace(self, rows=rows, scores=scores, groups=groups)
 
     def best_of_each_class(self, limit: int) -> Self:
-        return self.at(_best_of_each(self.scores, self.groups, self.group_count, limit))
+        return self.at(best_of_each(self.scores, self.groups, self.group_count, limit))
 
     def best_of_each_image(self, limit: int) -> Self:
-        return self.at(_best_of_each(self.scores, self.images, self.batch, limit))
+        return self.at(best_of_each(self.scores, self.images, self.batch, limit))
 
 
 class Suppression(PdOp, traits=[ForwardOnly]):
@@ -184,7 +124,7 @@ class Suppression(PdOp, traits=[ForwardOnly]):
         return out, Tensor(dtypes.INT32, [None, 1]), counts
 
     def boxes_of(self, found: Candidates) -> Tensor:
-        return _take(reshape(self.bboxes, [extents.product(self.bboxes.shape[:2]), 4]), found.rows)
+        return take(reshape(self.bboxes, [extents.product(self.bboxes.shape[:2]), 4]), found.rows)
 
     def passing(self, background: int) -> Tensor:
         """The flat positions of the scores that count."""
@@ -199,7 +139,7 @@ class Suppression(PdOp, traits=[ForwardOnly]):
         places = self.passing(background)
         count, per_image = extents.maximum(count, 1), extents.maximum(classes * count, 1)
         rows = places // per_image * count + places % count
-        return Candidates(rows, _take(flat(self.scores), places), places // count, batch, classes)
+        return Candidates(rows, take(flat(self.scores), places), places // count, batch, classes)
 
     def report(self, found: Candidates) -> tuple[Tensor, Tensor, Tensor]:
         labels = (found.groups - found.images * found.classes).astype(self.scores.dtype)
@@ -230,11 +170,11 @@ class MulticlassNms3Op(Suppression, name="multiclass_nms3"):
         are_shared = self.scores.rank != 2
         found = self.with_shared_boxes(self.background_label) if are_shared else self._by_class()
         found = found.best_of_each_class(self.nms_top_k)
-        kept = _survivors(
+        kept = greedy_nms(
             self.boxes_of(found),
             found.groups,
             found.group_count,
-            partial(overlap, pixel=int(not self.normalized)),
+            partial(iou, pixel=int(not self.normalized)),
             self.nms_threshold,
             self.nms_eta,
             self.keep_top_k,
@@ -250,8 +190,8 @@ class MulticlassNms3Op(Suppression, name="multiclass_nms3"):
         regions, classes = self.scores.shape
         places = self.passing(self.background_label)
         width = extents.maximum(classes, 1)
-        images = _take(image_numbers(self.rois_num, regions), places // width)
-        scores = _take(flat(self.scores), places)
+        images = take(image_numbers(self.rois_num, regions), places // width)
+        scores = take(flat(self.scores), places)
         groups = images * classes + places % width
         return Candidates(places, scores, groups, self.check_operands(), classes)
 
@@ -268,29 +208,12 @@ class MatrixNmsOp(Suppression, name="matrix_nms"):
 
     def decompose(self) -> tuple[Tensor, Tensor, Tensor]:
         found = self.with_shared_boxes(self.background_label).best_of_each_class(self.nms_top_k)
-        found = replace(found, scores=found.scores * self._decay(found))
+        measure = partial(iou, pixel=int(not self.normalized))
+        sigma = self.gaussian_sigma if self.use_gaussian else None
+        decay = matrix_nms(self.boxes_of(found), found.groups, found.group_count, measure, sigma)
+        found = replace(found, scores=found.scores * decay)
         found = found.at(true_positions(found.scores > self.post_threshold))
         return self.report(found.best_of_each_image(self.keep_top_k))
-
-    def _decay(self, found: Candidates) -> Tensor:
-        boxes, count = self.boxes_of(found), found.rows.size
-        leaders = _leaders(found.groups, found.group_count)
-        ranks = positions(count) - leaders
-
-        def compare(rank: Tensor, worst: Tensor, decay: Tensor) -> list[Tensor]:
-            """With the box of this rank, whose own worst overlap is final by now."""
-            rival, is_behind = leaders + rank, ranks > rank
-            share = overlap(boxes, _take(boxes, rival), int(not self.normalized))
-            excuse = _take(worst, rival)
-            if self.use_gaussian:
-                factor = pd.exp((excuse * excuse - share * share) * self.gaussian_sigma)
-            else:
-                factor = (1 - share) / (1 - excuse)
-            worst = where(is_behind & (share > worst), share, worst)
-            return [rank + 1, worst, where(is_behind & (factor < decay), factor, decay)]
-
-        start = [scalar(0, dtypes.INT64), *(full([count], n, boxes.dtype) for n in (0, 1))]
-        return while_loop(lambda rank, *_: _any(ranks > rank), compare, start)[2]
 
 
 class GenerateProposalsOp(PdOp, name="generate_proposals", traits=[ForwardOnly]):
@@ -338,24 +261,24 @@ class GenerateProposalsOp(PdOp, name="generate_proposals", traits=[ForwardOnly])
         boxes = reshape(where(unsqueeze(is_valid, 2), boxes, 0), [batch * best, 4])
         images = flat(broadcast_to(positions(batch, 0, 2), [batch, best]))
         if self.nms_thresh > 0:
-            kept = _survivors(
-                _take(boxes, places),
-                _take(images, places),
+            kept = greedy_nms(
+                take(boxes, places),
+                take(images, places),
                 batch,
-                partial(overlap, pixel=int(self.pixel_offset)),
+                partial(iou, pixel=int(self.pixel_offset)),
                 self.nms_thresh,
                 self.eta,
                 self.post_nms_top_n or -1,
             )
-            places = _take(places, kept)
-        scores = unsqueeze(_take(flat(where(is_valid, scores, 0)), places), 1)
-        return _take(boxes, places), scores, _count_by_image(_take(images, places), batch)
+            places = take(places, kept)
+        scores = unsqueeze(take(flat(where(is_valid, scores, 0)), places), 1)
+        return take(boxes, places), scores, _count_by_image(take(images, places), batch)
 
     def _decode(self, order: Tensor, count: Extent) -> tuple[Tensor, Tensor]:
         """The boxes at the chosen anchors, and whether each is large enough and in its image."""
         batch = order.shape[0]
         anchors, variances = (
-            _take(reshape(x, [count, 4]), order) for x in (self.anchors, self.variances)
+            take(reshape(x, [count, 4]), order) for x in (self.anchors, self.variances)
         )
         deltas = reshape(transpose(self.bbox_deltas, (0, 2, 3, 1)), [batch, count, 4])
         deltas = prim.gather(deltas, [positions(batch, 0, 2), order]) * variances

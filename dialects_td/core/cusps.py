@@ -6,6 +6,7 @@ to the gradient, since x is zero, but it is the second derivative. L'Hôpital's 
 """
 
 import operator
+from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -16,13 +17,23 @@ from pyir.dialects_td.core.declaration import Op
 from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import broadcast_to, full, reshape, where
 from pyir.dialects_td.core.values import Tensor
-from pyir.dialects_td.primitives.elementwise import Differentiable, Formula
 
 _REACH = 12  # How many ops back from a cotangent its length is looked for.
 _LINEAR_OPS = (
     "pd.cast pd.concat pd.flip pd.transpose pd_prim.broadcast pd_prim.gather pd_prim.reshape"
     " pd_prim.scatter pd_prim.slice pd_prim.update_slice"
 )
+
+
+Partials = dict[str, Callable[[], Tensor]]
+
+
+class Pointwise:
+    """An op whose Jacobian is diagonal, so that its Vjp rule serves forward mode too."""
+
+    def partials(self, dout: Tensor) -> Partials:
+        """The cotangents of the operands, before broadcasting is undone."""
+        raise NotImplementedError
 
 
 def with_curvature(gradient: Tensor, x: Tensor, dout: Tensor, length: Tensor, shape: Any) -> Tensor:
@@ -72,16 +83,14 @@ def _operands(op: Op) -> list[Tensor]:
 
 def _passes_tangents(op: Op) -> bool:
     is_sum = op.op_name == "pd_prim.reduce" and op.given["kind"] == "sum"
-    return is_sum or isinstance(op, Differentiable | Formula) or op.op_name in _LINEAR_OPS.split()
+    return is_sum or isinstance(op, Pointwise) or op.op_name in _LINEAR_OPS.split()
 
 
 def _push_forward(op: Any, tangents: dict[ir.Value, Tensor]) -> Tensor:
-    """An elementwise op has a diagonal Jacobian, so its Vjp rule serves forward mode too."""
     operands, out = {field.name: getattr(op, field.name) for field in op.operand_fields}, op.out
-    if isinstance(op, Differentiable | Formula):
-        rule: Any = op.partials if isinstance(op, Differentiable) else op.vjp
+    if isinstance(op, Pointwise):
         moving = {name: tangents[x.ir] for name, x in operands.items() if x.ir in tangents}
-        terms = (rule(tangent).get(name) for name, tangent in moving.items())
+        terms = (op.partials(tangent).get(name) for name, tangent in moving.items())
         total = reduce(operator.add, (term() for term in terms if term), full((), 0, out.dtype))
         return broadcast_to(total, out.shape)
 

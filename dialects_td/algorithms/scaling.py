@@ -7,13 +7,6 @@ import numpy as np
 from pyir.dialects_td.core.registry import pd
 from pyir.dialects_td.core.tensors import reduce, where
 from pyir.dialects_td.core.values import Tensor, scalar
-from pyir.dialects_td.primitives.elementwise import clamp
-
-
-def finite(x: Tensor) -> Tensor:
-    """x with the largest numbers in place of infinities, so that zero times it is zero."""
-    largest = float(np.finfo(x.dtype).max)
-    return clamp(x, -largest, largest)
 
 
 def scale_for(squares: Tensor, epsilon: float = 0) -> Tensor:
