@@ -52,6 +52,8 @@ class Trait(enum.Enum):
     NotSpeculatable = enum.auto()  # Must not run where the program would not have run it.
     External = enum.auto()  # A user declared it, so its rules are checked and its code is keyed.
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and passes ask for every op.
+
 
 Pure, ForwardOnly, Inplace, CustomVjp, Terminator, Abstract, NotSpeculatable, External = Trait
 # These steer pyir's own passes. The others are Paddle's, and users can ask for them.
