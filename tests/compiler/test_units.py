@@ -62,7 +62,7 @@ def test_a_small_program_has_no_unit(compiled_units):
 
 def test_units_link_into_one_program_and_leave_no_file(program, small_units, scratch):
     x = normal(500, 48, dtype=np.float32)
-    assert_close(*pyir.compile(program, threads=2)(x), network(x, np.tanh))
+    assert_close(*pyir.compile(program, threads=2)(x), network(x, np.tanh), normwise=True)
     assert len(small_units) > 2
     assert not list(scratch.iterdir())
 

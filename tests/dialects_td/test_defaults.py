@@ -62,7 +62,7 @@ def test_defaults():
     results = pyir.jit(lambda x: {name: f(x) for name, (f, _) in CALLS.items()}, threads=1)(X)
     for name, (_, api) in CALLS.items():
         wanted = [y.numpy() for y in paddle.utils.flatten(api(paddle.to_tensor(X)))]
-        assert_all_close(paddle.utils.flatten(results[name]), wanted, name)
+        assert_all_close(paddle.utils.flatten(results[name]), wanted, name, normwise=True)
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ def test_one_compile_transforms_every_length():
     function = compiled(lambda x: pd.as_real(pd.fft_r2c(x, [0])), spec, device=DEVICE)
     # A quadratic method would need 10**10 steps for the longest.
     for x in map(normal, [1, 2, 16, 17, 1024, 100_003]):
-        assert_close(function(x)[0], np.fft.rfft(x).view(np.float64).reshape(-1, 2))
+        assert_close(function(x)[0], np.fft.rfft(x).view(np.float64).reshape(-1, 2), normwise=True)
     with pytest.raises(pyir.Error, match="at least one point"):
         function(normal(0))
 

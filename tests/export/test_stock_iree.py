@@ -12,12 +12,12 @@ import pyir
 from pyir import pd
 
 
-def trial(f, *calls, is_dynamic=True):
+def trial(f, *calls, is_dynamic=True, **options):
     """`f` takes the library first, and NumPy gives the expected results."""
     shapes = ((None,) * x.ndim if is_dynamic else x.shape for x in calls[0])
     specs = (pyir.TensorSpec("", x.dtype, shape) for x, shape in zip(calls[0], shapes, strict=True))
     program = pyir.trace(lambda *xs: f(pd, *xs), *specs)
-    return Trial(f.__name__, program, calls, [f(np, *call) for call in calls])
+    return Trial(f.__name__, program, calls, [f(np, *call) for call in calls], **options)
 
 
 def softmax(xp, x):
@@ -76,7 +76,8 @@ def test_a_reduction_is_read_in_two_orientations(is_dynamic, tmp_path):
 
     x = normal(48, 48, dtype=np.float32) / 4
     functions = symmetric, distances, products, pairs
-    exchange.check_together([trial(f, [x], is_dynamic=is_dynamic) for f in functions], tmp_path)
+    trials = [trial(f, [x], is_dynamic=is_dynamic, normwise=[0]) for f in functions]
+    exchange.check_together(trials, tmp_path)
 
 
 def test_small_host_tensors_views_and_empty_tensors(tmp_path):

@@ -78,7 +78,9 @@ def test_iree_run_module_runs_it(case, tmp_path):
     command = [Path(sys.executable).with_name("iree-run-module"), f"--module={NATIVE}"]
     command += ["--device=local-task", "--function=main", *(f"--output=@{x}" for x in outputs)]
     subprocess.run(command + [f"--input=@{x}" for x in saved_inputs(case, tmp_path)], check=True)
-    assert_all_close(map(np.load, outputs), [case.runs[0][key] for key in case.outputs])
+    assert_all_close(
+        map(np.load, outputs), [case.runs[0][key] for key in case.outputs], normwise=True
+    )
 
 
 def test_the_command_runs_it_with_only_the_runtime_and_numpy(case, tmp_path):
@@ -90,7 +92,9 @@ def test_the_command_runs_it_with_only_the_runtime_and_numpy(case, tmp_path):
     pairs = zip(case.program.inputs, saved_inputs(case, tmp_path), strict=True)
     done = bare("run", NATIVE, *(f"--input={k}={v}" for k, v in pairs), "-o", tmp_path / "o.npz")
     assert done.returncode == 0, done.stderr
-    assert_close(np.load(tmp_path / "o.npz")[case.program.outputs[0]], case.runs[0]["out.0"])
+    assert_close(
+        np.load(tmp_path / "o.npz")[case.program.outputs[0]], case.runs[0]["out.0"], normwise=True
+    )
     assert bare("inspect", NATIVE).returncode == 0
     for command in ("run", "inspect", "opt"):
         (line,) = bare(command, case.folder).stderr.splitlines()
@@ -136,7 +140,9 @@ def test_paddle_translates_a_pdmodel(tmp_path):
     (tmp_path / "save.py").write_text(SAVE_AS_PADDLE_2)
     subprocess.run([sys.executable, "save.py"], cwd=tmp_path, env=old, check=True)
     assert not list(tmp_path.glob("*.json"))
-    assert_all_close(pyir.compile(pyir.load(tmp_path))(z, a), [np.load(tmp_path / "y.npy")])
+    assert_all_close(
+        pyir.compile(pyir.load(tmp_path))(z, a), [np.load(tmp_path / "y.npy")], normwise=True
+    )
 
     (tmp_path / "inference.pdmodel").write_bytes(b"\n\xff not a program")
     with pytest.raises(pyir.LoadError, match=r"inference\.pdmodel: Paddle .*Failed to parse"):

@@ -57,15 +57,17 @@ def test_each_can_be_replaced_alone(form, tmp_path):
         present[name] = array.copy()
         function.set_parameters({name: array})
         array[...] = np.nan
-        assert_all_close(function(TOKENS), expected(**present), name)
+        assert_all_close(function(TOKENS), expected(**present), name, normwise=True)
     with pytest.raises(pyir.ArgumentError, match="'scale' must be float32"):
         function.set_parameters(weights(2) | {"scale": np.zeros(3)})
     twin = pickle.loads(pickle.dumps(function))
-    assert_all_close(function(TOKENS), expected(**present))
+    assert_all_close(function(TOKENS), expected(**present), normwise=True)
     del function
     gc.collect()
     twin.set_parameters({"scale": 2 * present["scale"]})
-    assert_all_close(twin(TOKENS), expected(**present | {"scale": 2 * present["scale"]}))
+    assert_all_close(
+        twin(TOKENS), expected(**present | {"scale": 2 * present["scale"]}), normwise=True
+    )
 
 
 def test_loading_never_holds_them_twice(tmp_path):
@@ -84,7 +86,7 @@ def test_loading_never_holds_them_twice(tmp_path):
     tracemalloc.stop()
     assert 1 < peak / sum(layer.nbytes for layer in layers) < 1.25
     x = normal(3, 512, dtype="float32")
-    assert_all_close(function(x), [forward(x)])
+    assert_all_close(function(x), [forward(x)], normwise=True)
 
 
 def test_a_copy_outlives_the_compiled_file_that_it_came_from(tmp_path):
@@ -92,5 +94,5 @@ def test_a_copy_outlives_the_compiled_file_that_it_came_from(tmp_path):
     function = copy.copy(pyir.load_compiled(tmp_path / "m.vmfb"))
     gc.collect()
     litter = [np.full((tmp_path / "m.vmfb").stat().st_size, 255, np.uint8) for _ in range(4)]
-    assert_all_close(function(TOKENS), expected(**weights(0)))
+    assert_all_close(function(TOKENS), expected(**weights(0)), normwise=True)
     del litter

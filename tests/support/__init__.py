@@ -13,7 +13,7 @@ DEVICE = os.environ.get("PYIR_TEST_DEVICE", "cpu")
 CASES = Path(__file__).parents[1] / "cases"
 # Published models are not in the repository. By default they are looked for beside it.
 MODELS = Path(os.environ.get("PYIR_MODELS") or CASES.parents[2] / "shared" / "models").resolve()
-# As a share of the largest expected magnitude. Other dtypes must be equal.
+# As a share of the expected magnitude. Other dtypes must be equal.
 TOLERANCE = {"bfloat16": 3e-2, "float16": 1e-2, "float32": 3e-4, "float64": 1e-9}
 
 
@@ -22,7 +22,7 @@ def skip_without_models(reason):
     pytest.skip(f"no models: {reason}")
 
 
-def assert_close(actual, expected, label="", tolerance=None, normwise=True):
+def assert_close(actual, expected, label="", tolerance=None, normwise=False):
     """Each element may be off by a share of its own magnitude.
 
     Where terms cancel, as in products and solvers, a small element carries the rounding of large
@@ -34,16 +34,14 @@ def assert_close(actual, expected, label="", tolerance=None, normwise=True):
         np.testing.assert_array_equal(actual, expected, err_msg=label)
         return
     share = tolerance or TOLERANCE[expected.dtype.name]
-    subnormal = float(ml_dtypes.finfo(expected.dtype).smallest_normal)
+    tiny = float(ml_dtypes.finfo(expected.dtype).smallest_normal)  # Paddle loses smaller numbers.
     actual, expected = actual.astype(float), expected.astype(float)
-    if normwise:
-        scale = max(np.abs(expected[np.isfinite(expected)]).max(initial=0), 1e-2)
-        np.testing.assert_allclose(actual, expected, 0, share * scale, err_msg=label)
-    else:
-        np.testing.assert_allclose(actual, expected, share, share * subnormal, err_msg=label)
+    of_largest = share * max(np.abs(expected[np.isfinite(expected)]).max(initial=0), 1e-2)
+    rtol, atol = (0, of_largest) if normwise else (share, min(tiny, of_largest))
+    np.testing.assert_allclose(actual, expected, rtol, atol, err_msg=label)
 
 
-def assert_all_close(results, expected, label="", tolerance=None, normwise=True):
+def assert_all_close(results, expected, label="", tolerance=None, normwise=False):
     for i, (actual, wanted) in enumerate(zip(results, expected, strict=True)):
         assert_close(actual, wanted, f"{label} result {i}", tolerance, normwise)
 

@@ -68,7 +68,7 @@ def _check(case, file, is_backward=False):
         takes, gives = takes + case.seeds, gives + list(case.wrt)
     calls = [[run[key] for key in takes] for run in case.runs]
     for n, (run, results) in enumerate(zip(case.runs, run_elsewhere(file, calls), strict=True)):
-        assert_all_close(results, [run[key] for key in gives], f"run {n}")
+        assert_all_close(results, [run[key] for key in gives], f"run {n}", normwise=True)
 
 
 def check_linalg(case, folder, is_backward=False):

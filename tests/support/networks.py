@@ -54,4 +54,4 @@ def check_network(network, shapes, runs, folder, with_gradients=False):
     for arrays, (seeds, results) in zip(runs, references, strict=True):
         found = function(*arrays, *seeds)
         for name, actual, wanted in zip(program.outputs, found, results, strict=True):
-            assert_close(actual, wanted, name)
+            assert_close(actual, wanted, name, normwise=True)

@@ -368,4 +368,6 @@ def trial(seed, folder, order=1, checkpoint=False):
         results.append([y.numpy() for y in expected])
         assert all(np.isfinite(y).all() for y in results[-1])
         covered |= {name for name, holds in vars(machine.coverage).items() if holds}
-    return Trial(f"program {seed}", program, calls, results), covered
+    return Trial(
+        f"program {seed}", program, calls, results, normwise=range(len(results[0]))
+    ), covered

@@ -41,6 +41,8 @@ class Case:
     def _check(self, function, takes, gives):
         for n, run in enumerate(self.runs):
             arguments = [run[key].copy() for key in takes]
-            assert_all_close(function(*arguments), [run[key] for key in gives], f"run {n}")
+            assert_all_close(
+                function(*arguments), [run[key] for key in gives], f"run {n}", normwise=True
+            )
             for key, argument in zip(takes, arguments, strict=True):
                 assert argument.tobytes() == run[key].tobytes(), f"run {n} changed {key}"

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -52,6 +53,9 @@ class Row:
 
     Where Paddle cannot compute them, or is wrong, `reference` stands in for `build` in eager mode.
     With `is_traced`, `build` uses `pyir.pd`, for ops that Paddle's API does not emit.
+
+    Each element is compared with its own magnitude. Where terms cancel, `normwise` says that all
+    results, or the "gradients", are compared with their largest element.
     """
 
     name: str
@@ -61,6 +65,7 @@ class Row:
     has_gradient: bool = True
     is_traced: bool = False
     tolerance: float | None = None
+    normwise: bool | Literal["gradients"] = False
 
     def program(self, is_dynamic, folder, read=pyir.load):
         shapes = [x.shape(is_dynamic) for x in self.inputs]
@@ -104,9 +109,11 @@ class Row:
         """The row with its backward pass, if it has one."""
         seeds, results = self.expected()
         program, arguments = self.program(is_dynamic, folder), [x.array for x in self.inputs]
+        first = {True: 0, "gradients": len(program.outputs), False: len(results)}[self.normwise]
+        normwise = range(first, len(results))
         if self.has_gradient and any(map(is_float, arguments)):
             program, arguments = pyir.vjp(program), arguments + seeds
-        return Trial(self.name, program, [arguments], [results], self.tolerance)
+        return Trial(self.name, program, [arguments], [results], self.tolerance, normwise)
 
 
 def row(name, build, *inputs, **options):

@@ -1,24 +1,30 @@
 """Programs with known results, several of which share one compile."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 import pyir
-from support import assert_all_close
+from support import assert_close
 
 
 @dataclass
 class Trial:
-    """`calls` holds the arguments of each call, and `expected` its results."""
+    """`calls` holds the arguments of each call, and `expected` its results.
+
+    The results at the positions in `normwise` are compared as `assert_close` then says.
+    """
 
     name: str
     program: pyir.Program
     calls: list
     expected: list
     tolerance: float | None = None
+    normwise: Container[int] = ()
 
     def check(self, results):
         for found, wanted in zip(results, self.expected, strict=True):
-            assert_all_close(found, wanted, self.name, self.tolerance)
+            for i, pair in enumerate(zip(found, wanted, strict=True)):
+                assert_close(*pair, f"{self.name} result {i}", self.tolerance, i in self.normwise)
 
 
 def run_together(trials, run):

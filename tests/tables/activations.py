@@ -1,4 +1,5 @@
 import numpy as np
+from scipy import special
 from support import normal
 from support.oracle import paddle
 from support.rows import dynamic, row
@@ -25,16 +26,22 @@ def piecewise_linear(x):
 def smooth(x):
     return [
         *(F.elu(x, 0.5), F.selu(x, 1.25, 1.5), F.celu(x, 2.0), F.celu(x, -8.0), F.sigmoid(x)),
-        *(F.log_sigmoid(x), F.softsign(x), F.tanhshrink(x), paddle.stanh(x, 0.5, 2.0), F.silu(x)),
-        *(
-            F.swish(x),
-            F.gelu(x),
-            F.softplus(x),
-            F.softplus(x, 2, 3),
-            F.mish(x),
-            C.mish(x.detach(), 1.0),
-        ),
+        *(F.softsign(x), F.tanhshrink(x), paddle.stanh(x, 0.5, 2.0), F.silu(x), F.swish(x)),
+        F.gelu(x),
     ]
+
+
+def with_tails(x):
+    """Paddle adds their small values to 1, and so loses those."""
+    return [F.log_sigmoid(x), F.softplus(x), F.softplus(x, 2, 3), F.mish(x)]
+
+
+def tails_by_definition(x):
+    given, x = x.numpy(), x.numpy().astype(float)
+    softplus, gate = np.logaddexp(0, x), np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)
+    results = [-np.logaddexp(0, -x), softplus, np.where(2 * x > 3, x, np.logaddexp(0, 2 * x) / 2)]
+    results += [x * np.tanh(softplus), x * special.expit(2 * gate)]
+    return [y.astype(given.dtype) for y in results]
 
 
 def saturating(x):
@@ -87,7 +94,18 @@ def by_name(api, x):
 ROWS = [
     row("piecewise linear", piecewise_linear, X32),
     row("smooth", smooth, X),
-    row("gelu's approximation", lambda x: F.gelu(x, approximate=True), X32),
+    row("with tails", lambda x: [*with_tails(x), C.mish(x.detach(), 1.0)], X, normwise=True),
+    row("gelu's approximation", lambda x: F.gelu(x, approximate=True), X32, normwise=True),
+    *(
+        row(
+            f"the tails in {dtype}",
+            lambda x: [*with_tails(x), F.gelu(x, approximate=True)],
+            np.array([-60, -25, -9, -6, -4, 4, 9, 19, 60], dtype),
+            reference=tails_by_definition,
+            has_gradient=False,
+        )
+        for dtype in ("float32", "float64")
+    ),
     row("extreme", saturating, EXTREME, reference=saturating_by_definition, has_gradient=False),
     row("prelu", prelus, dynamic(X, 0), *(dynamic(normal(*x)) for x in [[1], [4], [3], [1, 4, 3]])),
     row("maxout with ties", maxouts, dynamic(normal(2, 4, 2, 6).round(), 0, 2)),
@@ -109,6 +127,7 @@ ROWS = [
             (X.clip(-7, 7) * 2).astype(dtype),
             reference=lambda x: [y.astype(x.dtype) for y in by_name(C, x.astype("float32"))],
             is_traced=True,
+            normwise=True,
         )
         for dtype in ("float16", "bfloat16")
     ),

@@ -30,7 +30,7 @@ def plain(diagonal=None, scale=0.5, log_sums=0):
 
 
 def fused(name, build, reference, *inputs):
-    return row(name, build, *inputs, reference=reference, is_traced=True)
+    return row(name, build, *inputs, reference=reference, is_traced=True, normwise=True)
 
 
 ROWS = [
@@ -42,6 +42,7 @@ ROWS = [
         ],
         *operands(5, 5),
         dynamic(normal(2, 1, 5, 5) > -1, 0, 2, 3),
+        normwise=True,
     ),
     fused(
         "flash_attn with a mask and shared keys",

@@ -48,6 +48,7 @@ ROWS = [
         dynamic(normal(2, 3, 1, 1, dtype=np.float16)),
         reference=lambda x, w: F.avg_pool2d(F.conv2d(x.float(), w.float(), stride=2), 2).half(),
         is_traced=True,
+        normwise=True,
     ),
     row(
         "an empty batch through conv2d, pool2d and an interpolation",

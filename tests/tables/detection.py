@@ -153,6 +153,7 @@ ROWS = [
         normal(2, 3, 5, 6, dtype=F32),
         normal(2, 18, 5, 6, dtype=F32) * 2,
         dynamic(normal(4, 3, 3, 3, dtype=F32)),
+        normwise=True,
     ),
     row(
         "deformable_conv with a mask and groups",

@@ -78,12 +78,13 @@ ROWS = [
         has_gradient=False,
     ),
     row("complex movement", on_pairs(movement), dynamic(normal(3, 4, 2), 0)),
-    row("complex casts", on_pairs(casts), pairs(4), tolerance=1e-6),
+    row("complex casts", on_pairs(casts), pairs(4), tolerance=1e-6, normwise=True),
     row(
         "fft_c2c in three stages",
         on_pairs(fft.fft),
         dynamic(normal(2, 1200, 2, dtype=F32), 0),
         tolerance=1e-5,
+        normwise=True,
     ),
     row("fft_c2c of a prime length", on_pairs(lambda z: fft.ifft(z, axis=0)), pairs(101, 2)),
     row(
@@ -95,17 +96,20 @@ ROWS = [
         "fft_r2c",
         lambda x: paddle.as_real(fft.rfft(x, norm="forward")),
         dynamic(normal(3, 10, dtype=F32), 0),
+        normwise=True,
     ),
     row(
         "fft_r2c on two axes",
         lambda x: [paddle.as_real(f(x)) for f in (fft.rfft2, fft.ifft2, fft.ihfft)],
         dynamic(normal(2, 4, 7), 0),
+        normwise=True,
     ),
-    row("fft_c2r", on_pairs(fft.irfft), dynamic(normal(2, 6, 2), 0)),
+    row("fft_c2r", on_pairs(fft.irfft), dynamic(normal(2, 6, 2), 0), normwise=True),
     row(
         "fft_c2r to odd lengths",
         on_pairs(lambda z: [fft.irfft2(z, (3, 9)), fft.hfft(z, 5, 1, "ortho")]),
         dynamic(normal(2, 3, 4, 2), 0),
+        normwise=True,
     ),
     row("frame and overlap_add", frames, normal(3, 2, 11, dtype=F32)),
     row("stft as Paddle saves it", spectrogram, normal(2, 40)),
@@ -116,5 +120,6 @@ ROWS = [
         normal(6),
         reference=stft_by_frames,
         is_traced=True,
+        normwise=True,
     ),
 ]

@@ -28,19 +28,35 @@ ROWS = [
     row("nearest", resized("nearest", {"size": [8, 3]}, {"scale_factor": [2, 0.7]}), IMAGE),
     row("nearest with corners", nearest_with_corners, IMAGE),
     row("nearest volume", resized("nearest", {"scale_factor": 1.5}, data_format="NDHWC"), VOLUME),
-    row("linear", resized("linear", *ALIGNMENTS, size=[12], data_format="NCW"), LINE),
+    row(
+        "linear", resized("linear", *ALIGNMENTS, size=[12], data_format="NCW"), LINE, normwise=True
+    ),
     # Paddle's weights are float32 even here.
-    row("linear, float64", resized("linear", {"size": [7]}), LINE.astype(float), tolerance=1e-6),
-    row("bilinear", resized("bilinear", *ALIGNMENTS, scale_factor=[1.7, 0.5]), IMAGE),
+    row(
+        "linear, float64",
+        resized("linear", {"size": [7]}),
+        LINE.astype(float),
+        tolerance=1e-6,
+        normwise=True,
+    ),
+    row(
+        "bilinear", resized("bilinear", *ALIGNMENTS, scale_factor=[1.7, 0.5]), IMAGE, normwise=True
+    ),
     row(
         "bilinear to one row, NHWC",
         resized("bilinear", *ALIGNMENTS, size=[1, 9], data_format="NHWC"),
         IMAGE,
         has_gradient=False,
+        normwise=True,
     ),
-    row("bicubic", resized("bicubic", {"scale_factor": [1.7, 0.5]}), IMAGE),
-    row("bicubic with corners", resized("bicubic", ALIGNMENTS[0], size=[3, 12]), IMAGE),
-    row("trilinear", resized("trilinear", {"size": [7, 1, 9]}), VOLUME),
+    row("bicubic", resized("bicubic", {"scale_factor": [1.7, 0.5]}), IMAGE, normwise=True),
+    row(
+        "bicubic with corners",
+        resized("bicubic", ALIGNMENTS[0], size=[3, 12]),
+        IMAGE,
+        normwise=True,
+    ),
+    row("trilinear", resized("trilinear", {"size": [7, 1, 9]}), VOLUME, normwise=True),
     *(
         row(f"a scale that keeps the size, {modes[-1]}", barely_scaled(*modes), x)
         for modes, x in [
@@ -53,6 +69,7 @@ ROWS = [
         "a scale that keeps one size",
         resized("bilinear", {"scale_factor": [1.1, 1.2]}),
         IMAGE,
+        normwise=True,
     ),
     row(
         "the same size, with infinities",
@@ -75,5 +92,6 @@ ROWS = [
         dynamic(np.int32([4, 9])),
         dynamic(np.float32([1.5, 2.25])),
         has_gradient=False,
+        normwise=True,
     ),
 ]

@@ -128,7 +128,8 @@ ROWS = [
             ),
         ]
     ),
-    row("with logits", fixed_labels(with_logits), X**5, Q, WEIGHTS),
+    # Paddle's log(1 + exp(x)) is 0 far to the left.
+    row("with logits", fixed_labels(with_logits), X**5, Q, WEIGHTS, normwise=True),
     row("bce_loss", fixed_labels(C.bce_loss), P, Q),
     row(
         "bce_loss at its ends",

@@ -58,6 +58,7 @@ ROWS = [
         layer_norm,
         dynamic((IMAGE + 300).astype(np.float32), 0, 1),
         reference=lambda x: layer_norm(x.astype("float64")).astype("float32"),
+        normwise=True,
     ),
     row(
         "layer_norm in float16",

@@ -32,7 +32,7 @@ def adaptive(x, size):
 
 def pooled(*arguments, **options):
     """The gradient of Paddle's average has a float32 factor, also in float64."""
-    return row(*arguments, tolerance=1e-6, **options)
+    return row(*arguments, tolerance=1e-6, normwise="gradients", **options)
 
 
 def round_trip(x):
@@ -89,5 +89,6 @@ ROWS = [
         "lp_pool2d",
         lambda x: [F.lp_pool2d(x, order, 3, 2, 1, True) for order in (2, 1.5, np.inf)],
         np.abs(normal(2, 3, 7, 8, dtype=np.float32)),
+        normwise="gradients",
     ),
 ]

@@ -43,7 +43,7 @@ def follow(layer, optimizer, step, batches, tolerance, after=lambda: None):
     for weight in layer.parameters():
         found = state.get(weight.name)
         if found is not None or not weight.stop_gradient:
-            assert_close(found, weight.numpy(), weight.name, 10 * tolerance)
+            assert_close(found, weight.numpy(), weight.name, 10 * tolerance, normwise=True)
     return [loss for _, loss in losses]
 
 
