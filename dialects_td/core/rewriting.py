@@ -57,7 +57,7 @@ def apply_rules(module: ir.Module, target: IRBuilder, rules: Mapping[type[Op], R
         return True
 
     patterns: dict[str, Pattern] = {}
-    for name in structure.op_names(module.body) & DECLARATIONS.keys():
+    for name in filter(DECLARATIONS.get, structure.op_names(module.body)):
         if bases := [base for base in DECLARATIONS[name].__mro__ if base in rules]:
             patterns[name] = partial(pattern, rules[bases[0]])
     with target:
