@@ -1,1 +1,1 @@
-"""Storage for what lowering left abstract: stacks, arrays, and updates in place."""
+"""From tensors, stacks and arrays to buffers, for any device. `mem.py` lists the ops."""

@@ -1,149 +1,155 @@
-"""Gives stacks and arrays their storage: host lists, which take any shapes in constant time."""
+"""Lowers stacks, arrays and the random counter to the `mem` ops on tensors."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 
 from iree.compiler import ir, rewrite
 
 from pyir.dialects_td.core import function, locations, structure
-from pyir.dialects_td.core.declaration import Op
-from pyir.dialects_td.core.rewriting import apply_patterns
-from pyir.dialects_td.primitives import stacks
-from pyir.dialects_td.primitives.arrays import (
-    ArrayHasOp,
-    ArrayLengthOp,
-    ArrayReadOp,
-    ArraySetOp,
-    ArrayTruncateOp,
-    CreateArrayOp,
-)
-from pyir.dialects_td.primitives.printing import ShowOp
-from pyir.lowering.bufferize import buffers, lists, ownership
-from pyir.lowering.bufferize.random_state import store_random_state
-from pyir.lowering.core import checks, scalar, structured
+from pyir.dialects_td.primitives import arrays, stacks
+from pyir.dialects_td.primitives.random import NextKeyOp
+from pyir.lowering.bufferize import mem
+from pyir.lowering.bufferize.arrays import Array, ArrayLayout
+from pyir.lowering.bufferize.converter import CONTROL_FLOW, Converter, Rule
+from pyir.lowering.bufferize.stacks import Stack
+from pyir.lowering.core import structured
 from pyir.lowering.core.scalar import Scalar
-from pyir.lowering.linalg.conversion import simplify
-from pyir.lowering.linalg.indices import to_index
-from pyir.lowering.linalg.rules.control_flow import pass_on, passed_type, receive
+from pyir.lowering.linalg.indices import from_index, to_index
+
+_PUSH, _POP = stacks.TuplePushOp.op_name, stacks.TuplePopOp.op_name
+_SET, _READ = arrays.ArraySetOp.op_name, arrays.ArrayReadOp.op_name
 
 
-def store_containers(module: ir.Module) -> None:
-    """Replace stacks and arrays by lists. An array is copied only if its old value is needed."""
+def lower_containers(module: ir.Module, word: ir.Type | None = None) -> None:
+    """`word` is the element type of the arrays' tables, if that is not `index`."""
     body = function.body_of(module)
-    for value in structure.values(body):
-        if isinstance(value.type, ir.OpaqueType):
-            value.set_type(lists.list_type())
-    store_random_state(module)
-
-    updates = [(op, 0) for op in structure.walk(body) if op.name in ownership.ARRAY_UPDATES]
-    fresh = (*ownership.ARRAY_UPDATES, CreateArrayOp.op_name)
-    for operation, position in ownership.needed_copies(updates, lambda op: op.name in fresh):
-        with ir.InsertionPoint(operation):
-            operation.operands[position] = _copy(operation.operands[position])
-
-    def as_pattern(rule: Callable[[ir.OpView], Sequence[ir.Value]]) -> Callable[..., bool]:
-        def pattern(operation: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
-            rewriter.replace_op(operation, list(rule(operation.opview)))
-            return True
-
-        return pattern
-
-    apply_patterns(module.operation, {op.op_name: as_pattern(rule) for op, rule in _RULES.items()})
-    simplify(module)
+    operations = structured.host_operations(body)
+    if any(op.name in _RULES for op in operations):
+        _Containers(_array_layouts(operations, word or ir.IndexType.get())).convert(body)
+        # An integer that a rule wraps in a tensor, and the next op takes out, then needs no buffer.
+        no_patterns = rewrite.RewritePatternSet().freeze()
+        rewrite.apply_patterns_and_fold_greedily(function.main_of(module), no_patterns)
 
 
-def _check(condition: Scalar, *message: str | int | Scalar) -> None:
-    structured.check(condition, [f"{locations.describe(ir.Location.current)}: ", *message])
+def _is_array(value: ir.Value) -> bool:
+    return isinstance(value.type, ir.OpaqueType) and value.type.data == "array"
+
+
+def _members(operation: ir.Operation) -> list[ir.Value]:
+    return list(operation.operands)[1:] if operation.name == _PUSH else list(operation.results)
+
+
+def _flows(operation: ir.Operation) -> Iterator[tuple[ir.Value, Hashable]]:
+    """Pairs of a value and what it becomes or comes from: another value, or a place on a stack."""
+    if operation.name in (_SET, arrays.ArrayTruncateOp.op_name):
+        yield operation.operands[0], operation.result
+    elif operation.name in (_PUSH, _POP):
+        stack = operation.operands[0].owner.results[0]
+        yield from ((x, (stack, i)) for i, x in enumerate(_members(operation)))
+    elif operation.name == "scf.if":
+        for block in structure.blocks(operation):
+            yield from zip(structure.yielded(block), operation.results, strict=True)
+    elif operation.name == "scf.while":
+        header, body = structure.blocks(operation)
+        for senders in (operation.operands, structure.yielded(body)):
+            yield from zip(senders, header.arguments, strict=True)
+        for receivers in (operation.results, body.arguments):
+            yield from zip(structure.yielded(header)[1:], receivers, strict=True)
+
+
+def _array_layouts(
+    operations: Sequence[ir.Operation], word: ir.Type
+) -> dict[ir.Value, ArrayLayout]:
+    """Arrays that flow into one another share a layout."""
+    parents: dict[Hashable, Hashable] = {}
+
+    def root(key: Hashable) -> Hashable:
+        while (parent := parents.setdefault(key, key)) != key:
+            parents[key] = parents[parent]
+            key = parent
+        return key
+
+    for operation in operations:
+        if operation.name == arrays.CreateArrayOp.op_name:
+            root(operation.result)
+        for value, other in _flows(operation):
+            if _is_array(value):
+                parents[root(other)] = root(value)
+    written, read = defaultdict(list), defaultdict(list)
+    for operation in operations:
+        if operation.name == _READ:
+            read[root(operation.operands[0])].append(operation.result.type)
+        elif operation.name == _SET and (item := operation.opview.x) is not None:
+            written[root(operation.result)].append(item.type)
+    layouts = {x: ArrayLayout(written[x], read[x], word) for x in set(map(root, list(parents)))}
+    return {x: layouts[root(x)] for x in list(parents) if isinstance(x, ir.Value)}
 
 
 def _integer(tensor: ir.Value) -> Scalar:
     return to_index(structured.extract(tensor))
 
 
-def _fill(items: ir.Value, start: Scalar, end: Scalar, item: Callable[[Scalar], ir.Value]) -> None:
-    lists.resize(items, end)
-    structured.each(start, end, lambda position: lists.put(items, position, item(position)))
+def _as_result(number: Scalar, operation: ir.Operation) -> ir.Value:
+    type = operation.result.type
+    return structured.from_elements([from_index(to_index(number), type.element_type)], type.shape)
 
 
-def _copy(array: ir.Value) -> ir.Value:
-    copy = lists.new()
-    _fill(
-        copy, scalar.index(0), lists.size(array), lambda i: lists.get(array, i, buffers.view_type())
-    )
-    return copy
+def _place(operation: ir.Operation) -> str:
+    return locations.describe(locations.origin(operation))
 
 
-def _push(op: ir.OpView) -> list[ir.Value]:
-    """A tuple is its members, and then their number, so that a tuple may be empty."""
-    top = lists.size(op.inlet)
-    members = pass_on(op.inputs, [value.type for value in op.inputs])
-    lists.resize(op.inlet, top + (len(members) + 1))
-    for i, member in enumerate([*members, scalar.index(len(members)).value]):
-        lists.store(op.inlet, top + i, member)
-    return []
+class _Containers(Converter):
+    def __init__(self, layouts: dict[ir.Value, ArrayLayout]) -> None:
+        super().__init__()
+        self.layouts = layouts
+
+    def is_converted(self, value: ir.Value) -> bool:
+        return _is_array(value)
+
+    def carried_types(self, receiver: ir.Value) -> list[ir.Type]:
+        return self.layouts[receiver].types
+
+    def send(
+        self, values: Sequence[ir.Value], receivers: Sequence[ir.Value], is_only_sender: bool
+    ) -> list[list[ir.Value]]:
+        return [self.forms[x].parts for x in values]
+
+    def receive(self, receiver: ir.Value, carried: Sequence[ir.Value]) -> Array:
+        return self.layouts[receiver].join(carried)
+
+    def operand(self, operation: ir.Operation) -> Array:
+        return self.forms[operation.operands[0]]
+
+    def create_stack(self, operation: ir.Operation) -> list[Stack]:
+        _, inlet, outlet = operation.results
+        users = [*structure.users(inlet), *structure.users(outlet)]
+        tuples = (self.flat_types(_members(user)) for user in users)
+        return [Stack(tuples, operation.opview.is_balanced)] * 3
+
+    def push(self, operation: ir.Operation) -> None:
+        members = _members(operation)
+        self.forms[operation.operands[0]].push(self.flat_values(members, members))
+
+    def pop(self, operation: ir.Operation) -> list[Array | ir.Value]:
+        members, stack = _members(operation), self.forms[operation.operands[0]]
+        return self.unflatten(members, stack.pop(self.flat_types(members), _place(operation)))
 
 
-def _pop(op: ir.OpView) -> Sequence[ir.Value]:
-    top, types = lists.size(op.outlet), [result.type for result in op.outputs]
-    _check(top > 0, "the stack is empty")
-    count = Scalar(lists.load(op.outlet, top - 1, ir.IndexType.get()))
-    _check(count.equals(len(types)), f"the tuple does not have {len(types)} values")
-    base = top - (len(types) + 1)
-    members = [lists.load(op.outlet, base + i, passed_type(type)) for i, type in enumerate(types)]
-    lists.resize(op.outlet, base)
-    return receive(members, types)
-
-
-def _length(op: ir.OpView) -> Sequence[ir.Value]:
-    count = lists.size(op.x).convert("index_cast", op.out.type.element_type)
-    return receive([count.value], [op.out.type])
-
-
-def _has(op: ir.OpView) -> Scalar:
-    position = _integer(op.i)
-    is_inside = (position >= 0) & (position < lists.size(op.array))
-
-    def is_set() -> list[Scalar]:
-        return [~lists.is_null(lists.get(op.array, position, buffers.view_type()))]
-
-    return structured.if_else(is_inside, is_set, lambda: [is_inside])[0]
-
-
-def _read(op: ir.OpView) -> list[ir.Value]:
-    _check(_has(op), *checks.no_item(_integer(op.i), lists.size(op.array)))
-    return [
-        buffers.from_view(lists.get(op.array, _integer(op.i), buffers.view_type()), op.out.type)
-    ]
-
-
-def _set(op: ir.OpView) -> list[ir.Value]:
-    position, count = _integer(op.i), lists.size(op.array)
-    _fill(op.array, count, scalar.maximum(count, position + 1), lambda _: lists.null_view())
-    lists.put(op.array, position, lists.null_view() if op.x is None else buffers.to_view(op.x))
-    return [op.array]
-
-
-def _truncate(op: ir.OpView) -> list[ir.Value]:
-    lists.resize(op.array, scalar.minimum(_integer(op.count), lists.size(op.array)))
-    return [op.array]
-
-
-def _print(op: ir.OpView) -> list[ir.Value]:
-    structured.create(
-        "hal.buffer_view.trace", [], [buffers.to_view(op.x)], key=op.attributes["message"]
-    )
-    return []
-
-
-_RULES: dict[type[Op], Callable[[ir.OpView], Sequence[ir.Value]]] = {
-    stacks.StackCreateOp: lambda op: [lists.new()] * 3,
-    stacks.TuplePushOp: _push,
-    stacks.TuplePopOp: _pop,
-    stacks.HasElementsOp: lambda op: [structured.from_elements([lists.size(op.input) > 0], [1])],
-    CreateArrayOp: lambda op: [lists.new()],
-    ArrayLengthOp: _length,
-    ArrayHasOp: lambda op: [structured.from_elements([_has(op)], [])],
-    ArrayReadOp: _read,
-    ArraySetOp: _set,
-    ArrayTruncateOp: _truncate,
-    ShowOp: _print,
+_RULES: dict[str, Rule] = {
+    stacks.StackCreateOp.op_name: _Containers.create_stack,
+    _PUSH: _Containers.push,
+    _POP: _Containers.pop,
+    stacks.HasElementsOp.op_name: lambda c, op: _as_result(c.operand(op).has_elements(), op),
+    arrays.CreateArrayOp.op_name: lambda c, op: c.layouts[op.result].new(),
+    arrays.ArrayLengthOp.op_name: lambda c, op: _as_result(c.operand(op).length, op),
+    arrays.ArrayHasOp.op_name: lambda c, op: _as_result(
+        c.operand(op).has(_integer(op.operands[1])), op
+    ),
+    _READ: lambda c, op: c.operand(op).read(_integer(op.operands[1]), op.result.type, _place(op)),
+    _SET: lambda c, op: c.operand(op).set(_integer(op.operands[1]), op.opview.x),
+    arrays.ArrayTruncateOp.op_name: lambda c, op: c.operand(op).truncate(_integer(op.operands[1])),
+    NextKeyOp.op_name: lambda c, op: _as_result(
+        Scalar(mem.create("next_key", [op.result.type.element_type]).result), op
+    ),
 }
+_Containers.rules = CONTROL_FLOW | _RULES

@@ -1,4 +1,4 @@
-"""Shares a few scratch buffers among the tensors that never leave their block."""
+"""Finds where each tensor dies, and shares a few slots among those that never leave their block."""
 
 import math
 import operator
@@ -9,7 +9,8 @@ from typing import Any
 from iree.compiler import ir
 
 from pyir.dialects_td.core import structure
-from pyir.lowering.bufferize import dispatches
+from pyir.lowering.bufferize import aliasing, mem
+from pyir.lowering.bufferize.copies import MOVERS
 from pyir.lowering.core import structured
 
 # Sizes are known only at run time. Sharing by a guess costs memory at worst.
@@ -27,31 +28,39 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
 }
 
 
-def assign_scratch(
-    body: ir.Block, keepers: Container[str], is_exempt: Callable[[ir.Value], bool] = lambda _: False
+def plan_scratch(
+    body: ir.Block, keepers: Container[str], is_local: Callable[[ir.Type], bool]
 ) -> dict[ir.Value, int]:
-    """The scratch buffer of each new tensor that is not given to one of the ops in `keepers`."""
-    operations = structured.host_operations(body)
-    planner = _Planner(operations, keepers)
-    planner.kept.update(
-        x.result for x in operations if dispatches.allocates(x) and is_exempt(x.result)
-    )
+    """Free each tensor after its last use, unless it is moved or local.
+
+    Return the scratch slot of each new one of those that no op in `keepers` is given.
+    """
+    planner = _Planner(structured.host_operations(body), keepers, is_local)
     planner.visit(body)
     return planner.numbers
 
 
 class _Planner:
-    def __init__(self, operations: list[ir.Operation], keepers: Container[str]) -> None:
+    def __init__(
+        self,
+        operations: list[ir.Operation],
+        keepers: Container[str],
+        is_local: Callable[[ir.Type], bool],
+    ) -> None:
+        self.is_local = is_local
         self.numbers: dict[ir.Value, int] = {}
         self.capacities: list[int] = []
         self.free: list[int] = []
         self.guesses: dict[ir.Value, int] = {}
         self.owners: dict[ir.Value, ir.Value] = {}
+        self.moved: set[ir.Value] = set()
         self.kept: set[ir.Value] = set()
         for operation in operations:
             self._guess(operation)
-            if (source := dispatches.shared_operand(operation)) is not None:
+            if (source := aliasing.shared_operand(operation)) is not None:
                 self.owners[operation.result] = self._owner(source)
+            if operation.name in MOVERS:
+                self.moved.update(map(self._owner, operation.operands))
             elif operation.name in keepers:
                 self.kept.update(map(self._owner, operation.operands))
 
@@ -69,24 +78,36 @@ class _Planner:
         operations = structure.operations(block)
         last_use: dict[ir.Value, int] = {}
         for i, operation in enumerate(operations):
-            for value in [*operation.results, *structure.inputs(operation)]:
-                last_use[self._owner(value)] = i
+            if not operation.name.startswith("arith."):
+                for value in [*operation.results, *structure.inputs(operation)]:
+                    last_use[self._owner(value)] = i
         dying = defaultdict(list)
         for i, operation in enumerate(operations):
-            if dispatches.allocates(operation) and operation.result not in self.kept:
-                self.numbers[operation.result] = self._take(self._bytes(operation))
-                dying[last_use[operation.result]].append(self.numbers[operation.result])
+            is_new = aliasing.allocates(operation)
+            for value in operation.results if is_new or operation.regions else ():
+                if value in self.moved or not aliasing.is_tensor(value):
+                    continue
+                if not self.is_local(value.type):
+                    dying[last_use[value]].append(value)
+                    if is_new and value not in self.kept and not mem.is_on_host(value.type):
+                        self.numbers[value] = self._take(self._bytes(operation))
             for inner in structure.blocks(operation):
                 self.visit(inner)
-            self.free += dying.pop(i, [])
+            for value in dying.pop(i, ()):
+                with ir.InsertionPoint.after(operation), operation.location:
+                    mem.create("free", [], value)
+                if value in self.numbers:
+                    self.free.append(self.numbers[value])
 
     def _bytes(self, operation: ir.Operation) -> int:
-        sizes = dispatches.result_sizes(operation)
-        counts = (n if isinstance(n, int) else self.guesses.get(n, _TYPICAL_INTEGER) for n in sizes)
-        return math.prod(counts) * dispatches.item_size(operation.result.type)
+        type = operation.result.type
+        guesses = (
+            self.guesses.get(n, _TYPICAL_INTEGER) for n in aliasing.result_extents(operation)
+        )
+        return math.prod([*guesses, *(n for n in type.shape if n >= 0)]) * mem.item_size(type)
 
     def _take(self, size: int) -> int:
-        """The smallest free buffer that is large enough, or else the largest, or else a new one."""
+        """The smallest free slot that is large enough, or else the largest, or else a new one."""
         if not self.free:
             self.capacities.append(size)
             return len(self.capacities) - 1

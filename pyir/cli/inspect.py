@@ -74,18 +74,13 @@ def _show_signature(signature: Signature, lists_all: bool) -> None:
 def _show_loops(program: "pyir.Program") -> None:
     from pyir.boundary import in_mlir
     from pyir.dialects_td.core import function, locations, structure
-    from pyir.lowering.backends.resident import obstacle
 
     with in_mlir():
         found = (
             x for x in structure.walk(function.body_of(program.module)) if x.name == "pd.while"
         )
-        places, reason = (
-            [locations.describe(locations.origin(x)) for x in found],
-            obstacle(program.module),
-        )
-    verdict = f"not resident, since {reason}" if reason else "resident on the CPU"
-    _section(f"loops: {len(places) or 'none'}", (f"{place}: {verdict}" for place in places))
+        places = [locations.describe(locations.origin(x)) for x in found]
+    _section(f"loops: {len(places) or 'none'}", (f"{x}: resident on the CPU" for x in places))
 
 
 def _section(title: str, entries: Iterable[object]) -> None:

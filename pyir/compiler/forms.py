@@ -14,11 +14,12 @@ from iree.compiler.dialects import func
 from pyir.compiler import iree_compile
 from pyir.compiler.options import Options
 from pyir.dialects_td.core import function, structure, types
-from pyir.lowering.backends import resident
-from pyir.lowering.backends.hosted import link_library, lower_to_hal, standalone
+from pyir.lowering.backends import hosted, resident
+from pyir.lowering.backends.hosted import standalone
 from pyir.lowering.backends.hosted.device import public_function
-from pyir.lowering.bufferize.dispatches import item_size
-from pyir.lowering.core import elements, scalar
+from pyir.lowering.bufferize.conversion import bufferize
+from pyir.lowering.bufferize.mem import item_size
+from pyir.lowering.core import elements, scalar, structured
 from pyir.lowering.weights import prepare
 from pyir.lowering.weights.prepack import split_packers
 from pyir.program import Program
@@ -64,39 +65,45 @@ def split_prepare(module: ir.Module) -> None:
 
 
 def split_prepacks(module: ir.Module) -> None:
-    if resident.obstacle(module):
-        return
     described = {
-        name: (packer.function, [(item_size(type), type.rank) for type in packer.results])
-        for name, packer in zip(_parameter_types(module), split_packers(module), strict=True)
-        if packer
+        name: (prepack.function, [(item_size(type), type.rank) for type in prepack.results])
+        for name, prepack in zip(_parameter_types(module), split_packers(module), strict=True)
+        if prepack
     }
-    _record(module, packers=described)
+    _record(module, prepacks=described)
 
 
-def to_hal(module: ir.Module, options: Options, weights: Mapping[str, Array] | None) -> None:
-    _record(module, messages=lower_to_hal(module, iree_compile.device_for(options.target)))
+def _lower_to_hosted(
+    code: ir.Module, module: ir.Module, options: Options, weights: Mapping[str, Array] | None
+) -> None:
+    """Convert `code`, and record its part of the manifest in `module`."""
+    _record(module, messages=hosted.lower_to_hosted(code, iree_compile.device_for(options.target)))
     if weights is not None:
         stored = list(map(elements.signless, _parameter_types(module).values()))
         arrays = list(map(np.asarray, weights.values()))
-        _record(module, weight_offsets=standalone.add_main(module, stored, arrays))
+        _record(module, weight_offsets=standalone.add_main(code, stored, arrays))
 
 
-def to_native(module: ir.Module, options: Options, weights: Mapping[str, Array] | None) -> None:
-    """With `weights`, the module also has the hosted form, which IREE's own tools can run."""
+def to_hal(module: ir.Module, options: Options, weights: Mapping[str, Array] | None) -> None:
+    _lower_to_hosted(module, module, options, weights)
+
+
+def nest_hosted_form(module: ir.Module, options: Options, weights: Mapping[str, Array]) -> None:
+    """Add the form that IREE's own tools can run. It waits in an inner module for `to_native`."""
+    copy = Program(module).copy().module
+    bufferize(copy, hosted.MEMORY)
+    _lower_to_hosted(copy, module, options, weights)
+    with ir.InsertionPoint(module.body):
+        inner = structured.create("builtin.module", [], regions=1).regions[0].blocks.append()
+    for operation in structure.operations(copy.body):
+        inner.append(operation)
+
+
+def to_native(module: ir.Module, options: Options) -> None:
     device = iree_compile.device_for(options.target)
-    if resident.obstacle(module):
-        to_hal(module, options, weights)
-        return
-    if weights is None:
-        source = ir.Module.create()
-        for operation in structure.operations(module.body):
-            source.body.append(operation)
-        link_library(module, device)
-    else:
-        source = Program(module).copy().module
-        to_hal(module, options, weights)
-    _record(module, resident=resident.lower_to_native(source, module, device, options.is_profiled))
+    _record(module, resident=resident.lower_to_resident(module, device, options.is_profiled))
+    for inner in (op for op in structure.operations(module.body) if op.name == "builtin.module"):
+        standalone.unnest(inner, module)
 
 
 def add_manifest(module: ir.Module, target: Target) -> None:

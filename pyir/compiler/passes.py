@@ -55,6 +55,8 @@ STAGES = {
     "expand-math": "Write elementary functions as arithmetic.",
     "schedule": "Fuse linalg ops, and generate a kernel for each group.",
     "split-prepare": "Move the work on parameters alone into @prepare.",
+    "lower-containers": "Build stacks and arrays from flat tensors that grow.",
+    "bufferize": "Replace tensors by buffers, with explicit allocations, copies and moves.",
     "to-native": "Give the resident form: the whole program as one dispatch.",
     "to-hal": "Give the hosted form: commands for IREE's runtime.",
     "add-manifest": "Describe the module to the runtime. IREE compiles the result.",

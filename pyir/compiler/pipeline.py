@@ -14,6 +14,9 @@ from pyir.compiler.options import Options
 from pyir.dialects_td.core.declaration import Op
 from pyir.dialects_td.ops.containers.arrays import ArrayAddOp
 from pyir.dialects_td.primitives.convolution import NarrowGroupsConvOp
+from pyir.lowering.backends import hosted, resident
+from pyir.lowering.bufferize.containers import lower_containers
+from pyir.lowering.bufferize.conversion import bufferize
 from pyir.lowering.codegen.cpu.machine import Processor
 from pyir.lowering.codegen.gpu.machine import Gpu
 from pyir.lowering.codegen.machine import Machine
@@ -108,11 +111,16 @@ def _compile(options: Options, weights: Weights | None) -> Steps:
         yield "record-element-types", forms.record_element_types
     yield "schedule", partial(schedule, machine=_machine(target))
     yield "split-prepare", forms.split_prepare
+    yield "lower-containers", lower_containers
     if options.is_resident and not target.is_gpu:
         if weights is None:
             yield "split-prepacks", forms.split_prepacks
-        yield "to-native", partial(forms.to_native, options=options, weights=weights)
+        else:
+            yield "nest-hosted", partial(forms.nest_hosted_form, options=options, weights=weights)
+        yield "bufferize", partial(bufferize, memory=resident.MEMORY)
+        yield "to-native", partial(forms.to_native, options=options)
     else:
+        yield "bufferize", partial(bufferize, memory=hosted.MEMORY)
         yield "to-hal", partial(forms.to_hal, options=options, weights=weights)
     yield "add-manifest", partial(forms.add_manifest, target=target)
 

@@ -24,8 +24,8 @@ class Manifest:
     weight_offsets: list[int] | None
     # The layout of the resident form, if the module has one.
     resident: dict[str, Any] | None
-    # For a parameter that has a packer: its name, and the item size and the rank of each result.
-    packers: dict[str, tuple[str, list[tuple[int, int]]]] = field(default_factory=dict)
+    # For a parameter that has a prepack: its name, and the item size and the rank of each result.
+    prepacks: dict[str, tuple[str, list[tuple[int, int]]]] = field(default_factory=dict)
     # For each check of the hosted form, the texts around the numbers in its message.
     messages: list[list[str]] = field(default_factory=list)
 
@@ -41,6 +41,8 @@ class Manifest:
         fields = json.loads(holder.reflection[MANIFEST_KEY])
         if (version := fields.pop("format")) not in range(1, FORMAT_VERSION + 1):
             raise LoadError(f"the module has format {version}, and needs a newer pyir")
+        if "packers" in fields:  # Their name in format 1.
+            fields["prepacks"] = fields.pop("packers")
         if version == 1 and fields["resident"]:
             _upgrade(fields["resident"])
         return cls(**fields | {"signature": Signature.from_json(fields["signature"])})

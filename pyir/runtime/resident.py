@@ -1,6 +1,6 @@
-"""Runs the resident form: one dispatch on the calling thread, which helpers join.
+"""Runs the resident form: one dispatch on the calling thread, which a thread pool joins.
 
-The code finds its arguments in the state, and asks this file for memory and for helpers.
+The code finds its arguments in the state, and asks this file for memory and for workers.
 """
 
 import ctypes
@@ -64,7 +64,7 @@ class _Services:
         address = transfers.address_of(transfers.mapped(self.state, 1, np.dtype(np.uint8)))
         self.words = _view(address, [layout["size"]], np.dtype(np.int64)).data
         ctypes.memset(address, 0, self.words.nbytes)
-        self._helpers: rt.VmContext | None = None
+        self._workers: rt.VmContext | None = None
         self._printed = Counter[int]()
 
     def answer(self, request: int) -> int:
@@ -84,14 +84,16 @@ class _Services:
         return 1
 
     def wake(self, count: int) -> None:
-        """They are IREE's workers. Their command keeps the code and the state alive."""
+        """They run on IREE's threads. Their command keeps the code and the state alive."""
         if self.watch.error is not None:
             return
-        self._helpers = self._helpers or devices.cpu(self.threads - 1).load(self.module)
+        self._workers = self._workers or devices.cpu(self.threads - 1).load(self.module)
         arguments = rt.VmVariantList(2)
         arguments.push_ref(self.state)
         arguments.push_int(count)
-        self._helpers.invoke(self.module.lookup_function("help"), arguments, rt.VmVariantList(0))
+        find = self.module.lookup_function
+        start = find("start_workers") or find("help")  # Its name in format 1.
+        self._workers.invoke(start, arguments, rt.VmVariantList(0))
 
     def poll(self, _: int) -> int:
         return self.watch.poll()

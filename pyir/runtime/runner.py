@@ -26,7 +26,7 @@ class Runner(ABC):
         results: Sequence[TensorSpec],
         deadline: float = math.inf,
     ) -> tuple[Array, ...]:
-        """Call `main`, `prepare`, `state` or a packer."""
+        """Call `main`, `prepare`, `state` or a prepack."""
 
     @abstractmethod
     def seed(self, counter: int) -> None: ...

@@ -19,7 +19,7 @@ class Own(NamedTuple):
 
 
 class Held(NamedTuple):
-    """What is kept of a parameter: the results of its packer, or else the parameter itself."""
+    """What is kept of a parameter: the results of its prepack, or else the parameter itself."""
 
     arrays: tuple[Array, ...]
 
@@ -50,8 +50,8 @@ class Weights:
             return Held(tuple(map(self._as_it_is, value.arrays)))
         is_own = isinstance(value, Own)
         array = value.array if is_own else self._specs[name].accept(value, "parameter")
-        if name in self._manifest.packers:
-            function, results = self._manifest.packers[name]
+        if name in self._manifest.prepacks:
+            function, results = self._manifest.prepacks[name]
             specs = [TensorSpec("", np.dtype(f"u{size}"), (None,) * rank) for size, rank in results]
             return Held(tuple(map(self._as_it_is, self._runner.invoke(function, [array], specs))))
         may_change = isinstance(array, np.ndarray) and not is_own

@@ -122,7 +122,7 @@ def test_iree_runs_a_compiled_file_without_pyir(tmp_path):
     assert "f32=12098" in subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
-def test_helpers_that_come_and_go_keep_to_their_own_workspaces():
+def test_workers_that_come_and_go_keep_to_their_own_workspaces():
     def attention(q):
         return pd.softmax(pd.matmul(q, q, False, True)) @ q
 

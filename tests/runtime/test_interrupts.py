@@ -120,8 +120,8 @@ def shared_product():
     return compiled(lambda x: pd.tanh(x @ x.T) + 1, f32[None, 64], threads=2)
 
 
-def assert_no_helper_is_owed(function):
-    """The count of helpers must fall to 0, or else nothing asks for them again."""
+def assert_no_worker_is_owed(function):
+    """The count of workers must fall to 0, or else nothing asks for them again."""
     runner, deadline = function._runner, time.monotonic() + 30
     while runner._words[runner._layout["words"]["awake"]]:
         assert time.monotonic() < deadline
@@ -138,7 +138,7 @@ def test_interrupts_at_any_moment_leave_the_executable_whole():
                 signal.setitimer(signal.ITIMER_REAL, delay)
                 for _ in range(10_000):
                     function(inputs[random.integers(3)], timeout=60)
-    assert_no_helper_is_owed(function)
+    assert_no_worker_is_owed(function)
     with ThreadPoolExecutor(1) as pool:
         assert (pool.submit(function, inputs[2], timeout=60).result()[0] == 1).all()
     runner = function._runner
@@ -155,5 +155,5 @@ def test_a_failed_start_of_threads_is_tried_again(monkeypatch):
         for _ in range(2):
             with pytest.raises(pyir.DeviceError, match="no threads"):
                 function(x)
-    assert_no_helper_is_owed(function)
+    assert_no_worker_is_owed(function)
     assert (function(x)[0] == 1).all()

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.resources import files
 
 from iree.compiler import ir
 
+from pyir.dialects_td.core import structure
 from pyir.lowering.core import scalar, structured
 from pyir.lowering.core.scalar import Scalar
 from pyir.lowering.core.structured import create
@@ -41,6 +43,18 @@ def integer_type(width: int) -> ir.Type:
 
 def no_flags() -> ir.Attribute:
     return ir.IntegerAttr.get(integer_type(64), 0)
+
+
+def link_library(module: ir.Module, package: str, device: Device) -> None:
+    """Add the functions of a package's library.mlir."""
+    library = ir.Module.parse(files(package).joinpath("library.mlir").read_text())
+    symbols = ir.SymbolTable(library.operation)
+    symbols["pyir.device"].attributes["initial_value"] = device.attribute
+    if "pyir.is_gpu" in symbols:
+        symbols["pyir.is_gpu"].attributes["initial_value"] = ir.BoolAttr.get(device.is_gpu)
+    with ir.InsertionPoint.at_block_begin(module.body):
+        for operation in structure.operations(library.body):
+            operation.clone()
 
 
 def call(name: str, results: Sequence[ir.Type], *arguments: ir.Value) -> ir.Operation:

@@ -244,6 +244,63 @@ util.func public @pyir.grow(%slot: index, %bytes: index)
   util.return
 }
 
+// A GPU's driver refuses an empty command.
+util.func public @pyir.copy(
+    %source: !hal.buffer, %from: index, %target: !hal.buffer, %to: index, %bytes: index)
+    attributes {inlining_policy = #util.inline.never} {
+  %c0 = arith.constant 0 : index
+  %has_bytes = arith.cmpi sgt, %bytes, %c0 : index
+  scf.if %has_bytes {
+    %commands = util.call @pyir.commands() : () -> !hal.command_buffer
+    hal.command_buffer.copy_buffer<%commands : !hal.command_buffer>
+        source(%source : !hal.buffer)[%from] target(%target : !hal.buffer)[%to] length(%bytes)
+        flags("None")
+  }
+  util.return
+}
+
+// The buffer if it has so many bytes, or else a larger one that starts as it does.
+util.func public @pyir.extend(%buffer: !hal.buffer, %kept: index, %bytes: index) -> !hal.buffer
+    attributes {inlining_policy = #util.inline.never} {
+  %c0 = arith.constant 0 : index
+  %length = hal.buffer.length<%buffer : !hal.buffer> : index
+  %fits = arith.cmpi sge, %length, %bytes : index
+  cf.cond_br %fits, ^same, ^larger
+^same:
+  util.return %buffer : !hal.buffer
+^larger:
+  %doubled = arith.addi %length, %length : index
+  %capacity = arith.maxsi %doubled, %bytes : index
+  %new = util.call @pyir.allocate(%capacity) : (index) -> !hal.buffer
+  util.call @pyir.copy(%buffer, %c0, %new, %c0, %kept)
+      : (!hal.buffer, index, !hal.buffer, index, index) -> ()
+  util.return %new : !hal.buffer
+}
+
+// A part of a buffer, to read. It is a copy unless a kernel can bind it where it lies: Vulkan may
+// demand an offset that is a multiple of 256, and binds no empty range.
+util.func public @pyir.view(%buffer: !hal.buffer, %offset: index, %bytes: index) -> !hal.buffer
+    attributes {inlining_policy = #util.inline.never} {
+  %c0 = arith.constant 0 : index
+  %c15 = arith.constant 15 : index
+  %c255 = arith.constant 255 : index
+  %is_gpu = util.global.load @pyir.is_gpu : i1
+  %mask = arith.select %is_gpu, %c255, %c15 : index
+  %excess = arith.andi %offset, %mask : index
+  %is_aligned = arith.cmpi eq, %excess, %c0 : index
+  %has_bytes = arith.cmpi sgt, %bytes, %c0 : index
+  %can_bind = arith.andi %is_aligned, %has_bytes : i1
+  cf.cond_br %can_bind, ^part, ^copy
+^part:
+  %part = hal.buffer.subspan<%buffer : !hal.buffer>[%offset, %bytes] : !hal.buffer
+  util.return %part : !hal.buffer
+^copy:
+  %new = util.call @pyir.allocate(%bytes) : (index) -> !hal.buffer
+  util.call @pyir.copy(%buffer, %offset, %new, %c0, %bytes)
+      : (!hal.buffer, index, !hal.buffer, index, index) -> ()
+  util.return %new : !hal.buffer
+}
+
 // A new buffer that holds the first bytes of `file`.
 util.func private @pyir.read(%file: !hal.file, %length: index) -> !hal.buffer
     attributes {inlining_policy = #util.inline.never} {
@@ -269,20 +326,19 @@ util.func private @pyir.wait(%fence: !hal.fence) {
   util.return
 }
 
-util.func private @pyir.reusable_commands() -> !hal.command_buffer {
-  %any_queue = arith.constant -1 : i64
-  %device = util.global.load @pyir.device : !hal.device
-  %commands = hal.command_buffer.create device(%device : !hal.device) mode("None")
-      categories("Dispatch") affinity(%any_queue) : !hal.command_buffer
-  util.return %commands : !hal.command_buffer
+// The counter from which random ops take their keys.
+util.global private mutable @pyir.random_counter = 0 : i64
+
+util.func public @seed(%counter: i64) attributes {iree.abi.stub} {
+  util.global.store %counter, @pyir.random_counter : i64
+  util.return
 }
 
-// Starts commands, and does not wait. A device without threads has run them when this returns.
-util.func private @pyir.submit(%commands: !hal.command_buffer) {
-  %any_queue = arith.constant -1 : i64
-  %now = util.null : !hal.fence
-  %device = util.global.load @pyir.device : !hal.device
-  hal.device.queue.execute<%device : !hal.device> affinity(%any_queue) wait(%now) signal(%now)
-      commands(%commands) flags("None")
-  util.return
+// IREE moves the load of a global above a loop that stores to it, but not above a call.
+util.func private @pyir.next_key() -> i64 attributes {inlining_policy = #util.inline.never} {
+  %one = arith.constant 1 : i64
+  %key = util.global.load @pyir.random_counter : i64
+  %next = arith.addi %key, %one : i64
+  util.global.store %next, @pyir.random_counter : i64
+  util.return %key : i64
 }

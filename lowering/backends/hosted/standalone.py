@@ -8,6 +8,7 @@ import numpy as np
 from iree.compiler import ir
 from iree.compiler.dialects import func
 
+from pyir.dialects_td.core import structure
 from pyir.lowering.backends.hosted.device import (
     constant_data,
     integer_type,
@@ -15,7 +16,7 @@ from pyir.lowering.backends.hosted.device import (
     upload,
     view_of,
 )
-from pyir.lowering.bufferize.dispatches import item_size
+from pyir.lowering.bufferize.mem import item_size
 from pyir.lowering.core import scalar, structured
 from pyir.lowering.core.scalar import Scalar
 
@@ -58,3 +59,12 @@ def add_main(
     for name, mark in product(("call", "prepare", "weights"), ("no_inline", "noinline")):
         ir.SymbolTable(module.operation)[name].attributes[mark] = ir.UnitAttr.get()
     return offsets
+
+
+def unnest(inner: ir.Operation, module: ir.Module) -> None:
+    """Move the hosted form out of an inner module. Its device is then that of both forms."""
+    ir.SymbolTable(module.operation)["pyir.device"].operation.erase()
+    first = module.body.operations[0]
+    for operation in structure.operations(*structure.blocks(inner)):
+        operation.move_before(first)
+    inner.erase()

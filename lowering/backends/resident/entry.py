@@ -1,7 +1,7 @@
 """The two dispatches of the resident form, and the functions through which the runtime starts them.
 
-`@bind(state)` records the leader's dispatch, and `@run()` submits it. `@help(state, count)` starts
-helpers, and does not wait for them.
+`@bind(state)` records the caller's dispatch, and `@run()` submits it.
+`@start_workers(state, count)` submits the workers' dispatch, and does not wait for it.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,10 +16,11 @@ from pyir.lowering.backends.hosted.device import (
     dispatch,
     hal_type,
     integer_type,
+    link_library,
     public_function,
 )
 from pyir.lowering.backends.hosted.executables import add_library, binding, layout_for
-from pyir.lowering.backends.resident import host, pointers, polls, team
+from pyir.lowering.backends.resident import host, pointers, polls, thread_pool
 from pyir.lowering.backends.resident.layout import Word
 from pyir.lowering.backends.resident.pointers import WORD, Address
 from pyir.lowering.core import scalar, structured
@@ -39,13 +40,13 @@ def add_entry_points(
             structured.when(state[Word.FUNCTION].equals(number), lambda name=name: run(name))  # type: ignore[misc]
 
     with ir.InsertionPoint(code.body):
-        team.define_for(device.is_arm)
+        thread_pool.define_for(device.is_arm)
         host.define_functions(device)
         pointers.define(run_function)
         others = structure.operations(code.body)
         exported = [
-            _kernel("leader", lambda state: pointers.call("enter", state)),
-            _kernel("helper", lambda state: pointers.call("help_out", state)),
+            _kernel("caller", lambda state: pointers.call("enter", state)),
+            _kernel("worker", lambda state: pointers.call("run_worker", state)),
         ]
     buffer, commands = hal_type("buffer"), hal_type("command_buffer")
 
@@ -55,18 +56,20 @@ def add_entry_points(
         create("hal.command_buffer.finalize", [], [recorded])
         return recorded
 
+    link_library(target, __package__, device)
     with ir.InsertionPoint(target.body):
         kernels = add_library("resident", exported, device, others)
-        structured.declare_global("leader", commands)
+        structured.declare_global("caller", commands)
         with ir.InsertionPoint(body := public_function("bind", [buffer], [])):
-            structured.store_global("leader", record("leader", body.arguments[0], scalar.index(1)))
+            structured.store_global("caller", record("caller", body.arguments[0], scalar.index(1)))
             func.return_([])
         with ir.InsertionPoint(public_function("run", [], [])):
-            call("submit", [], structured.load_global("leader", commands))
+            call("submit", [], structured.load_global("caller", commands))
             func.return_([])
-        with ir.InsertionPoint(body := public_function("help", [buffer, ir.IndexType.get()], [])):
+        body = public_function("start_workers", [buffer, ir.IndexType.get()], [])
+        with ir.InsertionPoint(body):
             state, count = body.arguments
-            call("submit", [], record("helper", state, Scalar(count)))
+            call("submit", [], record("worker", state, Scalar(count)))
             # Python could be interrupted between the start and its record.
             none, place = scalar.constant(0, integer_type(32)), scalar.index(Word.DETAIL * WORD)
             create("hal.buffer.store", [], [none.value, state, place.value])

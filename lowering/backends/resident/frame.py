@@ -1,68 +1,30 @@
-"""One resident function while it is built: its blocks, its way out on failure, and its memory."""
+"""One resident function while it is built: its way out on failure, and its memory."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from iree.compiler import ir
-from iree.compiler.dialects import cf, func
+from iree.compiler.passmanager import PassManager
 
+from pyir.dialects_td.core import structure
 from pyir.lowering.backends.resident.layout import MOST_ARGUMENTS, Layout, Word
-from pyir.lowering.backends.resident.pointers import Address, call, choose, declare, pointer_type
-from pyir.lowering.bufferize.dispatches import TOO_MANY_BYTES, item_size
+from pyir.lowering.backends.resident.pointers import Address, call, pointer_type
+from pyir.lowering.bufferize.mem import TOO_MANY_BYTES, product
 from pyir.lowering.core import scalar, structured
-from pyir.lowering.core.scalar import Operand, Scalar
+from pyir.lowering.core.scalar import Scalar
+from pyir.lowering.core.structured import create
 
 Size = int | Scalar
 
 # A tensor up to this size lives on the stack, from where LLVM may move it into registers.
-_SMALL = 512
+LARGEST_LOCAL = 512
 _NO_MEMORY = "there is not enough memory"
 
 
-@dataclass(frozen=True)
-class Slot:
-    """A block that grows as needed. `word` is the slot's place in the state."""
-
-    word: int
-
-
-Home = Slot | Address
-
-
-@dataclass(frozen=True)
-class Stored:
-    """A tensor, or an array, whose one size is its length. Without a `home` it is borrowed."""
-
-    address: Address
-    sizes: Sequence[Size]
-    home: Home | None = None
-
-
-def is_small(type: ir.Type) -> bool:
-    is_static = isinstance(type, ir.RankedTensorType) and type.has_static_shape
-    return is_static and math.prod(type.shape) * item_size(type) <= _SMALL
-
-
-def byte_count(sizes: Sequence[Size], type: ir.Type) -> Size:
-    """For a tensor that exists, so that the product cannot overflow."""
-    known = item_size(type) * math.prod(size for size in sizes if isinstance(size, int))
-    return math.prod((size for size in sizes if isinstance(size, Scalar)), start=known)
-
-
-def _is_addressable(sizes: Sequence[Size], type: ir.Type) -> Scalar:
-    wide = ir.F64Type.get()
-    words = (scalar.index(n).convert("index_cast", ir.IntegerType.get_signless(64)) for n in sizes)
-    factors = (word.convert("sitofp", wide) for word in words)
-    return math.prod(factors, start=scalar.constant(item_size(type), wide)) < float(TOO_MANY_BYTES)
-
-
 def copy(target: Address, source: Address, size: Size) -> None:
-    if isinstance(size, int) and size <= _SMALL:
-        count, is_volatile = (
-            scalar.constant(n, ir.IntegerType.get_signless(w)).value
-            for n, w in ((size, 64), (0, 1))
-        )
+    if isinstance(size, int) and size <= LARGEST_LOCAL:
+        count = scalar.constant(size, ir.IntegerType.get_signless(64)).value
+        is_volatile = scalar.constant(0, ir.IntegerType.get_signless(1)).value
         structured.intrinsic(
             "llvm.memcpy.inline", [], target.value, source.value, count, is_volatile
         )
@@ -70,129 +32,102 @@ def copy(target: Address, source: Address, size: Size) -> None:
         call("copy_bytes", target, source, size)
 
 
+def write_words(place: Address, words: Sequence[Size]) -> None:
+    for number, word in enumerate(words):
+        place[number] = word
+
+
+def _byte_count(extents: Sequence[Scalar], unit: int) -> Scalar:
+    """A count that would overflow is too large to allocate, and not small again."""
+    if len(extents) == 1:
+        return scalar.minimum(extents[0], TOO_MANY_BYTES // max(unit, 1)) * unit
+    wide, word = ir.F64Type.get(), ir.IntegerType.get_signless(64)
+    factors = (n.convert("index_cast", word).convert("sitofp", wide) for n in extents)
+    fits = math.prod(factors, start=scalar.constant(unit, wide)) < float(TOO_MANY_BYTES)
+    return scalar.select(fits, product(extents, unit), TOO_MANY_BYTES)
+
+
 class Frame:
-    """Use it as a context: ops go to the end of its present block."""
+    """The function takes the state and returns its status. Make this at the start of its body."""
 
-    def __init__(self, name: str, layout: Layout) -> None:
-        self.layout = layout
-        self._entry = declare(name, [pointer_type()], [ir.IndexType.get()])
-        self.state = Address(self._entry.arguments[0])
-        self._failure = self.new_block([ir.IndexType.get()] * 2)
-        with ir.InsertionPoint(self._failure):
-            status, trip = map(Scalar, self._failure.arguments)
-            self.state[Word.TRIP] = trip
-            func.return_([status.value])
-        self._place = ir.InsertionPoint(self._entry)
-        self.trip: Operand = -1  # Of the innermost loop.
-
-    def __enter__(self) -> "Frame":
-        self._place.__enter__()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._place.__exit__(None, None, None)
+    def __init__(self, body: ir.Block, layout: Layout) -> None:
+        self.body, self.layout = body, layout
+        self.state = Address(body.add_argument(pointer_type(), ir.Location.current))
+        self.state[Word.TRIP] = -1
+        self.trip: Address | None = None  # The counter of the innermost loop.
+        self._constants: dict[int, Scalar] = {}
+        self._sizes: dict[tuple[object, ...], Scalar] = {}
 
     @property
     def is_in_loop(self) -> bool:
         """Code that runs once is kept short, for the compile's sake, and code in a loop fast."""
-        return isinstance(self.trip, Scalar)
+        return self.trip is not None
 
-    # Control flow.
+    def constant(self, number: int) -> Scalar:
+        if number not in self._constants:
+            with ir.InsertionPoint.at_block_begin(self.body):
+                self._constants[number] = scalar.index(number)
+        return self._constants[number]
 
-    def new_block(self, types: Sequence[ir.Type] = ()) -> ir.Block:
-        return self._entry.region.blocks.append(*types)
+    # Failure.
 
-    def go_on_in(self, block: ir.Block) -> None:
-        self.__exit__()
-        self._place = ir.InsertionPoint(block)
-        self.__enter__()
-
-    def check(self, condition: Scalar, message: structured.Message) -> None:
-        """End the call with `message`, unless `condition` holds."""
+    def fail_if(self, condition: Scalar, message: structured.Message) -> None:
+        """`scf` has no early return, so the function is not valid until `make_blocks`."""
         texts, numbers = structured.split_message(message)
-        failed = [scalar.index(n).value for n in (self.layout.messages.status(texts), self.trip)]
-        failure = self._failure
-        if numbers:
-            assert len(numbers) <= MOST_ARGUMENTS
-            with ir.InsertionPoint(failure := self.new_block([x.type for x in failed])):
-                write_shape(self.state.word(Word.ARGUMENTS), numbers)
-                cf.br(list(failure.arguments), self._failure)
-        rest = self.new_block()
-        cf.cond_br(condition.value, [], failed, rest, failure, branch_weights=[2000, 1])
-        self.go_on_in(rest)
+        assert len(numbers) <= MOST_ARGUMENTS
+        with structured.region(create("scf.if", [], [condition.value], regions=2)):
+            end = create("scf.yield", [])
+        with ir.InsertionPoint(end):
+            for number, word in enumerate(numbers, Word.ARGUMENTS):
+                self.state[number] = word
+            if self.trip is not None:
+                self.state[Word.TRIP] = self.trip[0]
+            create("func.return", [], [self.constant(self.layout.messages.status(texts)).value])
 
-    def get_memory(self, is_needed: Scalar, get: Callable[[], Scalar]) -> None:
-        self.check(choose(is_needed, get, lambda: 1).differs(0), _NO_MEMORY)
+    def fail_if_zero(self, answer: Scalar, message: str = _NO_MEMORY) -> None:
+        self.fail_if(answer.equals(self.constant(0)), message)
+
+    def make_blocks(self) -> None:
+        """Replace `scf` by branches, and cut off those that follow a failure."""
+        function = self.body.owner.operation
+        passes = PassManager.parse("func.func(convert-scf-to-cf)")
+        passes.enable_verifier(False)
+        passes.run(function)
+        rarely = ir.DenseI32ArrayAttr.get([1, 2000])
+        for block in structure.blocks(function):
+            operations = block.operations
+            if len(operations) > 1 and operations[-2].operation.name == "func.return":
+                operations[-1].operation.erase()
+                structure.terminator(block.predecessors[0]).attributes["branch_weights"] = rarely
 
     # Memory.
 
     def on_stack(self, size: int) -> Address:
-        with ir.InsertionPoint.at_block_begin(self._entry):
+        with ir.InsertionPoint.at_block_begin(self.body):
             return Address.on_stack(size)
 
-    def new_slot(self, name: Hashable = None) -> Slot:
-        return Slot(self.layout.reserve(2, name))
-
-    def new_home(self, type: ir.Type) -> Home:
-        if is_small(type):
-            return self.on_stack(math.prod(type.shape) * item_size(type))
-        return self.new_slot()
-
-    def address_of(self, home: Home) -> Address:
-        return Address.of(self.state[home.word]) if isinstance(home, Slot) else home
-
-    def reserve(self, slot: Address, size: Size, grow: str = "grow") -> Address:
-        """The slot's block, once it has `size` bytes."""
-        self.get_memory(slot[1] < size, lambda: call(grow, self.state, slot, size))
-        return Address.of(slot[0])
+    def slot(self, name: str) -> Address:
+        return self.state.word(self.layout.reserve(2, name))
 
     def allocate(
-        self, home: Home, sizes: Sequence[Size], type: ir.Type, is_scratch: bool = False
-    ) -> Stored:
-        if isinstance(home, Address):
-            return Stored(home, sizes, home)
-        size = byte_count(sizes, type)
-        if not isinstance(size, int) or size >= TOO_MANY_BYTES:
-            size = size if isinstance(size, Scalar) else TOO_MANY_BYTES
-            size = scalar.select(_is_addressable(sizes, type), scalar.index(size), TOO_MANY_BYTES)
-        slot = self.state.word(home.word)
+        self, name: str, extents: Sequence[Scalar], unit: int, is_scratch: bool
+    ) -> Address:
+        slot, size = self.slot(name), self._size(extents, unit)
         if self.is_in_loop:
-            return Stored(self.reserve(slot, size), sizes, home)
-        self.check(call("provide", self.state, slot, size).differs(0), _NO_MEMORY)
-        address = call("centre", slot, size) if is_scratch else slot[0]
-        return Stored(Address.of(address), sizes, home)
+            self.call_for_memory(slot[1] < size, "grow", slot, size)
+            return Address.of(slot[0])
+        address = call("provide_scratch" if is_scratch else "provide", self.state, slot, size)
+        self.fail_if_zero(address)
+        return Address.of(address)
 
-    def move(self, source: Stored, home: Home, type: ir.Type) -> Stored:
-        """Bring a value to `home`. Two slots exchange their blocks, so that nothing is copied."""
-        if source.home == home:
-            return source
-        if isinstance(home, Slot) and isinstance(source.home, Slot):
-            a, b = (self.state.word(slot.word) for slot in (home, source.home))
-            a[0], a[1], b[0], b[1] = b[0], b[1], a[0], a[1]
-            return Stored(source.address, source.sizes, home)
-        sizes = type.shape if is_small(type) else source.sizes
-        moved = self.allocate(home, sizes, type)
-        copy(moved.address, source.address, byte_count(sizes, type))
-        return moved
+    def call_for_memory(self, is_needed: Scalar, name: str, *arguments: Address | Size) -> None:
+        """Call a function of `heap.py`, if that is needed."""
+        structured.when(is_needed, lambda: self.fail_if_zero(call(name, self.state, *arguments)))
 
-    def move_all(
-        self, sources: Sequence[Stored], homes: Sequence[Home], types: Sequence[ir.Type]
-    ) -> None:
-        """Move values at once: one may be in the home to which another goes."""
-        parked = [
-            self.move(source, self.new_home(type), type)
-            if source.home != home and source.home in homes
-            else source
-            for source, home, type in zip(sources, homes, types, strict=True)
-        ]
-        for source, home, type in zip(parked, homes, types, strict=True):
-            self.move(source, home, type)
-
-
-def write_shape(place: Address, sizes: Sequence[Size]) -> None:
-    for axis, size in enumerate(sizes):
-        place[axis] = size
-
-
-def read_shape(place: Address, type: ir.Type) -> list[Size]:
-    return [place[axis] if n == structured.DYNAMIC else n for axis, n in enumerate(type.shape)]
+    def _size(self, extents: Sequence[Scalar], unit: int) -> Scalar:
+        if not extents:
+            return self.constant(unit)
+        key = (ir.InsertionPoint.current.block, unit, *(n.value for n in extents))
+        if key not in self._sizes:
+            self._sizes[key] = _byte_count(extents, unit)
+        return self._sizes[key]

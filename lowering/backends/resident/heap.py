@@ -7,13 +7,20 @@ from iree.compiler import ir
 
 from pyir.lowering.backends.resident.host import ask
 from pyir.lowering.backends.resident.layout import LARGE, Request, Word
-from pyir.lowering.backends.resident.pointers import WORD, Address, call, choose, define
+from pyir.lowering.backends.resident.pointers import (
+    WORD,
+    Address,
+    call,
+    choose,
+    define,
+    never_inline,
+)
 from pyir.lowering.core import scalar
 from pyir.lowering.core.scalar import Operand, Scalar
 from pyir.lowering.core.structured import each, repeat, when
 from pyir.lowering.linalg.indices import from_index, to_index
 
-_CHUNK = 8 * LARGE
+_ARENA = 8 * LARGE
 _LARGEST_STEP = 1 << 26  # By which a stack grows.
 
 # A stack is a record of these words, and a list of segments. The record ends in an empty segment.
@@ -24,9 +31,10 @@ STACK_WORDS = FIRST_SEGMENT + HEADER // WORD
 
 
 def define_functions() -> None:
-    of_slots = (allocate, release, grow, provide, centre, grow_table)
-    for function in (*of_slots, next_segment, has_tuples, copy_bytes):
-        define(function)
+    for function in (allocate, release, grow, provide, provide_scratch, extend, next_segment):
+        never_inline(define(function))
+    for short in (has_elements, copy_bytes, clear_words):
+        define(short)
 
 
 def _size_class(state: Address, size: Scalar) -> tuple[Address, Scalar]:
@@ -51,15 +59,15 @@ def release(state: Address, address: Scalar, size: Scalar) -> None:
 
 
 def allocate(state: Address, size: Scalar) -> Scalar:
-    def new_chunk() -> None:
-        state[Word.CHUNK_NEXT] = start = ask(state, Request.ALLOCATE, _CHUNK)
-        state[Word.CHUNK_END] = scalar.select(start.equals(0), 0, start + _CHUNK)
+    def new_arena() -> None:
+        state[Word.ARENA_NEXT] = start = ask(state, Request.ALLOCATE, _ARENA)
+        state[Word.ARENA_END] = scalar.select(start.equals(0), 0, start + _ARENA)
 
-    def from_chunk(size: Scalar) -> Scalar:
-        when(state[Word.CHUNK_NEXT] + size + 64 > state[Word.CHUNK_END], new_chunk)
+    def from_arena(size: Scalar) -> Scalar:
+        when(state[Word.ARENA_NEXT] + size + 64 > state[Word.ARENA_END], new_arena)
         mask = scalar.select(size < 64, scalar.index(7), 63)
-        start = (state[Word.CHUNK_NEXT] + mask) & ~mask
-        state[Word.CHUNK_NEXT] = scalar.select(start.equals(0), 0, start + size)
+        start = (state[Word.ARENA_NEXT] + mask) & ~mask
+        state[Word.ARENA_NEXT] = scalar.select(start.equals(0), 0, start + size)
         return start
 
     def from_list(free: Address) -> Scalar:
@@ -69,7 +77,7 @@ def allocate(state: Address, size: Scalar) -> Scalar:
 
     def small() -> Scalar:
         free, rounded = _size_class(state, size)
-        return choose(free[0].equals(0), lambda: from_chunk(rounded), lambda: from_list(free))
+        return choose(free[0].equals(0), lambda: from_arena(rounded), lambda: from_list(free))
 
     return choose(size >= LARGE, lambda: ask(state, Request.ALLOCATE, size), small)
 
@@ -84,26 +92,29 @@ def grow(state: Address, slot: Address, size: Scalar) -> Scalar:
 
 
 def provide(state: Address, slot: Address, size: Scalar) -> Scalar:
-    return choose(slot[1] < size, lambda: call("grow", state, slot, size), lambda: 1)
+    """The slot's block, once it has `size` bytes. An empty tensor gets an address too."""
+    return choose(
+        slot[1] < size, lambda: call("grow", state, slot, size), lambda: scalar.maximum(slot[0], 64)
+    )
 
 
-def centre(slot: Address, size: Scalar) -> Scalar:
-    """Where a tensor lies in a block that others of other sizes use before and after it.
+def provide_scratch(state: Address, slot: Address, size: Scalar) -> Scalar:
+    """The place of a tensor in a block that others of other sizes use before and after it.
 
-    Threads share each tensor out in order. In the middle of the block, each half of them keeps to
+    Threads split each tensor in order. In the middle of the block, each half of them keeps to
     its own half, and need not take cache lines from the other, which may be on another die.
     """
-    return slot[0] + ((slot[1] - size) >> 1 & -64)
+    block = call("provide", state, slot, size)
+    return scalar.select(block.equals(0), block, block + ((slot[1] - size) >> 1 & -64))
 
 
-def grow_table(state: Address, slot: Address, size: Scalar) -> Scalar:
-    """Like `grow`, but the words stay, and new ones are zero."""
+def extend(state: Address, slot: Address, kept: Scalar, size: Scalar) -> Scalar:
+    """Like `grow`, but the first bytes are kept."""
     capacity = scalar.maximum(size, scalar.maximum(slot[1] * 2, 512))
     address = call("allocate", state, capacity)
 
     def move() -> None:
-        call("copy_bytes", Address.of(address), Address.of(slot[0]), slot[1])
-        each(slot[1] // WORD, capacity // WORD, lambda i: Address.of(address).__setitem__(i, 0))
+        call("copy_bytes", Address.of(address), Address.of(slot[0]), kept)
         call("release", state, slot[0], slot[1])
         slot[0], slot[1] = address, capacity
 
@@ -152,8 +163,8 @@ def is_at_bottom(stack: Address) -> Scalar:
     return stack[TOP].equals(stack[SEGMENT] + HEADER)
 
 
-def has_tuples(stack: Address) -> Scalar:
-    """Step back over empty segments, and tell whether there is a tuple."""
+def has_elements(stack: Address) -> Scalar:
+    """Step back over empty segments, and tell whether there is a member."""
 
     def step_back() -> None:
         previous = Address.of(stack[SEGMENT])[PREVIOUS]
@@ -166,6 +177,13 @@ def has_tuples(stack: Address) -> Scalar:
 
     repeat(step)
     return ~is_at_bottom(stack)
+
+
+def clear_words(start: Address, size: Scalar) -> None:
+    def clear(number: Scalar) -> None:
+        start[number] = 0
+
+    each(0, size // WORD, clear)
 
 
 def copy_bytes(target: Address, source: Address, size: Scalar) -> None:

@@ -7,7 +7,7 @@ So the program runs on a stack of its own. Requests run on the thread's, where P
 from pyir.lowering.backends.hosted.device import Device
 from pyir.lowering.backends.hosted.processor import call_on_stack
 from pyir.lowering.backends.resident.layout import Request, Word
-from pyir.lowering.backends.resident.pointers import Address, address_of, call, define
+from pyir.lowering.backends.resident.pointers import Address, address_of, call, define, never_inline
 from pyir.lowering.core.scalar import Operand, Scalar
 
 _RED_ZONE = 128  # A function may use so many bytes below the stack pointer.
@@ -31,4 +31,4 @@ def define_functions(device: Device) -> None:
 
     inner = define(on_own_stack)
     define(enter)
-    define(call_host)
+    never_inline(define(call_host))

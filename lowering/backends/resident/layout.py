@@ -4,7 +4,7 @@ import enum
 from collections.abc import Hashable
 from typing import Any
 
-from pyir.lowering.codegen.machine import MOST_SEATS
+from pyir.lowering.codegen.machine import MOST_SEATS as MOST_THREADS
 from pyir.lowering.core.checks import Messages
 
 LINE = 16  # Words that threads write often lie this far apart, in cache lines of their own.
@@ -17,15 +17,15 @@ class Word(enum.IntEnum):
     HOST = 3  # The address of the runtime's function, which takes a `Request`.
     THREADS = 4
     RANDOM = 5
-    CHUNK_NEXT = 6  # Small blocks are cut from a chunk.
-    CHUNK_END = 7
-    DEBT = 8  # Operations that were run alone, and could have been shared.
+    ARENA_NEXT = 6  # Small blocks are cut from an arena.
+    ARENA_END = 7
+    DEBT = 8  # Operations that were run alone, and could have been split.
     DETAIL = 9  # The argument of a request.
-    FOLLOWERS = 10  # How many more small kernels are to be shared.
-    AWAKE = LINE  # Helpers that are running, or about to.
-    DONE = 2 * LINE  # Shares of the task that are finished.
-    KERNEL = 3 * LINE  # The task: a kernel, its count of shares and its arguments.
-    SHARES = 3 * LINE + 1
+    FOLLOWERS = 10  # How many more small kernels are to be split.
+    AWAKE = LINE  # Workers that are running, or about to.
+    DONE = 2 * LINE  # Chunks of the task that are finished.
+    KERNEL = 3 * LINE  # The task: a kernel, its count of chunks and its arguments.
+    CHUNKS = 3 * LINE + 1
     ARGUMENTS = 3 * LINE + 2  # After a failure, the numbers in its message.
     FREE = 11 * LINE  # For each class of size, a list of the small blocks that were given back.
     STACK = 15 * LINE  # The top of the program's own stack.
@@ -35,9 +35,9 @@ class Word(enum.IntEnum):
     PATIENCE = STACK + 4  # Nanoseconds until the first poll.
     NEXT_POLL = STACK + 5
     FUEL = STACK + 6
-    # For each seat: the end of its shares with the next in the low half, and whether it is taken.
+    # For each thread id: its queue, and a flag that is not 0 while a worker has the id.
     QUEUES = 16 * LINE
-    END = (16 + MOST_SEATS) * LINE
+    END = (16 + MOST_THREADS) * LINE
 
 
 MOST_ARGUMENTS = Word.FREE - Word.ARGUMENTS
@@ -46,7 +46,7 @@ MOST_ARGUMENTS = Word.FREE - Word.ARGUMENTS
 class Request(enum.IntEnum):
     ALLOCATE = 0  # Gives the address of so many bytes, or 0.
     RELEASE = 1  # Gives 0 if an interrupt came first.
-    WAKE = 2  # Starts so many helpers, and clears DETAIL if it did.
+    WAKE = 2  # Starts so many workers, and clears DETAIL if it did.
     POLL = 3  # Gives the nanoseconds until the next, or 0 if the call is to stop.
     PRINT = 4  # The address and the shape of the tensor are in ARGUMENTS.
 
@@ -66,6 +66,7 @@ class Layout:
         self.functions: dict[str, dict[str, int]] = {}
         self.prints: list[dict[str, Any]] = []
         self.timers: list[dict[str, Any]] = []
+        self.constants: dict[Hashable, str] = {}  # The symbol of each value.
         self._named: dict[Hashable, int] = {}
 
     def reserve(self, words: int, name: Hashable = None) -> int:

@@ -14,6 +14,7 @@ from pyir.lowering.core.structured import create
 from pyir.lowering.linalg.indices import from_index, to_index
 
 WORD = 8
+_DYNAMIC, _LONGEST_CONSTANT_OFFSET = -(2**31), 2**28  # Of `llvm.getelementptr`.
 
 
 def pointer_type() -> ir.Type:
@@ -21,7 +22,10 @@ def pointer_type() -> ir.Type:
 
 
 def _i64(number: Operand) -> ir.Value:
-    return from_index(to_index(scalar.index(number)), ir.IntegerType.get_signless(64)).value
+    word = ir.IntegerType.get_signless(64)
+    if not isinstance(number, Scalar):
+        return scalar.constant(number, word).value
+    return from_index(to_index(number), word).value
 
 
 class Address:
@@ -45,12 +49,17 @@ class Address:
         return to_index(Scalar(llvm.ptrtoint(ir.IntegerType.get_signless(64), self.value)))
 
     def __add__(self, offset: Operand) -> Address:
-        return Address(self._element(_i64(offset), ir.IntegerType.get_signless(8), pointer_type()))
+        if isinstance(offset, int) and offset == 0:
+            return self
+        is_short = isinstance(offset, int) and abs(offset) < _LONGEST_CONSTANT_OFFSET
+        number, byte = offset if is_short else _i64(offset), ir.IntegerType.get_signless(8)
+        return Address(self._element(number, byte, self.value.type))
 
-    def _element(self, number: ir.Value, element: ir.Type, result: ir.Type) -> ir.Value:
-        is_dynamic = ir.DenseI32ArrayAttr.get([-(2**31)])
-        options = {"rawConstantIndices": is_dynamic, "elem_type": ir.TypeAttr.get(element)}
-        return create("llvm.getelementptr", [result], [self.value, number], **options).result
+    def _element(self, number: ir.Value | int, element: ir.Type, result: ir.Type) -> ir.Value:
+        constant, operands = (number, []) if isinstance(number, int) else (_DYNAMIC, [number])
+        indices = ir.DenseI32ArrayAttr.get([constant])
+        options = {"rawConstantIndices": indices, "elem_type": ir.TypeAttr.get(element)}
+        return create("llvm.getelementptr", [result], [self.value, *operands], **options).result
 
     def gather(self, numbers: Scalar, mask: Scalar, otherwise: Scalar) -> Scalar:
         """The elements with these numbers, in the lanes of `mask`."""
@@ -68,7 +77,7 @@ class Address:
         return to_index(self.word(number).load(ir.IntegerType.get_signless(64)))
 
     def __setitem__(self, number: Operand, content: Operand) -> None:
-        self.word(number).store(Scalar(_i64(content)))
+        llvm.store(_i64(content), self.word(number).value, alignment=1)
 
     def load(self, type: ir.Type) -> Scalar:
         return Scalar(llvm.load(type, self.value, alignment=1))
@@ -116,6 +125,11 @@ def declare(name: str, inputs: Sequence[ir.Type], results: Sequence[ir.Type]) ->
     """Add a function, and return its body."""
     function = func.FuncOp(name, (list(inputs), list(results)), visibility="private")
     return function.add_entry_block()
+
+
+def never_inline(function: ir.Operation | ir.OpView) -> None:
+    """For a function that is slow anyway, or rarely runs. Its copies would only slow LLVM down."""
+    function.attributes["llvm.no_inline"] = ir.UnitAttr.get()
 
 
 def declare_constant(name: str, elements: ir.Attribute) -> None:

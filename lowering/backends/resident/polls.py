@@ -3,7 +3,7 @@
 It counts its operations, looks at the clock after every so many, and polls when that is due.
 """
 
-from pyir.lowering.backends.resident.frame import Frame, Size
+from pyir.lowering.backends.resident.frame import LARGEST_LOCAL, Frame, Size
 from pyir.lowering.backends.resident.host import ask
 from pyir.lowering.backends.resident.layout import Request, Word
 from pyir.lowering.backends.resident.pointers import (
@@ -13,6 +13,7 @@ from pyir.lowering.backends.resident.pointers import (
     call_address,
     choose,
     define,
+    never_inline,
 )
 from pyir.lowering.core import scalar, structured
 from pyir.lowering.core.scalar import Scalar
@@ -23,7 +24,7 @@ _TRIP_COST = 128
 
 def define_functions() -> None:
     for function in (now, goes_on, spend):
-        define(function)
+        never_inline(define(function))
 
 
 def start(state: Address) -> None:
@@ -73,12 +74,16 @@ class Polls:
         self._tank[0] = FUEL
         self._unpolled = 0  # Operations of the last kernels, where the compiler can count them.
 
-    def count(self, work: Size) -> None:
+    def _count(self, work: Size) -> None:
         if self._frame.is_in_loop:
             self._tank[0] -= work
 
+    def count_copy(self, size: Size) -> None:
+        if not isinstance(size, int) or size > LARGEST_LOCAL:
+            self._count(size)
+
     def after_kernel(self, work: Scalar) -> None:
-        self.count(work)
+        self._count(work)
         if (known := structured.constant_of(work.value)) is not None:
             self._unpolled += known
             if self._unpolled < FUEL:
@@ -90,8 +95,8 @@ class Polls:
             self._stop_unless(call("spend", self._frame.state, work))
 
     def after_trip(self) -> None:
-        self.count(_TRIP_COST)
+        self._count(_TRIP_COST)
         self._stop_unless(_refuel(self._frame.state, self._tank))
 
     def _stop_unless(self, answer: Scalar) -> None:
-        self._frame.check(answer.differs(0), "the call was stopped")
+        self._frame.fail_if_zero(answer, "the call was stopped")

@@ -64,9 +64,9 @@ def attention(q: f32[4, 300, 16], k: f32[4, 16, 300], v: f32[4, 300, 16]):
 # The argument is copied once, and then each trip writes in place.
 # CHECK-LABEL: // rows
 # CHECK:       func.func @call
-# CHECK:       hal.command_buffer.copy_buffer
+# CHECK:       @pyir.copy
 # CHECK:       scf.while
-# CHECK-NOT:     {{copy_buffer|@pyir.allocate}}
+# CHECK-NOT:     {{@pyir.copy|@pyir.allocate}}
 # CHECK:       scf.yield
 @print_ir("to-hal")
 def rows(x: f32[None, 4]):
@@ -78,7 +78,7 @@ def rows(x: f32[None, 4]):
 # CHECK:       func.func @call
 # CHECK:       scf.while
 # CHECK:       scf.while
-# CHECK-NOT:     copy_buffer
+# CHECK-NOT:     @pyir.copy
 # CHECK:       scf.yield
 @print_backward("to-hal")
 def reversed_rows(x: f32[None, 4]):

@@ -1,0 +1,66 @@
+"""Which ops of a scheduled function make a new tensor, and which share their operand's memory."""
+
+from collections.abc import Iterator
+
+from iree.compiler import ir
+
+from pyir.dialects_td.core import structure
+
+CLONE, DISPATCH = "flow.tensor.clone", "flow.dispatch"
+RESHAPES = ("flow.tensor.reshape", "tensor.cast")
+READ = "mem.read"
+_UPDATES = ("mem.reserve", "mem.write")
+EMPTIES = ("tensor.empty", "flow.tensor.empty", "mem.growable")
+_MAKERS = (CLONE, DISPATCH, "tensor.from_elements", *EMPTIES)
+
+Use = tuple[ir.Operation, int]
+
+
+def is_tensor(value: ir.Value) -> bool:
+    return isinstance(value.type, ir.RankedTensorType)
+
+
+def tied_position(operation: ir.Operation) -> int | None:
+    """Which operand the op overwrites, if any."""
+    name = operation.name
+    if name != DISPATCH or (tied := operation.attributes["tied_operands"][0].value) < 0:
+        return 0 if name in _UPDATES else None
+    return operation.attributes["operandSegmentSizes"][0] + tied
+
+
+def shared_operand(operation: ir.Operation) -> ir.Value | None:
+    """The operand in whose buffer the op's result lies, if any."""
+    position = 0 if operation.name in (*RESHAPES, READ) else tied_position(operation)
+    return None if position is None else operation.operands[position]
+
+
+def allocates(operation: ir.Operation) -> bool:
+    return operation.name in _MAKERS and tied_position(operation) is None
+
+
+def is_fresh(operation: ir.Operation) -> bool:
+    """Whether nothing else refers to the memory of the op's result."""
+    return operation.name in _MAKERS or operation.name in _UPDATES
+
+
+def result_extents(operation: ir.Operation) -> list[ir.Value]:
+    """For an op that lists the open extents of its result last."""
+    operands = list(operation.operands)
+    return operands[len(operands) - sum(n < 0 for n in operation.result.type.shape) :]
+
+
+def readers(value: ir.Value, besides: Use | None = None) -> Iterator[ir.Operation]:
+    """The ops that read the elements of `value`, also through reshapes."""
+    for use in value.uses:
+        user = use.owner.operation
+        if (user, use.operand_number) != besides and user.name != "tensor.dim":
+            yield from readers(user.result) if user.name in RESHAPES else [user]
+
+
+def is_argument(value: ir.Value) -> bool:
+    """Whether the value is an argument of its block, in any shape."""
+    while (source := structure.producer(value)) is not None:
+        if source.name not in RESHAPES:
+            return False
+        value = source.operands[0]
+    return True
