@@ -3,6 +3,7 @@
 import inspect
 import itertools
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +25,11 @@ from pyir.dialects_td.primitives.builtin import FROZEN, ParameterOp
 _OWN_FOLDERS = tuple(f"{package.__path__[0]}/" for package in (dialects_td, pyir))
 
 
+@lru_cache
+def _file_name(path: str) -> str:
+    return Path(path).name
+
+
 def caller() -> ir.Location:
     """The line of the user's code that is running."""
     frame = inspect.currentframe()
@@ -31,7 +37,7 @@ def caller() -> ir.Location:
         frame = frame.f_back
     if frame is None:
         return ir.Location.unknown()
-    return ir.Location.file(Path(frame.f_code.co_filename).name, frame.f_lineno, 1)
+    return ir.Location.file(_file_name(frame.f_code.co_filename), frame.f_lineno, 1)
 
 
 class _Capture(NamedTuple):

@@ -5,9 +5,10 @@ from typing import Any
 
 from iree.compiler import ir
 
-from pyir.dialects_td.core import function, locations, values, verifier
+from pyir.dialects_td.core import function, locations, verifier
 from pyir.dialects_td.core.declaration import DECLARATIONS, STOP_GRADIENT, ForwardOnly, Op
 from pyir.dialects_td.core.errors import IRError, Unsupported
+from pyir.dialects_td.core.types import take_apart
 from pyir.dialects_td.primitives.builtin import FROZEN, ParameterOp
 from pyir.dialects_td.primitives.creation import FullOp
 from pyir.formats import limits
@@ -206,9 +207,10 @@ def _is_float_tensor(type: ir.Type) -> bool:
 
 
 def _holds_floats(value: ir.Value) -> bool:
-    facts = values.of_type(value.type)
-    members = facts.members if isinstance(facts, values.Vector) else [facts]
-    return any(_is_float_tensor(member.type) for member in members)
+    if isinstance(type := value.type, ir.RankedTensorType):
+        return _is_float_tensor(type)
+    kind, members = take_apart(type)
+    return kind == "vec" and any(map(_is_float_tensor, members))
 
 
 def _by_field(declaration: type[Op], operands: list[ir.Value]) -> dict[str, Any]:
