@@ -7,6 +7,7 @@ flat tensor with room to spare. One of `index` elements is the host's, and its n
     reserve(g, count) -> g            With at least so many elements.
     write(g, start, x) -> g           With the elements of x, or the word x, from `start` on.
     read(g, start, extents) -> x      A view of the elements from `start` on.
+    read_word(g, position) -> word
     stack() -> s                      If it is `balanced`, no push overwrites a view still in use.
     push(s, members)                  Tensors and words.
     has_elements(s) -> i1             It comes before the pops that undo a push.
@@ -42,8 +43,10 @@ a slot that outlasts the call. Sizes and offsets are in bytes.
 Extents are those that a type leaves open. No buffer crosses the edge of a region.
 """
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 from iree.compiler import ir
@@ -53,6 +56,10 @@ from pyir.lowering.core.scalar import Scalar
 
 TOO_MANY_BYTES = 1 << 60
 WORD = 8
+
+# The bindings look for a dialect's module at every access to one of its ops, until they find one.
+for _name in ("iree.compiler.dialects.mem", "iree.compiler.dialects.pyir"):
+    sys.modules.setdefault(_name, ModuleType(_name))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from iree.compiler.dialects import llvm
 
 from pyir.dialects_td.core import locations, structure
 from pyir.lowering.backends.resident import heap
-from pyir.lowering.backends.resident.frame import Frame, Size, copy, write_words
+from pyir.lowering.backends.resident.frame import Frame, Size, copy, shorten, write_words
 from pyir.lowering.backends.resident.host import ask
 from pyir.lowering.backends.resident.kernels import Kernels
 from pyir.lowering.backends.resident.layout import Layout, Request, Word
@@ -91,6 +91,7 @@ class _Emitter(Converter):
     def convert(self, block: ir.Block) -> None:
         self.layout.stack += _STACK_FOR_AN_OP * len(block.operations)
         super().convert(block)
+        shorten(block)
 
     # Control.
 

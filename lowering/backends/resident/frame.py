@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 from iree.compiler import ir
+from iree.compiler.dialects import cf
 from iree.compiler.passmanager import PassManager
 
 from pyir.dialects_td.core import structure
@@ -19,6 +21,7 @@ Size = int | Scalar
 # A tensor up to this size lives on the stack, from where LLVM may move it into registers.
 LARGEST_LOCAL = 512
 _NO_MEMORY = "there is not enough memory"
+_BRANCHES_IN_A_BLOCK = 16
 
 
 def copy(target: Address, source: Address, size: Size) -> None:
@@ -47,6 +50,26 @@ def _byte_count(extents: Sequence[Scalar], unit: int) -> Scalar:
     return scalar.select(fits, product(extents, unit), TOO_MANY_BYTES)
 
 
+def shorten(block: ir.Block) -> None:
+    """Cut a long block up. At each `scf` op, the conversion moves all the rest of its block."""
+    *operations, last = structure.operations(block)
+    branches = [i for i, op in enumerate(operations) if op.name.startswith("scf.")]
+    if len(cuts := branches[::_BRANCHES_IN_A_BLOCK]) < 2:
+        return
+    with ir.InsertionPoint(last):
+        whole = create("scf.execute_region", [x.type for x in last.operands], regions=1)
+    part = whole.regions[0].blocks.append()
+    for start, end in pairwise([*cuts, len(operations)]):
+        for operation in operations[start:end]:
+            part.append(operation)
+        with ir.InsertionPoint(part):
+            cf.br([], part := part.create_after())
+    with ir.InsertionPoint(part):
+        create("scf.yield", [], last.operands)
+    for position, result in enumerate(whole.results):
+        last.operands[position] = result
+
+
 class Frame:
     """The function takes the state and returns its status. Make this at the start of its body."""
 
@@ -55,6 +78,7 @@ class Frame:
         self.state = Address(body.add_argument(pointer_type(), ir.Location.current))
         self.state[Word.TRIP] = -1
         self.trip: Address | None = None  # The counter of the innermost loop.
+        self._returns: list[ir.Operation] = []
         self._constants: dict[int, Scalar] = {}
         self._sizes: dict[tuple[object, ...], Scalar] = {}
 
@@ -82,7 +106,8 @@ class Frame:
                 self.state[number] = word
             if self.trip is not None:
                 self.state[Word.TRIP] = self.trip[0]
-            create("func.return", [], [self.constant(self.layout.messages.status(texts)).value])
+            status = self.constant(self.layout.messages.status(texts))
+            self._returns.append(create("func.return", [], [status.value]))
 
     def fail_if_zero(self, answer: Scalar, message: str = _NO_MEMORY) -> None:
         self.fail_if(answer.equals(self.constant(0)), message)
@@ -94,11 +119,9 @@ class Frame:
         passes.enable_verifier(False)
         passes.run(function)
         rarely = ir.DenseI32ArrayAttr.get([1, 2000])
-        for block in structure.blocks(function):
-            operations = block.operations
-            if len(operations) > 1 and operations[-2].operation.name == "func.return":
-                operations[-1].operation.erase()
-                structure.terminator(block.predecessors[0]).attributes["branch_weights"] = rarely
+        for block in (early.block for early in self._returns):
+            structure.terminator(block).erase()
+            structure.terminator(block.predecessors[0]).attributes["branch_weights"] = rarely
 
     # Memory.
 
