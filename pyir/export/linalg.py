@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
+from iree.compiler import ir
+
 from pyir import files
 from pyir.boundary import in_mlir
 from pyir.compiler.passes import After, run_steps
 from pyir.compiler.pipeline import Export, pipeline
-from pyir.dialects_td.core import function
 from pyir.dialects_td.core.declaration import declaration_of
 from pyir.errors import ArgumentError
 from pyir.formats import numpy_files
@@ -73,6 +74,6 @@ def export(
         kept = frozenset(map(declaration_of, names - {"math", "scf"}))
         options = Export(kept, "math" not in names, "scf" not in names, weights)
         lowered = run_steps(program, pipeline(options, arrays), after)
-        arguments = function.main_of(lowered.module).attributes["arg_attrs"]
+        arguments = ir.SymbolTable(lowered.module.operation)["main"].attributes["arg_attrs"]
         external = [x["ml_program.identifier"].value for x in arguments][len(program.inputs) :]
     return LinalgModule(lowered, {name: arrays[name] for name in external})
