@@ -24,3 +24,4 @@ config.substitutions += [
 ]
 config.environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 config.environment["PYIR_CACHE_DIR"] = scratch
+config.environment["PYTHONPATH"] = os.environ.get("PYTHONPATH", "")
