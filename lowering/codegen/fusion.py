@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cache
 
 from iree.compiler import ir
 
@@ -11,14 +12,13 @@ from pyir.dialects_td.core.extents import possibly, provably, provably_same
 from pyir.lowering.codegen import nodes
 from pyir.lowering.codegen.graph import Graph
 from pyir.lowering.codegen.nodes import Node, Order
-from pyir.lowering.core.structured import constant_of
 
 # A dispatch has room for 32 buffers.
 MOST_TENSORS = 16
 _MOST_NODES = 64
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
     """The work of one kernel: `root`, and the nodes that are fused into it."""
 
@@ -30,10 +30,15 @@ class Group:
     is_prepared: bool = False
 
     @property
+    def main(self) -> Node:
+        """The node whose loops the kernel runs."""
+        return self.anchor or self.root
+
+    @property
     def overwritten(self) -> Node | None:
         """The node in whose buffer the kernel writes."""
         target = self.root.target if isinstance(self.root, nodes.InPlace) else None
-        return None if isinstance(target, nodes.Blank) else target
+        return None if isinstance(target, nodes.Empty) else target
 
     @property
     def reads_in_place(self) -> bool:
@@ -58,28 +63,17 @@ class _Demand:
     path: Hashable
 
 
-def plan(graph: Graph, parameters: set[ir.Value]) -> list[Group]:
+def plan(graph: Graph) -> list[Group]:
     """The kernels, in program order. A reshape that is a root needs no kernel."""
-    return _Planner(graph, parameters).groups()
+    return _Planner(graph).groups()
 
 
 class _Planner:
-    def __init__(self, graph: Graph, parameters: set[ir.Value]) -> None:
+    def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.demands: dict[Node, set[_Demand]] = defaultdict(set)
         self.by_root: dict[Node, Group] = {}
-        self.weights = {node for node in graph.nodes.values() if node.value in parameters}
-        constants = {node for node in graph.nodes.values() if _is_constant(node)}
-        for node in graph.computed:
-            sources = [source for source, _ in node.reads()]
-            if not _scalars(node) and all(
-                x in self.weights or x in constants or isinstance(x, nodes.Blank) for x in sources
-            ):
-                sizes = [x.size for x in sources if x in self.weights]
-                if not sizes:
-                    constants.add(node)
-                elif node.is_packing or node.size <= sum(sizes):
-                    self.weights.add(node)
+        self.scalars = cache(self._scalars)
 
     def groups(self) -> list[Group]:
         for node in reversed(self.graph.computed):
@@ -92,7 +86,7 @@ class _Planner:
         return list(reversed(self.by_root.values()))
 
     def _add_root(self, node: Node) -> None:
-        group = self.by_root[node] = Group(node, is_prepared=node in self.weights)
+        group = self.by_root[node] = Group(node, is_prepared=node in self.graph.prepared)
         group.anchor = node if isinstance(node, nodes.Anchor) else None
         self._read(
             node,
@@ -108,7 +102,7 @@ class _Planner:
         self._read(node, demand)
 
     def _read(self, node: Node, demand: _Demand) -> None:
-        self.by_root[demand.root].scalars |= _scalars(node)
+        self.by_root[demand.root].scalars |= self.scalars(node)
         for i, (source, order) in enumerate(node.reads()):
             path = demand.path if order == Order.LINEAR else (id(node), i, demand.path)
             self.demands[source].add(_Demand(demand.root, max(order, demand.order), path))
@@ -137,13 +131,13 @@ class _Planner:
 
     def _allows(self, node: Node, demand: _Demand) -> bool:
         group = self.by_root[demand.root]
-        if demand.order == Order.DENSE or (node in self.weights and not group.is_prepared):
+        if demand.order == Order.DENSE or (node in self.graph.prepared and not group.is_prepared):
             return False
         if any(self.graph.is_overwritten(x, node, demand.root) for x, _ in node.reads()):
             return False
         if any(source is group.overwritten for source, _ in node.reads()):
             return demand.order == Order.LINEAR and _is_written_window(node, group.root)
-        if len(group.scalars | _scalars(node)) > self.graph.machine.most_scalars:
+        if len(group.scalars | self.scalars(node)) > self.graph.machine.most_scalars:
             return False
         if demand.order == Order.STRIDED and not isinstance(node, nodes.Transpose | nodes.Slice):
             return False
@@ -159,6 +153,23 @@ class _Planner:
                 and self._is_epilogue(group, node)
             )
         return isinstance(node, nodes.Pointwise)
+
+    def _scalars(self, node: Node) -> set[ir.Value]:
+        """The scalars that a kernel which computes the node may take from the host."""
+        shapes = [node.shape, *(source.shape for source, _ in node.reads())]
+        shapes += (getattr(node, name, ()) for name in ("starts", "steps", "low"))
+        numbers: list[nodes.Number] = [n for shape in shapes for n in shape]
+        if isinstance(node, nodes.Fill):
+            numbers.append(node.number)
+        elif isinstance(node, nodes.Map | nodes.Reduce):
+            numbers += node.body.captured
+        found = set()
+        for number in map(self.graph.number, numbers):
+            if isinstance(number, ir.Value):
+                found.add(number)
+            elif isinstance(number, extents.Symbolic):
+                found.update(leaf.source for leaf in extents.leaves(number))
+        return found
 
     def _is_epilogue(self, group: Group, anchor: Node) -> bool:
         """The anchor's vectors run along its last axis, and must do so in the root too."""
@@ -177,19 +188,3 @@ def _is_written_window(node: Node, root: Node) -> bool:
 
 def _last_long_extent(shape: extents.Shape) -> extents.Extent:
     return next((extent for extent in reversed(shape) if possibly(extent != 1)), 1)
-
-
-def _is_constant(node: Node) -> bool:
-    owner = node.value.owner
-    return not isinstance(owner, ir.Block) and owner.operation.name == "arith.constant"
-
-
-def _scalars(node: Node) -> set[ir.Value]:
-    """The integers that a kernel which computes the node may take from the host."""
-    shapes = [node.shape, *(source.shape for source, _ in node.reads())]
-    shapes += (getattr(node, name, ()) for name in ("starts", "steps", "low"))
-    found = {leaf.source for shape in shapes for n in shape for leaf in extents.leaves(n)}
-    numbers = [node.number] if isinstance(node, nodes.Fill) else []
-    if isinstance(node, nodes.Map | nodes.Reduce):
-        numbers = node.body.captured
-    return found | {x for x in numbers if isinstance(x, ir.Value) and constant_of(x) is None}

@@ -3,122 +3,124 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from iree.compiler import ir
 
 from pyir.dialects_td.core import extents, structure
 from pyir.dialects_td.core.extents import Extent, Leaf, Shape, possibly
 from pyir.dialects_td.core.values import static
-from pyir.lowering.bufferize.buffers import is_tensor
-from pyir.lowering.bufferize.ownership import ancestors
 from pyir.lowering.codegen import nodes, sums
-from pyir.lowering.codegen.machine import MOST_SEATS, Additions, Machine
+from pyir.lowering.codegen.builder import is_extent_type
+from pyir.lowering.codegen.machine import MOST_THREADS, GraphEditor, Machine
 from pyir.lowering.codegen.nodes import Node
+from pyir.lowering.codegen.payloads import read_payload, weights_of
 from pyir.lowering.core import structured
-from pyir.lowering.core.structured import constant_of
+from pyir.lowering.core.structured import ancestors, constant_of, is_tensor
+from pyir.lowering.weights.analysis import WeightAnalysis
+
+NodeT = TypeVar("NodeT", bound=Node)
 
 _MATMULS = ("linalg.matmul", "linalg.batch_matmul", "linalg.contract")
-_CONVOLUTIONS = ("linalg.conv_2d_nhwc_hwcf", "linalg.depthwise_conv_2d_nhwc_hwc")
-_FREE_OPS = ("linalg.index", "linalg.yield", "tensor.extract", "arith.index_cast", "arith.constant")
 
 
-def _weights(expression: ir.AffineExpr) -> dict[int, int]:
-    if isinstance(expression, ir.AffineDimExpr):
-        return {expression.position: 1}
-    if isinstance(expression, ir.AffineAddExpr):
-        return _weights(expression.lhs) | _weights(expression.rhs)
-    if isinstance(expression, ir.AffineMulExpr):
-        return dict.fromkeys(_weights(expression.lhs), expression.rhs.value)
-    return {}
+def _library_call(generic: ir.OpView) -> str | None:
+    return None if (name := generic.library_call) is None else name.value
 
 
-def _has_cost(operation: ir.Operation) -> bool:
-    """Arithmetic on indices is mostly the same for all lanes, and leaves the inner loop."""
-    is_indexing = any(isinstance(result.type, ir.IndexType) for result in operation.results)
-    return operation.name not in _FREE_OPS and not is_indexing
+def _steps(convolution: ir.OpView) -> list[tuple[int, ...]]:
+    return [(x[0], x[1]) for x in (convolution.strides, convolution.dilations)]
 
 
-def _follows_loops(extract: ir.Operation, loops: int) -> bool:
-    """Whether each index is its loop's, perhaps times a step: 1, or 0 for a rare broadcast."""
-
-    def is_loop(index: ir.Value, loop: int, may_step: bool = True) -> bool:
-        source = structure.producer(index)
-        if source is not None and source.name == "arith.muli" and may_step:
-            return any(is_loop(factor, loop, False) for factor in source.operands)
-        return (
-            source is not None
-            and source.name == "linalg.index"
-            and source.attributes["dim"].value == loop
-        )
-
-    indices = list(extract.operands)[1:]
-    return len(indices) == loops and all(is_loop(index, i) for i, index in enumerate(indices))
+def _window_of(filter: Node, strides: tuple[int, ...], dilations: tuple[int, ...]) -> nodes.Window:
+    sizes = tuple(static(extent, "a window") for extent in filter.shape[: len(strides)])
+    return nodes.Window(sizes, strides, dilations)
 
 
 class Graph:
     """`computed` lists the nodes that kernels can compute, each with the op that it goes before."""
 
-    def __init__(self, body: ir.Block, machine: Machine) -> None:
-        self.machine = machine
+    def __init__(self, body: ir.Block, weights: WeightAnalysis, machine: Machine) -> None:
+        self.body, self.machine = body, machine
         self.nodes: dict[ir.Value, Node] = {}
+        self.values: dict[Node, ir.Value] = {}  # The nodes that a machine adds have none.
+        self.prepared: set[Node] = set()  # These are computed when the weights are set.
+        self._prepared_values = set(weights.prepared())
+        self._constants: set[Node] = set()
+        self._origins = weights.origins
         self.computed: dict[Node, ir.Operation] = {}
         self.needed_in_memory: set[Node] = set()
         # When each node is computed, and when its memory may be overwritten, in program order.
         self.times: dict[Node, int] = {}
         self.order: dict[Node, int] = {}  # It tells apart the nodes of one op.
         self.overwrites: dict[Node, list[int]] = defaultdict(list)
-        self._integers: dict[ir.Value, Extent] = {}
+        self._numbers: dict[ir.Value, nodes.Number] = {}
         self._first = structure.operations(body)[0]
-        self._seats = nodes.Blank((MOST_SEATS, 0), ir.F32Type.get())
-        for self._time, operation in enumerate(structured.host_operations(body)):
-            self._operation = operation
+        self._workspace_node = nodes.Empty((MOST_THREADS, 0), ir.F32Type.get())
+        for time, operation in enumerate(structured.host_operations(body)):
+            self._time, self._operation = time, operation
             if operation.name == "scf.while":
                 for init in filter(is_tensor, operation.operands):
-                    self.overwrites[self.node(init).storage].append(self._time)
+                    self.overwrites[self.node(init).storage].append(time)
             if (node := self._read(operation)) is not None:
-                node.value = operation.result
-                self.nodes[operation.result] = self._add(node)
+                self._bind(operation.result, self._schedule(node))
             else:
-                self.needed_in_memory.update(
-                    self.nodes[x] for x in operation.operands if x in self.nodes
-                )
+                operands = (self.nodes[x] for x in operation.operands if x in self.nodes)
+                self.needed_in_memory.update(operands)
 
     def is_overwritten(self, source: Node, after: Node, before: Node) -> bool:
         """Delaying a read of `source` past that would force a copy of the whole tensor."""
         times = self.overwrites.get(source.storage, ())
         return any(self.times[after] < time < self.times[before] for time in times)
 
-    def _add(self, node: Any) -> Any:
+    def _bind(self, value: ir.Value, node: Node) -> None:
+        self.nodes[value], self.values[node] = node, value
+        if value in self._prepared_values:
+            self.prepared.add(node)
+        elif value in self._origins and not self._origins[value]:
+            self._constants.add(node)
+
+    def _add(self, node: NodeT) -> NodeT:
+        """Add a step that no op stands for. It is prepared if what it reads is."""
+        sources = {source for source, _ in node.reads()} - self._constants
+        if not all(isinstance(extent, int) for extent in node.shape):
+            return self._schedule(node)
+        if not sources:
+            self._constants.add(node)
+        elif sources <= self.prepared:
+            self.prepared.add(node)
+        return self._schedule(node)
+
+    def _schedule(self, node: NodeT) -> NodeT:
         self.order[node] = len(self.order)
         self.computed[node], self.times[node] = self._operation, self._time
         if isinstance(node, nodes.InPlace):
             self.overwrites[node.target.storage].append(self._time)
         return node
 
-    def integer(self, value: ir.Value, bounds: extents.Bounds = extents.UNBOUNDED) -> Extent:
-        """A host integer. Its leaf's source is the value."""
-        if value not in self._integers:
-            constant = constant_of(value)
-            self._integers[value] = Leaf(value, bounds).extent if constant is None else constant
-        return self._integers[value]
+    def number(self, x: nodes.Number, bounds: extents.Bounds = extents.UNBOUNDED) -> Any:
+        """A host scalar as a constant or an extent, if it can be one. It is its leaf's source."""
+        if not isinstance(x, ir.Value):
+            return x
+        if x not in self._numbers:
+            if (found := constant_of(x)) is None:
+                found = Leaf(x, bounds).extent if is_extent_type(x.type) else x
+            self._numbers[x] = found
+        return self._numbers[x]
+
+    def _size(self, size: int | ir.Value) -> Extent:
+        return self.number(size, extents.NONNEGATIVE)
 
     def node(self, value: ir.Value) -> Node:
         if value not in self.nodes:
             with structure.after_definition(value):
                 sizes = structured.sizes_of(value)
-            shape = tuple(
-                n if isinstance(n, int) else self.integer(n, extents.NONNEGATIVE) for n in sizes
-            )
-            self.nodes[value] = Node(shape, value.type.element_type, value=value)
+            self._bind(value, Node(tuple(map(self._size, sizes)), value.type.element_type))
         return self.nodes[value]
 
     def _mixed(self, static: Sequence[int], dynamic: Sequence[ir.Value]) -> Shape:
         rest = iter(dynamic)
-        return tuple(
-            self.integer(next(rest), extents.NONNEGATIVE) if n == structured.DYNAMIC else n
-            for n in static
-        )
+        return tuple(self._size(next(rest)) if n == structured.DYNAMIC else n for n in static)
 
     def _window(self, view: ir.OpView) -> tuple[Shape, Shape, Shape]:
         return (
@@ -128,15 +130,13 @@ class Graph:
         )
 
     def _read(self, operation: ir.Operation) -> Node | None:
-        if len(operation.results) != 1 or not isinstance(
-            operation.result.type, ir.RankedTensorType
-        ):
+        if len(operation.results) != 1 or not is_tensor(operation.result):
             return None
         view, type, operands = operation.opview, operation.result.type, list(operation.operands)
         element = type.element_type
         match operation.name:
             case "tensor.empty":
-                return nodes.Blank(self._mixed(type.shape, operands), element)
+                return nodes.Empty(self._mixed(type.shape, operands), element)
             case "arith.constant" if (number := constant_of(operation.result)) is not None:
                 return nodes.Fill(tuple(type.shape), element, number)
             case "linalg.fill":
@@ -158,14 +158,20 @@ class Graph:
                 return nodes.Update(target.shape, element, target, part, starts, steps)
             case "tensor.pad":
                 return self._pad(view, element)
-            case "linalg.generic" if "strides" in operation.attributes:
-                return self._convolution(operation, element)
+            case "linalg.generic" if _library_call(view) == structured.NARROW_GROUPS:
+                maps = view.indexing_maps[0].value.results[1:3]
+                down, across = map(weights_of, maps)
+                return self._depthwise(view, (down[1], across[2]), (down[4], across[5]))
             case "linalg.generic":
                 return self._generic(view, element)
             case "tensor.from_elements" if len(operands) == 1:
                 return nodes.Fill(tuple(type.shape), element, operands[0])
-            case name if name in _MATMULS or name in _CONVOLUTIONS:
-                return self._convolution(operation, element)
+            case name if name in _MATMULS:
+                return self._contraction(view, (), ())
+            case "linalg.conv_2d_nhwc_hwcf":
+                return self._contraction(view, *_steps(view))
+            case "linalg.depthwise_conv_2d_nhwc_hwc":
+                return self._depthwise(view, *_steps(view))
             case "iree_linalg_ext.scatter":
                 return self._scatter(operation, element)
         return None
@@ -177,7 +183,7 @@ class Graph:
         if accumulates and isinstance(element, ir.FloatType):
             wide, run = (element, sums.RUN) if element.width >= 32 else (ir.F32Type.get(), 1)
             if extents.possibly(part.shape[0] > run):
-                scatter.losses = self._add(nodes.Blank(target.shape, wide))
+                scatter.losses = self._add(nodes.Empty(target.shape, wide))
         return scatter
 
     def _reduce_rank(self, part: Node, type: ir.Type) -> Node:
@@ -204,9 +210,7 @@ class Graph:
             case _:
                 listed = structure.producer(view.shape)
                 if listed is not None and listed.name == "tensor.from_elements":
-                    shape = tuple(
-                        self.integer(size, extents.NONNEGATIVE) for size in listed.operands
-                    )
+                    shape = tuple(map(self._size, listed.operands))
                 elif min(declared, default=0) >= 0:
                     shape = tuple(declared)
                 else:
@@ -218,76 +222,68 @@ class Graph:
         low, high = self._mixed(view.static_low, view.low), self._mixed(view.static_high, view.high)
         shape = tuple(a + n + b for a, n, b in zip(low, source.shape, high, strict=True))
         (number,) = structure.yielded(view.region.blocks[0])
-        return nodes.Pad(shape, element, source, low, nodes.Fill((), element, number))
+        return nodes.Pad(shape, element, source, number, low)
 
     def _generic(self, view: ir.OpView, element: ir.Type) -> Node:
         block, init = view.region.blocks[0], self.node(view.outputs[0])
-        *accesses, own = (tuple(map(_weights, map_.value.results)) for map_ in view.indexing_maps)
-        inputs = list(zip(map(self.node, view.inputs), accesses, strict=True))
+        *accesses, own = (tuple(map(weights_of, x.value.results)) for x in view.indexing_maps)
+        inputs = list(map(self.node, view.inputs))
         loops: dict[int, Extent] = {}
-        for node, access in [(init, own), *inputs]:
+        for node, access in zip([init, *inputs], [own, *accesses], strict=True):
             for extent, weights in zip(node.shape, access, strict=True):
                 if list(weights.values()) == [1]:
                     loops.setdefault(min(weights), extent)
+        for i, argument in enumerate(list(block.arguments)[:-1]):
+            if not structure.is_used(argument):  # It only gives loops their extents.
+                inputs[i], accesses[i] = self._add(nodes.Empty((), element)), ()
 
-        operations = list(structure.walk(block))
-        extracts = [op for op in operations if op.name == "tensor.extract"]
-        gathered = [op.operands[0] for op in extracts]
-        repeated = {op.operands[0] for op in extracts if not _follows_loops(op, len(loops))}
-        is_index_work = isinstance(element, ir.IntegerType) and not inputs and not gathered
-        pairs = zip(inputs, block.arguments, strict=False)
+        is_reduction = len(loops) > len(own)
+        payload, captured = read_payload(block, accesses, len(loops), is_reduction)
         body = nodes.Body(
-            block,
+            payload,
             tuple(loops[loop] for loop in range(len(loops))),
-            [
-                entry if structure.is_used(argument) else (self._add(nodes.Blank((), element)), ())
-                for entry, argument in pairs
-            ],
-            {source: self.node(source) for source in gathered},
-            repeated,
-            uses_indices=any(op.name == "linalg.index" for op in operations),
-            cost=0 if is_index_work else sum(map(_has_cost, operations)),
+            inputs,
+            {x: self.node(x) for x in captured if is_tensor(x)},
+            {x: x for x in captured if not is_tensor(x)},
         )
-        if len(loops) > len(own):
-            combiner = structure.yielded(block)[0].owner.operation
-            (term,) = (x for x in combiner.operands if x != block.arguments[-1])
+        if is_reduction:
             assert isinstance(init, nodes.Fill)
-            return nodes.Reduce(
-                init.shape, element, body, tuple(map(min, own)), init, combiner.name, term
-            )
-        if len(inputs) == 1 and structure.yielded(block)[0] == block.arguments[0]:
-            source, access = inputs[0]
+            combiner, kept = structure.yielded(block)[0].owner.operation.name, tuple(map(min, own))
+            return nodes.Reduce(init.shape, element, body, kept, init.number, combiner)
+        if len(inputs) == 1 and payload.result == payload.arguments[0]:
+            (source,), (access,) = inputs, accesses
             if sorted(list(x.items()) for x in access) == [[(i, 1)] for i in range(len(loops))]:
                 return nodes.Transpose(init.shape, element, source, tuple(map(min, access)))
         return nodes.Map(init.shape, element, body)
 
-    def _convolution(self, operation: ir.Operation, element: ir.Type) -> Node:
-        image, filter, init = map(self.node, operation.operands)
-        if operation.name in _MATMULS:
-            rank = len(filter.shape) - 2
-            node: nodes.Convolution = nodes.Contraction(
-                init.shape, element, image, filter, batch_rank=rank
-            )
-        else:
-            kind = nodes.Contraction if operation.name == _CONVOLUTIONS[0] else nodes.Depthwise
-            strides, dilations = (operation.attributes[name] for name in ("strides", "dilations"))
-            window = tuple(static(extent, "a window") for extent in filter.shape[:2])
-            steps = [strides[0], strides[1]], [dilations[0], dilations[1]]
-            node = kind(init.shape, element, image, filter, window, *steps)
-        early = partial(self._add_early, filter.value)
-        return self.machine.adapt(node, Additions(self._add, early, self._workspace))
+    def _contraction(self, view: ir.OpView, *steps: tuple[int, ...]) -> Node:
+        lhs, rhs, init = map(self.node, view.operands)
+        window = _window_of(rhs, *steps)
+        batch_rank = 0 if window.sizes else len(rhs.shape) - 2
+        node = nodes.Contraction(init.shape, init.element_type, lhs, rhs, batch_rank, window)
+        return self.machine.contraction(node, self._editor(rhs))
+
+    def _depthwise(self, view: ir.OpView, *steps: tuple[int, ...]) -> Node:
+        image, filter, init = map(self.node, view.operands)
+        window = _window_of(filter, *steps)
+        node = nodes.Depthwise(init.shape, init.element_type, image, filter, window)
+        return self.machine.depthwise(node, self._editor(filter))
+
+    def _editor(self, filter: Node) -> GraphEditor:
+        return GraphEditor(self._add, partial(self._prepack, self.values[filter]), self._workspace)
 
     def _workspace(self, floats: int) -> Node:
-        """A seat has the same part in every kernel, so it stays in the cache of one thread."""
-        if self._seats not in self.computed:
-            self.computed[self._add(self._seats)] = self._first
-        self._seats.shape = (MOST_SEATS, extents.maximum(self._seats.shape[1], floats))
-        return self._seats
+        """A thread has the same part in every kernel, so that stays in its cache."""
+        node = self._workspace_node
+        if node not in self.computed:
+            self.computed[self._add(node)] = self._first
+        node.shape = (MOST_THREADS, extents.maximum(node.shape[1], floats))
+        return node
 
-    def _add_early(self, source: ir.Value, node: Node) -> Any:
-        """Add a node that reads only `source`, before the loops in which that does not change."""
-        self._add(node).is_packing = True
-        outer = ancestors(self._operation, structure.defining_block(source))
+    def _prepack(self, filter: ir.Value, node: Node) -> Node:
+        """Add a node that reads only `filter`, before the loops in which that does not change."""
+        self._add(node)
+        outer = ancestors(self._operation, structure.defining_block(filter))
         if loops := [operation for operation in outer if operation.name == "scf.while"]:
             self.computed[node] = loops[-1]
         return node

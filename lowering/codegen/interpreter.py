@@ -1,19 +1,17 @@
 """Emits the scalar body of a `linalg.generic` for one position, which may be a vector of them."""
 
 import operator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 from iree.compiler import ir
-from iree.compiler.dialects import vector
 
 from pyir.dialects_td.core import extents, structure
-from pyir.lowering.codegen.nodes import Body, Element
+from pyir.lowering.codegen.builder import Element, KernelBuilder, is_extent_type
+from pyir.lowering.codegen.nodes import Body, Node
 from pyir.lowering.codegen.positions import Position
 from pyir.lowering.core import scalar
 from pyir.lowering.core.scalar import Scalar
-
-if TYPE_CHECKING:
-    from pyir.lowering.codegen.kernel import Kernel
 
 _SYMBOLIC: dict[str, Any] = {
     "arith.addi": operator.add,
@@ -23,40 +21,37 @@ _SYMBOLIC: dict[str, Any] = {
 _MOST_TERMS = 8
 
 
-def interpret(kernel: "Kernel", body: Body, position: Position, wanted: ir.Value = None) -> Element:
-    """Give the value that the body yields, or the one that is `wanted`."""
-    interpreter = _Interpreter(kernel, body, position)
-    interpreter.values.update(
-        zip(body.block.arguments, body.arguments(kernel, position), strict=False)
-    )
-    operations = structure.operations(body.block)[:-1]
-    if wanted is not None:  # The op that combines it with the running value is left out.
-        operations = [op for op in operations if body.block.arguments[-1] not in list(op.operands)]
-    for operation in operations:
-        interpreter.run(operation)
-    return interpreter.element(structure.yielded(body.block)[0] if wanted is None else wanted)
+class Interpreter:
+    def __init__(
+        self,
+        kernel: KernelBuilder,
+        read: Callable[[Node, Position], Element],
+        body: Body,
+        position: Position,
+    ) -> None:
+        self.kernel, self.read, self.body, self.position = kernel, read, body, position
+        inputs = [read(*place) for place in body.places(position)]
+        self.values = dict(zip(body.payload.arguments, inputs, strict=False))
 
-
-class _Interpreter:
-    def __init__(self, kernel: "Kernel", body: Body, position: Position) -> None:
-        self.kernel = kernel
-        self.body = body
-        self.position = position
-        self.values: dict[ir.Value, Element] = {}
+    def result(self) -> Element:
+        for operation in self.body.payload.operations:
+            self.run(operation)
+        return self.element(self.body.payload.result)
 
     def element(self, value: ir.Value) -> Element:
-        return (
-            self.values[value] if value in self.values else self.kernel.capture(value, value.type)
-        )
+        if value in self.values:
+            return self.values[value]
+        return self.kernel.capture(self.body.captured[value], value.type)
 
     def scalar(self, value: ir.Value) -> Scalar:
-        return self.kernel.scalar(self.element(value), value.type)
+        element = self.element(value)
+        return element if isinstance(element, Scalar) else self.kernel.scalar(element, value.type)
 
     def run(self, operation: ir.Operation) -> None:
-        results = (
-            self._branch(operation) if operation.name == "scf.if" else [self._result(operation)]
-        )
-        self.values.update(zip(operation.results, results, strict=True))
+        if operation.name == "scf.if":
+            self.values.update(zip(operation.results, self._branch(operation), strict=True))
+        else:
+            self.values[operation.result] = self._result(operation)
 
     def _result(self, operation: ir.Operation) -> Element:
         kernel, operands = self.kernel, list(operation.operands)
@@ -66,18 +61,15 @@ class _Interpreter:
             source = self.body.gathered[operands[0]]
             elements = map(self.element, operands[1:])
             indices = tuple(kernel.name(x) if isinstance(x, Scalar) else x for x in elements)
-            return kernel.element(source, Position.at(indices, source.shape))
+            return self.read(source, Position.at(indices, source.shape))
         if (symbolic := self._symbolic(operation)) is not None:
             return symbolic
         scalars = list(map(self.scalar, operands))
-        shape = next((x.type for x in scalars if isinstance(x.type, ir.VectorType)), None)
-        values = [x.broadcast(scalar.with_element(shape, x.element)).value for x in scalars]
-        type = scalar.with_element(shape, operation.result.type)
-        return Scalar(
-            ir.Operation.create(
-                operation.name, [type], values, dict(operation.attributes.items())
-            ).result
-        )
+        type = operation.result.type
+        if (shape := next((x.type for x in scalars if x.is_vector), None)) is not None:
+            type = scalar.with_element(shape, type)
+            scalars = [x.broadcast(scalar.with_element(shape, x.element)) for x in scalars]
+        return scalar.emit(operation.name, type, *scalars, **dict(operation.attributes.items()))
 
     def _symbolic(self, operation: ir.Operation) -> Any:
         if operation.name not in (*_SYMBOLIC, "arith.index_cast"):
@@ -86,15 +78,14 @@ class _Interpreter:
         if any(isinstance(x, Scalar) for x in elements):
             return None
         if operation.name == "arith.index_cast":
-            type = operation.result.type
-            return elements[0] if isinstance(type, ir.IndexType) or type.width == 64 else None
+            return elements[0] if is_extent_type(operation.result.type) else None
         result = _SYMBOLIC[operation.name](*elements)
         terms = extents.terms(result)
         is_large = len(terms) > _MOST_TERMS or max(map(len, terms)) > _MOST_TERMS
         return self.kernel.name(result) if is_large else result
 
     def _branch(self, operation: ir.Operation) -> list[Any]:
-        """The first branch is a slow path. It runs if any lane needs it."""
+        """A branch with ops runs if any lane takes it. Then each lane selects its results."""
         kernel, condition = self.kernel, self.scalar(operation.operands[0])
 
         def results_of(block: ir.Block) -> list[Scalar]:
@@ -103,16 +94,16 @@ class _Interpreter:
             results = map(self.scalar, structure.yielded(block))
             return [x.broadcast(kernel.vector_of(x.element)) for x in results]
 
-        slow, fast = structure.blocks(operation)
-        usual, is_needed = results_of(fast), condition
-        if isinstance(condition.type, ir.VectorType):
-            is_needed = Scalar(
-                vector.reduction(condition.element, vector.CombiningKind.OR, condition.value)
-            )
+        def merged(block: ir.Block, lanes: Scalar, others: list[Scalar]) -> list[Scalar]:
+            def select() -> list[Scalar]:
+                pairs = zip(results_of(block), others, strict=True)
+                return [scalar.select(lanes, a, b) for a, b in pairs]
 
-        def merged() -> list[Scalar]:
-            return [
-                scalar.select(condition, a, b) for a, b in zip(results_of(slow), usual, strict=True)
-            ]
+            is_taken = scalar.combine_lanes("ori", lanes) if lanes.is_vector else lanes
+            return kernel.branch(is_taken, select, lambda: others)
 
-        return kernel.branch(is_needed, merged, lambda: usual)
+        if_true, if_false = structure.blocks(operation)
+        if len(if_false.operations) == 1:
+            return merged(if_true, condition, results_of(if_false))
+        zeros = [kernel.splat(0, kernel.vector_of(x.type)) for x in operation.results]
+        return merged(if_true, condition, merged(if_false, ~condition, zeros))

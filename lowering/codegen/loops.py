@@ -10,7 +10,7 @@ from pyir.lowering.codegen import nodes, sums
 from pyir.lowering.codegen.kernel import Kernel
 from pyir.lowering.codegen.nodes import Order
 from pyir.lowering.codegen.positions import Position, delinearise, last_long_axis
-from pyir.lowering.codegen.transposes import Turning
+from pyir.lowering.codegen.transposes import TiledTranspose
 from pyir.lowering.core import scalar
 from pyir.lowering.core.scalar import Scalar
 from pyir.lowering.math.elementary import bfloat16_bits
@@ -31,13 +31,13 @@ def _length(kernel: Kernel, count: Extent, number: Extent, piece: int) -> Extent
 
 
 def _vectorised(
-    kernel: Kernel, shape: Shape, work: Extent, body: Callable[[Shape], None], share: int = 1
+    kernel: Kernel, shape: Shape, work: Extent, body: Callable[[Shape], None], split: int = 1
 ) -> None:
     """Call `body(indices)` over `shape`, with lanes along its last long axis.
 
-    Threads share out that axis in pieces: `share` of them make up the machine's usual one.
+    Threads take that axis in pieces, of which `split` make up the machine's grain.
     """
-    piece = max(kernel.machine.piece // share, 1)
+    piece = max(kernel.machine.grain // split, 1)
     axis = last_long_axis(shape)
     if kernel.rows is not None and axis <= len(kernel.rows.outer):
         kernel.distribute(shape, work, lambda *indices: body(indices))
@@ -62,34 +62,35 @@ def _is_flat(kernel: Kernel) -> bool:
     """Whether every tensor is walked in the same order, so that the shape does not matter."""
     group = kernel.group
     for node in [group.root, *group.members]:
-        if isinstance(node, nodes.Update) or (
-            isinstance(node, nodes.Map) and node.body.uses_indices
-        ):
+        if isinstance(node, nodes.Update | nodes.PaddedView):
             return False
-        if any(
-            order != Order.LINEAR and possibly(source.size != 1) for source, order in node.reads()
-        ) or isinstance(node, nodes.Pad):
+        if isinstance(node, nodes.Map) and node.body.payload.uses_indices:
+            return False
+        if any(order != Order.LINEAR and possibly(x.size != 1) for x, order in node.reads()):
             return False
     return True
 
 
-def emit_pointwise(kernel: Kernel) -> None:
+def emit_pointwise(kernel: Kernel) -> str:
+    """Returns the kind of the kernel."""
     shape, cost = kernel.written.shape, kernel.group.cost
     if kernel.rows is None and _is_flat(kernel):
         size = (kernel.written.size,)
         _vectorised(
             kernel, size, cost, lambda i: kernel.finish(Position(delinearise(i[0], shape), i[0]))
         )
-    elif kernel.rows is None and (turning := Turning(kernel)).turned:
-        turning.emit()
+    elif kernel.rows is None and (tiled := TiledTranspose(kernel)).transposed:
+        tiled.emit()
+        return "transpose"
     else:
         _vectorised(kernel, shape, cost, lambda indices: kernel.finish(Position.at(indices, shape)))
+    return "pointwise"
 
 
 def emit_scatter(kernel: Kernel, scatter: nodes.Scatter) -> None:
     """Threads share out the columns, so that updates to one row happen in order."""
     (count, width), element, losses = scatter.part.shape, scatter.element_type, scatter.losses
-    piece = max(kernel.machine.piece // 8, 1)
+    piece = max(kernel.machine.grain // 8, 1)
 
     def each_update(number: Extent, body: Callable[[Position, Extent], None]) -> None:
         length = _length(kernel, width, number, piece)
@@ -105,7 +106,7 @@ def emit_scatter(kernel: Kernel, scatter: nodes.Scatter) -> None:
         kernel.loop(0, count, update)
 
     def write(source: Position, target: Extent) -> None:
-        new = kernel.scalar(kernel.element(scatter.part, source), element)
+        new = kernel.scalar_at(scatter.part, source)
         if losses is not None:
             wide = losses.element_type
             before = _as_float(kernel.read(scatter, target), wide)
@@ -143,13 +144,13 @@ class _Reduction:
         self.reduced = [loop for loop in range(len(self.loops)) if loop not in reduce.kept]
         self.run = sums.RUN if reduce.combiner == "arith.addf" else None
         self.work = extents.product(self.loops[i] for i in self.reduced) * (
-            kernel.group.cost + reduce.body.cost
+            kernel.group.cost + reduce.body.payload.cost
         )
 
     def identity(self, type: ir.Type) -> Scalar:
         element = self.reduce.element_type
         return self.kernel.scalar(
-            self.kernel.capture(self.reduce.identity.number, element), element
+            self.kernel.capture(self.reduce.identity, element), element
         ).broadcast(type)
 
     def combine(self, a: Scalar, b: Scalar) -> Scalar:
@@ -157,7 +158,7 @@ class _Reduction:
 
     def term(self, indices: dict[int, Extent]) -> Scalar:
         position = Position.at(tuple(indices[loop] for loop in range(len(self.loops))), self.loops)
-        element = self.kernel.interpret(self.reduce.body, position, self.reduce.term)
+        element = self.kernel.interpret(self.reduce.body, position)
         return self.kernel.scalar(element, self.reduce.element_type)
 
     def over(
@@ -218,4 +219,4 @@ def emit_reduction(kernel: Kernel, reduce: nodes.Reduce) -> None:
             reduce.shape, reduction.work, lambda *outer: reduction.along_lanes(last, *outer)
         )
     else:
-        _vectorised(kernel, reduce.shape, reduction.work, reduction.across_lanes, share=8)
+        _vectorised(kernel, reduce.shape, reduction.work, reduction.across_lanes, split=8)

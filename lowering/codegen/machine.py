@@ -1,59 +1,60 @@
-"""What the kernel generators ask of the hardware."""
+"""What the scheduler and the kernel generators ask of the hardware."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 from iree.compiler import ir
 
-from pyir.dialects_td.core.extents import Shape
-
-if TYPE_CHECKING:
-    from pyir.lowering.codegen.kernel import Kernel
-    from pyir.lowering.codegen.nodes import Convolution, Node
-
+from pyir.dialects_td.core.extents import Extent, Shape
+from pyir.lowering.codegen.builder import KernelBuilder
+from pyir.lowering.codegen.nodes import Contraction, Depthwise, Node
 
 # The most threads that work on one kernel which has a workspace.
-MOST_SEATS = 64
+MOST_THREADS = MOST_SEATS = 64
 
 # Puts a new node in the graph, and returns it.
-Add = Callable[["Node"], Any]
+Add = Callable[[Node], Node]
 
 
-class Additions(NamedTuple):
+class GraphEditor(NamedTuple):
     """How a machine adds to the graph."""
 
-    node: Add
-    to_filter: Add  # For a node that lays a filter out, which is done once for all calls.
-    # Gives the one workspace that all kernels share, with so many floats or more for each seat.
-    workspace: Callable[[int], "Node"]
+    add: Add
+    prepack: Add  # For a node that reads only the filter, and so is computed once for all calls.
+    # Gives the one workspace that all kernels share, with so many floats or more for each thread.
+    workspace: Callable[[int], Node]
 
 
 class Machine(ABC):
     # The integers that one kernel may take from the host.
     most_scalars: int
     # The elements of a long axis that one thread takes at a time.
-    piece: int
+    grain: int
     # The memory space of bindings, if they need one.
     memory_space = ""
     # Whether a thread has the cache in which to take rows through several kernels.
-    runs_chains = False
-
-    @property
-    def has_cheap_masks(self) -> bool:
-        """Whether a loop may mask every vector, and so needs no second copy for its last one."""
-        return False
+    fuses_rows = False
+    # Whether a thread does so much that an extent costs no more as an argument than as a constant.
+    has_cheap_extents = False
+    # Whether a loop may mask every vector, and so needs no second copy for its last one.
+    has_cheap_masks = False
 
     @abstractmethod
     def lanes(self, element: ir.Type) -> int: ...
 
     @abstractmethod
-    def distribute(self, kernel: "Kernel", shape: Shape, body: Callable[..., None]) -> None:
-        """Call `body(*indices)` over `shape`, and set the kernel's count of workgroups."""
+    def distribute(
+        self, kernel: KernelBuilder, shape: Shape, work: Extent, body: Callable[..., None]
+    ) -> None:
+        """Call `body(*indices)` over `shape`, and set the kernel's count of workgroups.
+
+        One call does `work` operations.
+        """
 
     @abstractmethod
-    def adapt(self, node: "Convolution", add: Additions) -> "Node":
-        """A product or a convolution in the form that its kernel wants."""
+    def contraction(self, node: Contraction, graph: GraphEditor) -> Node:
+        """The node that implements a product on this machine."""
 
     @abstractmethod
-    def convolve(self, kernel: "Kernel", node: "Convolution") -> None: ...
+    def depthwise(self, node: Depthwise, graph: GraphEditor) -> Node: ...

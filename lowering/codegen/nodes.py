@@ -1,23 +1,24 @@
-"""Tensors as the scheduler sees them: how each element is computed from other tensors."""
+"""Tensors as the scheduler sees them: how each element is computed from other tensors.
+
+Nodes are plain records. A kernel may take a field of the type `Shape` or `Extent` as an argument,
+and is specialised to all other fields.
+"""
 
 import enum
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from iree.compiler import ir
 
-from pyir.dialects_td.core import extents, structure
+from pyir.dialects_td.core import extents
 from pyir.dialects_td.core.extents import Extent, Shape, possibly
 from pyir.lowering.codegen.positions import Position
 from pyir.lowering.core.scalar import Scalar
 
-if TYPE_CHECKING:
-    from pyir.lowering.codegen.kernel import Kernel
-
-# An integer stays symbolic for as long as it can, so that contiguous accesses can be recognised.
-Element: TypeAlias = Scalar | Extent
+# A constant, or a scalar that the host has.
+Number: TypeAlias = ir.Value | Extent | float
 # For each axis of an operand, the weight of each loop in its index.
 Access: TypeAlias = tuple[dict[int, int], ...]
 
@@ -38,8 +39,6 @@ class Node:
 
     shape: Shape
     element_type: ir.Type
-    value: ir.Value = field(default=None, kw_only=True)
-    is_packing: bool = field(default=False, kw_only=True)  # It lays a filter out for a kernel.
 
     def reads(self) -> list[tuple["Node", Order]]:
         return []
@@ -63,23 +62,30 @@ class Pointwise(Node):
         """Operations for one element. A node that costs nothing may be computed many times."""
         return 0
 
-    def compute(self, kernel: "Kernel", position: Position) -> Element:
-        raise NotImplementedError
-
 
 @dataclass(eq=False)
 class Fill(Pointwise):
-    number: ir.Value | float
-
-    def compute(self, kernel: "Kernel", position: Position) -> Element:
-        return kernel.capture(self.number, self.element_type)
+    number: Number
 
 
 @dataclass(eq=False)
-class Blank(Fill):
+class Empty(Fill):
     """`tensor.empty`."""
 
-    number: ir.Value | float = 0
+    number: Number = 0
+
+
+@dataclass(eq=False)
+class Convert(Pointwise):
+    source: Node
+    convert: Callable[[Scalar], Scalar]
+
+    @property
+    def cost(self) -> int:
+        return 6
+
+    def reads(self) -> list[tuple[Node, Order]]:
+        return [(self.source, Order.LINEAR)]
 
 
 @dataclass(eq=False)
@@ -93,9 +99,6 @@ class View(Pointwise):
 
     def reads(self) -> list[tuple[Node, Order]]:
         return [(self.source, Order.ONCE)]
-
-    def compute(self, kernel: "Kernel", position: Position) -> Element:
-        return kernel.element(self.source, self.locate(position))
 
 
 @dataclass(eq=False)
@@ -128,80 +131,97 @@ class Slice(View):
 
 
 @dataclass(eq=False)
-class Pad(Pointwise):
+class PaddedView(Pointwise):
+    """The elements of `source` in some places, and `filler` in the others."""
+
     source: Node
-    low: Shape
-    filler: Fill
+    filler: Number
+
+    def locate(self, indices: Shape) -> tuple[Position, list[Extent]]:
+        """The place in the source, and the conditions under which it exists."""
+        raise NotImplementedError
 
     def reads(self) -> list[tuple[Node, Order]]:
         return [(self.source, Order.ONCE)]
 
-    def locate(self, indices: Shape) -> tuple[Position, list[Extent]]:
-        """The place in the source, and the conditions under which it exists."""
-        inner = tuple(i - low for i, low in zip(indices, self.low, strict=True))
-        conditions: list[Extent] = []
-        for i, low, extent, padded in zip(
-            inner, self.low, self.source.shape, self.shape, strict=True
-        ):
-            if possibly(low != 0):
-                conditions.append(i >= 0)
-            if possibly(low + extent != padded):
-                conditions.append(i < extent)
-        return Position.at(inner, self.source.shape), conditions
 
-    def compute(self, kernel: "Kernel", position: Position) -> Element:
-        inner, conditions = self.locate(position.indices)
-        return kernel.guarded(
-            conditions,
-            lambda: kernel.scalar(kernel.element(self.source, inner), self.element_type),
-            kernel.scalar(self.filler.compute(kernel, position), self.element_type),
-        )
+@dataclass(eq=False)
+class Pad(PaddedView):
+    low: Shape
+
+    @property
+    def has_high(self) -> tuple[bool, ...]:
+        axes = zip(self.low, self.source.shape, self.shape, strict=True)
+        return tuple(possibly(low + extent != padded) for low, extent, padded in axes)
+
+    def locate(self, indices: Shape) -> tuple[Position, list[Extent]]:
+        return _unpad(indices, self.low, self.has_high, self.source.shape)
+
+
+def _unpad(
+    indices: Shape, lows: Shape, has_high: tuple[bool, ...], shape: Shape
+) -> tuple[Position, list[Extent]]:
+    inner = tuple(i - low for i, low in zip(indices, lows, strict=True))
+    conditions = [i >= 0 for i, low in zip(inner, lows, strict=True) if possibly(low != 0)]
+    conditions += (i < n for i, n, is_cut in zip(inner, shape, has_high, strict=True) if is_cut)
+    return Position.at(inner, shape), conditions
+
+
+@dataclass(frozen=True)
+class Payload:
+    """The scalar code of a `linalg.generic`. Two are equal if they compute the same."""
+
+    key: Hashable
+    arguments: list[ir.Value] = field(compare=False)
+    operations: list[ir.Operation] = field(compare=False)  # In a reduction, without the combiner.
+    result: ir.Value = field(compare=False)
+    accesses: list[Access] = field(compare=False)
+    repeated: set[ir.Value] = field(compare=False)  # Gathered tensors that may be read often.
+    uses_indices: bool = field(compare=False)
+    cost: int = field(compare=False)
 
 
 @dataclass(eq=False)
 class Body:
-    """The region of a `linalg.generic`, with the tensors that it reads."""
+    """A payload with its loops, and with what it reads."""
 
-    block: ir.Block
+    payload: Payload
     loops: Shape
-    inputs: list[tuple[Node, Access]]
+    inputs: list[Node]
     gathered: dict[ir.Value, Node]
-    repeated: set[ir.Value]  # Those of them whose elements may be read often.
-    uses_indices: bool
-    cost: int
+    captured: dict[ir.Value, Number]
 
     @cached_property
-    def captured(self) -> list[ir.Value]:
-        """The scalars from outside."""
-        return [value for value in structure.captures(self.block) if value not in self.gathered]
-
-    def order_of(self, node: Node, access: Access) -> Order:
+    def _orders(self) -> list[Order]:
         long = [loop for loop, extent in enumerate(self.loops) if possibly(extent != 1)]
-        used = [{k: w for k, w in weights.items() if k in long} for weights in access]
-        used = [weights for weights in used if weights]
-        if used == [{loop: 1} for loop in long]:
-            return Order.LINEAR
-        is_permutation = sorted(map(list, used)) == [[loop] for loop in long]
-        return Order.ONCE if is_permutation else Order.REPEATED
+
+        def order_of(access: Access) -> Order:
+            used = [{k: w for k, w in weights.items() if k in long} for weights in access]
+            used = [weights for weights in used if weights]
+            if used == [{loop: 1} for loop in long]:
+                return Order.LINEAR
+            is_permutation = sorted(map(list, used)) == [[loop] for loop in long]
+            return Order.ONCE if is_permutation else Order.REPEATED
+
+        return list(map(order_of, self.payload.accesses))
 
     def reads(self) -> list[tuple[Node, Order]]:
-        direct = [(node, self.order_of(node, access)) for node, access in self.inputs]
-        orders = (Order.REPEATED if x in self.repeated else Order.ONCE for x in self.gathered)
-        return direct + list(zip(self.gathered.values(), orders, strict=True))
+        found = list(zip(self.inputs, self._orders, strict=True))
+        for value, node in self.gathered.items():
+            found.append((node, Order.REPEATED if value in self.payload.repeated else Order.ONCE))
+        return found
 
     def places(self, position: Position) -> Iterator[tuple[Node, Position]]:
         """Each input, and where it is read."""
-        for node, access in self.inputs:
+        inputs = zip(self.inputs, self.payload.accesses, self._orders, strict=True)
+        for node, access, order in inputs:
             indices = tuple(
                 sum(position.indices[k] * w for k, w in weights.items()) for weights in access
             )
-            if self.order_of(node, access) == Order.LINEAR:
+            if order == Order.LINEAR:
                 yield node, Position(indices, position.offset)
             else:
                 yield node, Position.at(indices, node.shape)
-
-    def arguments(self, kernel: "Kernel", position: Position) -> list[Element]:
-        return [kernel.element(*place) for place in self.places(position)]
 
 
 @dataclass(eq=False)
@@ -210,13 +230,10 @@ class Map(Pointwise):
 
     @property
     def cost(self) -> int:
-        return self.body.cost
+        return self.body.payload.cost
 
     def reads(self) -> list[tuple[Node, Order]]:
         return self.body.reads()
-
-    def compute(self, kernel: "Kernel", position: Position) -> Element:
-        return kernel.interpret(self.body, position)
 
 
 @dataclass(eq=False)
@@ -226,76 +243,73 @@ class Anchor(Node):
 
 @dataclass(eq=False)
 class Reduce(Anchor):
-    """Combines `term`, over the loops that are not `kept`, with the op named `combiner`."""
+    """Combines the body's results, over the loops that are not `kept`, by the op `combiner`."""
 
     body: Body
     kept: tuple[int, ...]
-    identity: Fill
+    identity: Number
     combiner: str
-    term: ir.Value
 
     def reads(self) -> list[tuple[Node, Order]]:
         return [(node, max(order, Order.ONCE)) for node, order in self.body.reads()]
 
 
 @dataclass(eq=False)
-class Convolution(Anchor):
-    """`image` is read through `padding`, if any. `orders` are those of it and the filter."""
+class Window:
+    """How a convolution slides over an NHWC image, with zeros around that."""
 
-    image: Node
-    filter: Node
-    window: Sequence[int] = ()
-    strides: Sequence[int] = ()
-    dilations: Sequence[int] = ()
-    padding: Pad | None = None
-    zeros: Node | None = None  # A pixel of the padding or, if depthwise, what its rows add.
-    orders: tuple[Order, Order] = (Order.REPEATED, Order.REPEATED)
+    sizes: tuple[int, ...] = ()
+    strides: tuple[int, ...] = ()
+    dilations: tuple[int, ...] = ()
+    low: Shape = (0, 0)
+    has_high: tuple[bool, ...] = (False, False)
 
-    def reads(self) -> list[tuple[Node, Order]]:
-        operands = list(zip((self.image, self.filter), self.orders, strict=True))
-        return operands if self.zeros is None else [*operands, (self.zeros, Order.DENSE)]
-
-    def locate(self, indices: Shape, tap: Shape, channel: Extent) -> tuple[Position, Extent]:
-        """Where in the image an output pixel reads, and whether that is inside it."""
-        place = (*self.pixel(indices, tap), channel)
-        if self.padding is None:
-            return Position.at(place, self.image.shape), 1
-        position, conditions = self.padding.locate(place)
-        return position, extents.all_of(*conditions)
+    @property
+    def is_padded(self) -> bool:
+        return any(self.has_high) or any(possibly(n != 0) for n in self.low)
 
     @property
     def is_pointwise(self) -> bool:
         """Whether each output pixel reads the same pixel of the image, and no other."""
-        return self.padding is None and {*self.window, *self.strides} <= {1}
+        return not self.is_padded and {*self.sizes, *self.strides} <= {1}
 
-    def pixel(self, indices: Shape, tap: Shape) -> Shape:
-        """The image, row and column that an output pixel reads at one place in its window."""
-        moves = zip(indices[1:], self.strides, tap, self.dilations, strict=True)
-        return (indices[0], *(i * stride + t * dilation for i, stride, t, dilation in moves))
+    def pixel(self, output: Shape, tap: Shape) -> Shape:
+        """The image, and the padded row and column, that an output pixel reads at one tap."""
+        moves = zip(output[1:], self.strides, tap, self.dilations, strict=True)
+        return (output[0], *(i * stride + t * dilation for i, stride, t, dilation in moves))
 
-
-@dataclass(eq=False)
-class Contraction(Convolution):
-    """A dense convolution or, with no window, a matrix product."""
-
-    batch_rank: int = 0
-
-
-@dataclass(eq=False)
-class Depthwise(Convolution):
-    """A convolution of each channel alone or, with a filter of rank 4, of narrow groups."""
+    def locate(
+        self, image: Node, output: Shape, tap: Shape, channel: Extent
+    ) -> tuple[Position, Extent]:
+        """Where in the image that is, and whether it is inside."""
+        low, has_high = (0, *self.low, 0), (False, *self.has_high, False)
+        found, conditions = _unpad((*self.pixel(output, tap), channel), low, has_high, image.shape)
+        return found, extents.all_of(*conditions)
 
 
 @dataclass(eq=False)
-class Special(Anchor):
-    """A step that a machine adds. `emit` generates its kernel, which gets `sources` in memory."""
+class Contraction(Anchor):
+    """A matrix product. With a window it is a dense convolution, whose rows are pixels."""
 
-    kind: str
-    sources: Sequence[Node]
-    emit: Callable[["Kernel", "Special"], None]
+    lhs: Node
+    rhs: Node
+    batch_rank: int
+    window: Window
 
     def reads(self) -> list[tuple[Node, Order]]:
-        return [(source, Order.DENSE) for source in self.sources]
+        return [(self.lhs, Order.REPEATED), (self.rhs, Order.REPEATED)]
+
+
+@dataclass(eq=False)
+class Depthwise(Anchor):
+    """A convolution of each channel alone or, with a filter of rank 4, of narrow groups."""
+
+    image: Node
+    filter: Node
+    window: Window
+
+    def reads(self) -> list[tuple[Node, Order]]:
+        return [(self.image, Order.REPEATED), (self.filter, Order.REPEATED)]
 
 
 @dataclass(eq=False)
@@ -316,7 +330,7 @@ class Update(InPlace):
         return Slice(self.part.shape, self.element_type, self, self.starts, self.steps)
 
     def reads(self) -> list[tuple[Node, Order]]:
-        target = [] if isinstance(self.target, Blank) else [(self.target, Order.DENSE)]
+        target = [] if isinstance(self.target, Empty) else [(self.target, Order.DENSE)]
         return [*target, (self.part, Order.LINEAR)]
 
 
@@ -329,7 +343,7 @@ class Scatter(InPlace):
 
     rows: Node
     accumulates: bool
-    losses: Blank | None = None
+    losses: Empty | None = None
 
     def reads(self) -> list[tuple[Node, Order]]:
         operands = [(self.target, Order.DENSE), (self.part, Order.ONCE), (self.rows, Order.DENSE)]

@@ -28,7 +28,7 @@ def rectified_share(node: nodes.Node, steps: int = _MOST_STEPS) -> float:
 
 def _share_after(node: nodes.Map, steps: int) -> float:
     """Zeros stay under an upper limit, and under a factor that is broadcast."""
-    source = structure.producer(structure.yielded(node.body.block)[0])
+    source = structure.producer(node.body.payload.result)
     if source is None:
         return 0
     if source.name in _CHOICES and any(constant_of(x) == 0 for x in list(source.operands)[-2:]):

@@ -1,13 +1,12 @@
 """Joins kernels that work row by row, as those of softmax, layer norm and attention do.
 
-A *row* is a place in the leading axes, which all stages of a chain share. A thread takes a block of
+A *row* is a place in the leading axes, which all stages share. A thread takes a block of
 rows through every stage, so what lies between the stages is never whole, and stays in its cache.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from pyir.dialects_td.core import extents
 from pyir.dialects_td.core.extents import Extent, Shape, possibly, provably, provably_same
@@ -15,7 +14,7 @@ from pyir.lowering.codegen import nodes
 from pyir.lowering.codegen.fusion import MOST_TENSORS, Group
 from pyir.lowering.codegen.graph import Graph
 from pyir.lowering.codegen.kernel import Kernel, Rows
-from pyir.lowering.codegen.machine import MOST_SEATS
+from pyir.lowering.codegen.machine import MOST_THREADS
 from pyir.lowering.codegen.nodes import Node
 from pyir.lowering.codegen.positions import linearise
 
@@ -25,19 +24,24 @@ _MOST_ON_STACK = 2048
 _MOST_STAGES = 12  # Each adds to the kernel's frame on the stack.
 
 
-@dataclass
-class Chain:
+@dataclass(eq=False)
+class RowFusion:
     stages: list[Group]
     rank: int
+    workspace: nodes.Empty | None = None  # A small one is on the stack instead.
+
+    @property
+    def root(self) -> Node:
+        return self.stages[-1].root
 
     @property
     def rows(self) -> Shape:
-        return _main(self.stages[-1]).shape[: self.rank]
+        return self.stages[-1].main.shape[: self.rank]
 
     def _length(self, node: Node) -> Extent:
         return extents.product(node.shape[self.rank :])
 
-    @cached_property
+    @property
     def block(self) -> int:
         if any(isinstance(stage.anchor, nodes.Contraction) for stage in self.stages):
             most = _ROWS_FOR_PRODUCTS
@@ -59,13 +63,10 @@ class Chain:
             starts.append(starts[-1] + extents.ceil_divide(size, 16) * 16)
         return starts
 
-    @cached_property
-    def workspace(self) -> nodes.Blank | None:
-        """A small one is on the stack instead."""
-        size, seats = self._starts[-1], extents.minimum(extents.product(self.grid), MOST_SEATS)
-        if isinstance(size, int) and size <= _MOST_ON_STACK:
-            return None
-        return nodes.Blank((seats * size,), self.stages[0].root.element_type)
+    def add_workspace(self) -> None:
+        size, threads = self._starts[-1], extents.minimum(extents.product(self.grid), MOST_THREADS)
+        if not (isinstance(size, int) and size <= _MOST_ON_STACK):
+            self.workspace = nodes.Empty((threads * size,), self.root.element_type)
 
     def emit(self, kernel: Kernel, emit_stage: Callable[[Kernel], object]) -> None:
         *starts, size = self._starts
@@ -78,38 +79,45 @@ class Chain:
                 base: Extent = 0
             else:
                 memory = kernel.memory(self.workspace)
-                base = kernel.name(kernel.seat(), extents.NONNEGATIVE) * size
+                base = kernel.thread_id() * size
             first = kernel.name(indices[-1] * self.block, extents.NONNEGATIVE)
             end = kernel.name(extents.minimum(first + self.block, self.rows[-1]))
             row = linearise((*indices[:-1], first), self.rows)
             for stage, start in zip(self.stages, starts, strict=False):
                 kernel.held[stage.root] = memory, base + start - row * self._length(stage.root)
             kernel.rows = Rows(indices[:-1], first, end, self.block)
-            for kernel.group in self.stages:
+            for stage in self.stages:
+                kernel.group = stage
                 with kernel.scope():
                     emit_stage(kernel)
             kernel.rows = None
 
         kernel.distribute(self.grid, work, run)
-        kernel.workgroups = extents.minimum(kernel.workgroups, MOST_SEATS)
+        kernel.workgroups = extents.minimum(kernel.workgroups, MOST_THREADS)
 
 
-def link(groups: list[Group], graph: Graph) -> dict[Node, Chain]:
-    """The chains, by the root of their last stage."""
+def fuse_rows(groups: list[Group], graph: Graph) -> list[Group | RowFusion]:
+    """Each row fusion takes the place of its last stage."""
     readers: dict[Node, list[Group]] = defaultdict(list)
     for group in groups:
         for node in group.inputs:
             readers[node].append(group)
-    by_root, chains = {group.root: group for group in groups}, {}
+    by_root = {group.root: group for group in groups}
+    found: list[Group | RowFusion] = []
     for last in reversed(groups):
-        rank = len(_main(last).shape) - 1
-        if last.root in by_root and rank > 0 and _is_stage(last, rank):
-            stages = _stages(last, rank, by_root, readers, graph)
-            if any(isinstance(stage.anchor, nodes.Reduce) for stage in stages[:-1]):
-                chains[last.root] = Chain(stages, rank)
-                for stage in stages:
-                    del by_root[stage.root]
-    return chains
+        if last.root not in by_root:
+            continue
+        rank = len(last.main.shape) - 1
+        is_stage = rank > 0 and _is_stage(last, rank)
+        stages = _stages(last, rank, by_root, readers, graph) if is_stage else []
+        if any(isinstance(stage.anchor, nodes.Reduce) for stage in stages[:-1]):
+            found.append(fusion := RowFusion(stages, rank))
+            fusion.add_workspace()
+            for stage in stages:
+                del by_root[stage.root]
+        else:
+            found.append(last)
+    return found[::-1]
 
 
 def _stages(
@@ -119,7 +127,7 @@ def _stages(
     readers: dict[Node, list[Group]],
     graph: Graph,
 ) -> list[Group]:
-    """`last`, after all the groups whose results only the chain reads, each row in its own."""
+    """`last`, after all the groups whose results only later stages read, each row in its own."""
     stages, inputs, scalars = {last.root: last}, set(last.inputs), set(last.scalars)
     strays = set(_read_across_rows(last, rank))
 
@@ -150,24 +158,19 @@ def _stages(
     return list(reversed(stages.values()))
 
 
-def _main(group: Group) -> Node:
-    return group.anchor or group.root
-
-
 def _is_stage(group: Group, rank: int) -> bool:
     """Whether the group can compute some of its rows alone."""
-    main = _main(group)
+    main = group.main
     if group.is_prepared or isinstance(group.root, nodes.InPlace | nodes.Fill):
         return False
     if len(group.root.shape) < rank or main in _read_across_rows(group, rank):
         return False
     if isinstance(main, nodes.Contraction):  # One filter for all rows may not stay in the cache.
-        return not main.window and 0 < main.batch_rank == rank - 1 == len(main.shape) - 2
+        return 0 < main.batch_rank == rank - 1 == len(main.shape) - 2
     if not isinstance(main, nodes.Map | nodes.Reduce):
         return False
-    is_line = (
-        sum(possibly(extent != 1) for extent in main.body.loops[rank:]) <= 1
-    )  # Else rows may be few.
+    # With more long axes, the rows may be few.
+    is_line = sum(possibly(extent != 1) for extent in main.body.loops[rank:]) <= 1
     return is_line and (isinstance(main, nodes.Map) or main.kept[:rank] == tuple(range(rank)))
 
 
@@ -176,7 +179,8 @@ def _read_across_rows(group: Group, rank: int) -> Iterator[Node]:
     pending, seen = [(group.root, True)], set[tuple[Node, bool]]()
     while pending:
         node, is_aligned = pending.pop()
-        yield from [] if is_aligned else [node]
+        if not is_aligned:
+            yield node
         if node is group.root or node in group.members:
             reads = {(x, is_aligned and _keeps_rows(node, x, rank)) for x, _ in node.reads()}
             pending += reads - seen
@@ -189,10 +193,11 @@ def _keeps_rows(node: Node, source: Node, rank: int) -> bool:
     if isinstance(node, nodes.Reshape):
         return provably_same(node.shape[:rank], source.shape[:rank])
     if isinstance(node, nodes.Contraction):
-        return source is not node.filter
+        return source is not node.rhs
     if not isinstance(node, nodes.Map | nodes.Reduce) or source in node.body.gathered.values():
         return False
-    accesses = (access for x, access in node.body.inputs if x is source)
+    inputs = zip(node.body.inputs, node.body.payload.accesses, strict=True)
+    accesses = (access for x, access in inputs if x is source)
     return all(
         access[i] == {i: 1} or provably_same((source.shape[i], node.shape[i]), (1, 1))
         for access in accesses
@@ -202,8 +207,8 @@ def _keeps_rows(node: Node, source: Node, rank: int) -> bool:
 
 def _work(stage: Group, rank: int) -> Extent:
     """The operations for one row."""
-    main = _main(stage)
+    main = stage.main
     if isinstance(main, nodes.Reduce):
-        return extents.product(main.body.loops[rank:]) * (stage.cost + main.body.cost)
-    summed = 2 * main.image.shape[-1] if isinstance(main, nodes.Contraction) else 0
+        return extents.product(main.body.loops[rank:]) * (stage.cost + main.body.payload.cost)
+    summed = 2 * main.lhs.shape[-1] if isinstance(main, nodes.Contraction) else 0
     return extents.product(main.shape[rank:]) * (stage.cost + summed)

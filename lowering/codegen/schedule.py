@@ -4,120 +4,137 @@ A dispatch's workload is its count of workgroups, and then an estimate of its op
 """
 
 import math
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, NamedTuple
 
 from iree.compiler import ir
 from iree.compiler.dialects import func
 
 from pyir.dialects_td.core import function, structure
-from pyir.dialects_td.core.extents import Leaf
-from pyir.dialects_td.primitives.builtin import ParameterOp
-from pyir.lowering.codegen import fusion, loops, nodes, row_fusion
-from pyir.lowering.codegen.fusion import Group
+from pyir.dialects_td.core.extents import Extent, Leaf
+from pyir.lowering.codegen import fusion, loops, nodes
 from pyir.lowering.codegen.graph import Graph
-from pyir.lowering.codegen.kernel import Kernel
+from pyir.lowering.codegen.kernel import Kernel, MachineOp
 from pyir.lowering.codegen.machine import Machine
-from pyir.lowering.codegen.row_fusion import Chain
+from pyir.lowering.codegen.nodes import Node
+from pyir.lowering.codegen.row_fusion import RowFusion, fuse_rows
+from pyir.lowering.codegen.sharing import Call, Work, share_kernels
 from pyir.lowering.core import scalar, structured
+from pyir.lowering.core.indices import IndexEvaluator, to_index
 from pyir.lowering.core.scalar import Scalar
-from pyir.lowering.core.structured import constant_of, create
+from pyir.lowering.core.structured import create
 from pyir.lowering.linalg.conversion import simplify
-from pyir.lowering.linalg.indices import IndexEvaluator, to_index
-from pyir.lowering.weights import prepare
-
-_GENERATORS: dict[type[nodes.Node], tuple[str, Any]] = {
-    nodes.Contraction: ("contraction", lambda kernel, node: kernel.machine.convolve(kernel, node)),
-    nodes.Depthwise: ("depthwise", lambda kernel, node: kernel.machine.convolve(kernel, node)),
-    nodes.Reduce: ("reduction", loops.emit_reduction),
-    nodes.Scatter: ("scatter", loops.emit_scatter),
-}
-
+from pyir.lowering.weights.analysis import PREPARED, WeightAnalysis
 
 _LARGEST_SPLAT = 4096
 
+Observer = Callable[[ir.Operation], object]
 
-def schedule(module: ir.Module, machine: Machine) -> None:
-    body = function.body_of(module)
-    written = prepare.written_parameters(module)
-    reads = (op for op in structure.walk(body) if op.name == ParameterOp.op_name)
-    weights = {op.result for op in reads if op.opview.parameter_name not in written}
-    graph = Graph(body, machine)
-    library = _Library(module)
-    replacements = []
-    groups = fusion.plan(graph, weights)
-    linked = row_fusion.link(groups, graph) if machine.runs_chains else {}
-    inner = {stage.root for chain in linked.values() for stage in chain.stages[:-1]}
-    for group in (group for group in groups if group.root not in inner):
-        root, operation = group.root, graph.computed[group.root]
+
+def schedule(module: ir.Module, machine: Machine, on_kernel: Observer | None = None) -> None:
+    """`on_kernel` gets the function of each kernel as soon as that is whole."""
+    graph = Graph(function.body_of(module), WeightAnalysis.of_program(module), machine)
+    groups = fusion.plan(graph)
+    works = fuse_rows(groups, graph) if machine.fuses_rows else groups
+    calls = share_kernels((x for x in works if _needs_kernel(x.root, graph)), graph)
+    host, replacements = _Host(graph, _Library(module, machine, on_kernel)), []
+    for work in works:
+        root, operation = work.root, graph.computed[work.root]
         with ir.InsertionPoint(operation), operation.location:
-            result = _compute(group, linked.get(root), graph, library)
-        if root.value is not None:
-            replacements.append((root.value, result))
-        root.value = result
+            result = host.dispatch(work, calls[work]) if work in calls else host.make(root)
+        if graph.values.get(root, result) != result:
+            replacements.append((graph.values[root], result))
+        graph.values[root] = result
     for old, new in replacements:
-        if old != new:
-            old.replace_all_uses_with(new)
+        old.replace_all_uses_with(new)
     simplify(module)
 
 
-class _HostEvaluator(IndexEvaluator):
+def _is_splat(node: Node, graph: Graph) -> bool:
+    sizes = [extent for extent in node.shape if isinstance(extent, int)]
+    is_small = len(sizes) == len(node.shape) and math.prod(sizes) <= _LARGEST_SPLAT
+    is_fill = isinstance(node, nodes.Fill) and isinstance(graph.number(node.number), int | float)
+    return is_fill and is_small
+
+
+def _needs_kernel(node: Node, graph: Graph) -> bool:
+    if isinstance(node, nodes.Empty | nodes.Reshape) or _is_splat(node, graph):
+        return False
+    value = graph.values.get(node)
+    return value is None or value.owner.operation.name != "tensor.from_elements"
+
+
+class _HostIntegers(IndexEvaluator):
+    """Evaluates the extents of the graph or, with the arguments of a call, those of its kernel."""
+
+    def __init__(self, arguments: Mapping[Any, Any] | None = None) -> None:
+        super().__init__()
+        self.arguments = arguments
+
     def leaf(self, leaf: Leaf) -> Scalar:
-        return to_index(Scalar(leaf.source))
+        source = leaf.source if self.arguments is None else self.arguments[leaf.source]
+        return self(source) if isinstance(source, int) else to_index(Scalar(source))
 
 
-def _compute(group: Group, chain: Chain | None, graph: Graph, library: "_Library") -> ir.Value:
-    root, host = group.root, _HostEvaluator()
-    sizes = [n if isinstance(n, int) else host(n).value for n in root.shape]
-    if isinstance(root, nodes.Blank):
-        return structured.empty(sizes, root.element_type) if root.value is None else root.value
-    if isinstance(root, nodes.Fill) and (constant := _as_constant(root)) is not None:
-        return constant
-    if root.value is not None and root.value.owner.operation.name == "tensor.from_elements":
-        return root.value
-    type = structured.tensor_of(sizes, root.element_type) if root.value is None else root.value.type
-    dims = [
-        host(n).value for n, declared in zip(root.shape, type.shape, strict=True) if declared < 0
-    ]
-    if isinstance(root, nodes.Reshape):
-        source = root.source.value
-        return create("flow.tensor.reshape", [type], [source], _dims(source), dims).result
+class _Host:
+    """Builds the ops that give each root its value."""
 
-    if chain and chain.workspace:
-        chain.workspace.value = _compute(Group(chain.workspace), None, graph, library)
-    name, kernel = library.add(group, chain, graph)
-    operands = [key.value if isinstance(key, nodes.Node) else key for key in kernel.arguments][1:]
-    if (target := group.overwritten) is not None:
-        operands.append(target.value)
-    dispatch = create(
-        "flow.dispatch",
-        [type],
-        [host(kernel.workgroups).value, host(kernel.work).value],
-        operands,
-        [dim for operand in operands for dim in _dims(operand)],
-        dims if target is None else _dims(target.value),
-        entry_points=ir.ArrayAttr.get([ir.SymbolRefAttr.get([name, name])]),
-        tied_operands=ir.ArrayAttr.get(
-            [ir.IntegerAttr.get(ir.IndexType.get(), -1 if target is None else len(operands) - 1)]
-        ),
-    )
-    if group.is_prepared:
-        dispatch.attributes[prepare.PREPARED] = ir.UnitAttr.get()
-    return dispatch.result
+    def __init__(self, graph: Graph, library: "_Library") -> None:
+        self.graph, self.values, self.library = graph, graph.values, library
 
+    def _type(self, node: Node) -> ir.Type:
+        if node in self.values:
+            return self.values[node].type
+        sizes = [n if isinstance(n, int) else structured.DYNAMIC for n in node.shape]
+        return structured.tensor_of(sizes, node.element_type)
 
-def _as_constant(fill: nodes.Fill) -> ir.Value | None:
-    number = constant_of(fill.number) if isinstance(fill.number, ir.Value) else fill.number
-    sizes = [extent for extent in fill.shape if isinstance(extent, int)]
-    if number is None or len(sizes) < len(fill.shape) or math.prod(sizes) > _LARGEST_SPLAT:
-        return None
-    type = structured.tensor_of(sizes, fill.element_type)
-    splat = scalar.constant(number, type).value
-    return splat if fill.value is None else structured.cast(splat, fill.value.type)
+    def _dims(self, *tensors: Node) -> list[ir.Value]:
+        integers = _HostIntegers()
+        axes = (axis for x in tensors for axis in zip(x.shape, self._type(x).shape, strict=True))
+        return [integers(extent).value for extent, declared in axes if declared < 0]
 
+    def make(self, node: Node) -> ir.Value:
+        """The value of a node that needs no kernel."""
+        type = self._type(node)
+        if isinstance(node, nodes.Reshape):
+            groups = [self.values[node.source]], self._dims(node.source), self._dims(node)
+            return create("flow.tensor.reshape", [type], *groups).result
+        if isinstance(node, nodes.Empty):
+            return create("tensor.empty", [type], self._dims(node)).result
+        if isinstance(node, nodes.Fill) and _is_splat(node, self.graph):
+            exact = structured.tensor_of(node.shape, node.element_type)
+            splat = scalar.constant(self.graph.number(node.number), exact)
+            return structured.cast(splat.value, type)
+        return self.values[node]
 
-def _dims(value: ir.Value) -> list[ir.Value]:
-    is_tensor = isinstance(value.type, ir.RankedTensorType)
-    return structured.dynamic(structured.sizes_of(value)) if is_tensor else []
+    def dispatch(self, work: Work, call: Call) -> ir.Value:
+        if isinstance(work, RowFusion) and work.workspace:
+            self.values[work.workspace] = self.make(work.workspace)
+        group = work.stages[-1] if isinstance(work, RowFusion) else work
+        kernel, integers = self.library.kernel(call.template), _HostIntegers(call.arguments)
+        given = [call.arguments[key] for key in kernel.arguments]
+        if (target := group.overwritten) is not None:
+            given.append(target)
+
+        def value_of(x: Node | ir.Value | int) -> ir.Value:
+            if isinstance(x, Node):
+                return self.values[x]
+            return integers(x).value if isinstance(x, int) else x
+
+        tied = ir.IntegerAttr.get(ir.IndexType.get(), -1 if target is None else len(given) - 1)
+        dispatch = create(
+            "flow.dispatch",
+            [self._type(group.root)],
+            [integers(kernel.workgroups).value, integers(kernel.work).value],
+            list(map(value_of, given)),
+            self._dims(*(x for x in given if isinstance(x, Node))),
+            self._dims(target or group.root),
+            entry_points=ir.ArrayAttr.get([ir.SymbolRefAttr.get([kernel.name] * 2)]),
+            tied_operands=ir.ArrayAttr.get([tied]),
+        )
+        if group.is_prepared:
+            dispatch.attributes[PREPARED] = ir.UnitAttr.get()
+        return dispatch.result
 
 
 def kernels_of(module: ir.Module) -> dict[str, ir.Operation]:
@@ -128,65 +145,71 @@ def kernels_of(module: ir.Module) -> dict[str, ir.Operation]:
     return {function.attributes["sym_name"].value: function for function in functions}
 
 
+class _Export(NamedTuple):
+    """What a dispatch needs to know of a kernel."""
+
+    name: str
+    arguments: list[Hashable]
+    workgroups: Extent
+    work: Extent
+
+
 class _Library:
-    """The module's executables. Kernels with the same code share one."""
+    """The module's executables: one for each template."""
 
-    def __init__(self, module: ir.Module) -> None:
-        self.main = function.main_of(module)
-        self.names: dict[str, str] = {}
+    def __init__(self, module: ir.Module, machine: Machine, on_kernel: Observer | None) -> None:
+        self.main, self.machine, self.on_kernel = function.main_of(module), machine, on_kernel
+        self._exports: dict[Work, _Export] = {}
 
-    def add(self, group: Group, chain: Chain | None, graph: Graph) -> tuple[str, Kernel]:
+    def kernel(self, template: Work) -> _Export:
+        if template not in self._exports:
+            self._exports[template] = self._add(template)
+        return self._exports[template]
+
+    def _add(self, template: Work) -> _Export:
+        private = ir.StringAttr.get("private")
         with ir.InsertionPoint(self.main):
-            executable = create(
-                "stream.executable", [], regions=1, sym_visibility=ir.StringAttr.get("private")
-            )
-        block = executable.regions[0].blocks.append()
-        with ir.InsertionPoint(block):
+            executable = create("stream.executable", [], regions=1, sym_visibility=private)
+        with structured.region(executable):
+            export = create("stream.executable.export", [], regions=1)
             inner = create("builtin.module", [], regions=1)
             create("stream.executable.end", [])
-        with ir.InsertionPoint(inner.regions[0].blocks.append()):
+        with structured.region(export, *[ir.IndexType.get()] * 2) as counts:
+            create("stream.return", [], [counts.block.arguments[0], *[scalar.index(1).value] * 2])
+        with structured.region(inner):
             entry = func.FuncOp("kernel", ([], []))
-        kind, kernel = _generate(group, chain, graph, entry)
-
-        if (code := structure.code_of(entry.operation)) in self.names:
-            executable.erase()
-            return self.names[code], kernel
-        name = self.names[code] = f"{kind}_{len(self.names)}"
-        executable.attributes["sym_name"] = entry.attributes["sym_name"] = ir.StringAttr.get(name)
-        with ir.InsertionPoint(inner):
-            export = create(
-                "stream.executable.export",
-                [],
-                regions=1,
-                sym_name=ir.StringAttr.get(name),
-                function_ref=ir.FlatSymbolRefAttr.get(name),
-            )
-        counts = export.regions[0].blocks.append(*[ir.IndexType.get()] * 2)
-        with ir.InsertionPoint(counts):
-            create("stream.return", [], [counts.arguments[0], *[scalar.index(1).value] * 2])
-        return name, kernel
+        kind, kernel = _generate(template, self.machine, entry)
+        name = f"{kind}_{len(self._exports)}"
+        for symbol in (executable, export, entry):
+            symbol.attributes["sym_name"] = ir.StringAttr.get(name)
+        export.attributes["function_ref"] = ir.FlatSymbolRefAttr.get(name)
+        if self.on_kernel:
+            self.on_kernel(entry.operation)
+        return _Export(name, list(kernel.arguments)[1:], kernel.workgroups, kernel.work)
 
 
 def _emit(kernel: Kernel) -> str:
     """Generate the code of the kernel's group, and return its kind."""
-    main = kernel.group.anchor or kernel.group.root
-    if isinstance(main, nodes.Special):
-        main.emit(kernel, main)
-        return main.kind
-    kind, emit = _GENERATORS.get(type(main), ("pointwise", lambda k, _: loops.emit_pointwise(k)))
-    emit(kernel, main)
-    return kind
+    match main := kernel.group.main:
+        case MachineOp():
+            main.emit(kernel)
+            return main.kind
+        case nodes.Reduce():
+            loops.emit_reduction(kernel, main)
+            return "reduction"
+        case nodes.Scatter():
+            loops.emit_scatter(kernel, main)
+            return "scatter"
+    return loops.emit_pointwise(kernel)
 
 
-def _generate(
-    group: Group, chain: Chain | None, graph: Graph, entry: func.FuncOp
-) -> tuple[str, Kernel]:
-    block = entry.add_entry_block()
-    kernel, kind = Kernel(group, graph, block), "chain"
+def _generate(work: Work, machine: Machine, entry: func.FuncOp) -> tuple[str, Kernel]:
+    block, kind = entry.add_entry_block(), "rows"
     with ir.InsertionPoint(block):
-        kernel.memory(group.root)
-        if chain:
-            chain.emit(kernel, _emit)
+        kernel = Kernel(work.stages[-1] if isinstance(work, RowFusion) else work, machine, block)
+        kernel.memory(work.root)
+        if isinstance(work, RowFusion):
+            work.emit(kernel, _emit)
         else:
             kind = _emit(kernel)
         func.return_([])

@@ -1,20 +1,17 @@
 """Sums of floats whose error does not grow with their length.
 
-A long sum goes in *runs*, each a plain chain of additions. A run joins the total by Kahan's method:
+A long sum goes in *runs*, each added up in order. A run joins the total by Kahan's method:
 what that addition rounds away is added to the next run.
 """
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from pyir.dialects_td.core import extents
 from pyir.dialects_td.core.extents import Extent, Shape
+from pyir.lowering.codegen.builder import KernelBuilder
 from pyir.lowering.core import scalar
 from pyir.lowering.core.scalar import Scalar
-
-if TYPE_CHECKING:
-    from pyir.lowering.codegen.kernel import Kernel
 
 # The terms in a run. NumPy sums in pairs, but BLAS, which multiplies for it, has runs of hundreds.
 RUN, PRODUCT_RUN = 32, 512
@@ -29,7 +26,7 @@ def rounded_away(before: Scalar, term: Scalar, after: Scalar) -> Scalar:
 
 
 def in_runs(
-    kernel: "Kernel", count: Extent, length: int | None, add: Callable[..., Sums], sums: Sums
+    kernel: KernelBuilder, count: Extent, length: int | None, add: Callable[..., Sums], sums: Sums
 ) -> Sums:
     """Add `count` terms to `sums`, by calls of `add(first, end, *sums)` for `length` at most."""
     if length is None or not sums[0].is_float or extents.provably(count <= length):
@@ -49,7 +46,7 @@ def in_runs(
 
 
 def over(
-    kernel: "Kernel",
+    kernel: KernelBuilder,
     shape: Shape,
     length: int | None,
     add: Callable[..., Sums],
@@ -66,6 +63,6 @@ def over(
     def run(first: Extent, end: Extent, *sums: Scalar) -> Sums:
         return kernel.loop(first, end, step, sums)
 
-    inner = extents.product(shape[1:]) * terms
-    steps = length and (max(length // max(inner, 1), 1) if isinstance(inner, int) else 1)
+    _, inner = extents.bounds(extents.product(shape[1:]) * terms)
+    steps = length and max(int(length // max(inner, 1)), 1)
     return in_runs(kernel, shape[0], steps, run, sums)

@@ -1,7 +1,7 @@
 """Elementwise kernels that read a tensor across its rows.
 
 A gather would use one element of each cache line. So the kernel goes over square tiles instead,
-loads each along the rows of that tensor, and turns it in registers.
+loads each along the rows of that tensor, and transposes it in registers.
 """
 
 from collections.abc import Iterator, Sequence
@@ -46,7 +46,7 @@ def _reads(kernel: Kernel, indices: Shape) -> list[_Read]:
 def _sources(node: Node, position: Position, condition: Extent) -> Iterator[_Read]:
     if isinstance(node, nodes.View):
         yield _Read(node.source, node.locate(position), condition)
-    elif isinstance(node, nodes.Pad):
+    elif isinstance(node, nodes.PaddedView):
         inner, conditions = node.locate(position.indices)
         yield _Read(node.source, inner, extents.all_of(condition, *conditions))
     elif isinstance(node, nodes.Map):
@@ -57,13 +57,13 @@ def _with(indices: Shape, changes: dict[int, Extent]) -> Shape:
     return tuple(changes.get(axis, index) for axis, index in enumerate(indices))
 
 
-class Turning:
-    """`turned` numbers the reads that are contiguous along `axis`, and not along the last one."""
+class TiledTranspose:
+    """`transposed` numbers the reads that are contiguous along `axis`, and not the last one."""
 
     def __init__(self, kernel: Kernel) -> None:
         self.kernel, self.shape = kernel, kernel.written.shape
         self.side = kernel.machine.lanes(ir.F32Type.get())
-        self.last, self.axis, self.turned = last_long_axis(self.shape), 0, list[int]()
+        self.last, self.axis, self.transposed = last_long_axis(self.shape), 0, list[int]()
         long = [axis for axis, n in enumerate(self.shape) if not provably(n * 2 < self.side)]
         if self.side == 1 or self.last not in long or len(long) < 2:
             return
@@ -84,8 +84,8 @@ class Turning:
         ]
         for axis in long[:-1] if gathers else ():
             along = strides(axis)
-            if len(turned := [i for i in gathers if provably(along[i] == 1)]) > len(self.turned):
-                self.axis, self.turned = axis, turned
+            if len(found := [i for i in gathers if provably(along[i] == 1)]) > len(self.transposed):
+                self.axis, self.transposed = axis, found
 
     def emit(self) -> None:
         """The outer loop takes the longer axis, along which the kernels nearby share out too."""
@@ -114,7 +114,7 @@ class Turning:
     def _chosen_reads(self, corner: Shape, row: Extent, column: Extent) -> list[_Read]:
         moves = {self.axis: corner[self.axis] + row, self.last: corner[self.last] + column}
         reads = _reads(self.kernel, _with(corner, moves))
-        return [reads[i] for i in self.turned]
+        return [reads[i] for i in self.transposed]
 
     def _tile(self, corner: Shape) -> None:
         kernel, side = self.kernel, self.side
@@ -135,7 +135,8 @@ class Turning:
             with kernel.lanes(side, columns) as lane:
                 for tile, read in zip(tiles, self._chosen_reads(corner, row, lane), strict=True):
                     type = kernel.vector_of(read.node.element_type)
-                    kernel.know(read.node, read.position, kernel.load_whole(tile, row * side, type))
+                    line = kernel.load_whole(tile, row * side, type)
+                    kernel.known[read.node, read.position] = line
                 moves = {self.axis: corner[self.axis] + row, self.last: corner[self.last] + lane}
                 kernel.finish(Position.at(_with(corner, moves), self.shape))
 

@@ -37,7 +37,13 @@ def constant(number: float, type: ir.Type) -> "Scalar":
         attribute = ir.IntegerAttr.get(element, int(number))
     if isinstance(type, ir.ShapedType):
         attribute = ir.DenseElementsAttr.get_splat(type, attribute)
-    return Scalar(ir.Operation.create("arith.constant", [type], [], {"value": attribute}).result)
+    return emit("arith.constant", type, value=attribute)
+
+
+def emit(name: str, type: ir.Type, *operands: "Scalar", **attributes: ir.Attribute) -> "Scalar":
+    """Make an op with one result. The bindings' own builders take several times as long."""
+    values = [x.value for x in operands]
+    return Scalar(ir.Operation.create(name, [type], values, attributes).result, type)
 
 
 def index(number: Operand) -> "Scalar":
@@ -46,22 +52,26 @@ def index(number: Operand) -> "Scalar":
 
 def unify(*operands: Operand) -> list["Scalar"]:
     """Give all operands one type: that of the first vector, or else of the first scalar."""
-    types = [operand.type for operand in operands if isinstance(operand, Scalar)]
-    type = next((t for t in types if isinstance(t, ir.VectorType)), types[0])
+    type = None
+    for x in operands:
+        if isinstance(x, Scalar) and (type is None or x.is_vector):
+            type = x.type
+            if x.is_vector:
+                break
     return [x.broadcast(type) if isinstance(x, Scalar) else constant(x, type) for x in operands]
 
 
 def apply(name: str, *operands: Operand) -> "Scalar":
     """Emit the op `name`, such as `math.exp`, whose operands and result have one type."""
-    values = [operand.value for operand in unify(*operands)]
-    return Scalar(ir.Operation.create(name, [values[0].type], values).result)
+    unified = unify(*operands)
+    return emit(name, unified[0].type, *unified)
 
 
 def select(condition: "Scalar", if_true: Operand, if_false: Operand) -> "Scalar":
     a, b = unify(if_true, if_false)
-    if isinstance(condition.type, ir.VectorType):
+    if condition.is_vector:
         a, b = (x.broadcast(with_element(condition.type, x.element)) for x in (a, b))
-    return Scalar(arith.select(condition.value, a.value, b.value))
+    return emit("arith.select", a.type, condition, a, b)
 
 
 def multiply_add(a: "Scalar", b: "Scalar", total: "Scalar") -> "Scalar":
@@ -87,7 +97,7 @@ def minimum(a: Operand, b: Operand) -> "Scalar":
 
 def _arithmetic(on_floats: str, on_integers: str, a: Operand, b: Operand) -> "Scalar":
     a, b = unify(a, b)
-    return apply(f"arith.{on_floats if a.is_float else on_integers}", a, b)
+    return emit(f"arith.{on_floats if a.is_float else on_integers}", a.type, a, b)
 
 
 Operator: TypeAlias = Callable[["Scalar", Operand], "Scalar"]
@@ -102,11 +112,15 @@ def _reflected(operator: Operator) -> Operator:
 
 
 def _comparison(on_floats: str, on_integers: str) -> Operator:
+    for_floats = "arith.cmpf", int(arith.CmpFPredicate[on_floats])
+    for_integers = "arith.cmpi", int(arith.CmpIPredicate[on_integers])
+
     def compare(a: "Scalar", b: Operand) -> "Scalar":
         a, b = unify(a, b)
-        if a.is_float:
-            return Scalar(arith.cmpf(arith.CmpFPredicate[on_floats], a.value, b.value))
-        return Scalar(arith.cmpi(arith.CmpIPredicate[on_integers], a.value, b.value))
+        name, number = for_floats if a.is_float else for_integers
+        predicate = ir.IntegerAttr.get(ir.IntegerType.get_signless(64), number)
+        type = with_element(a.type, ir.IntegerType.get_signless(1))
+        return emit(name, type, a, b, predicate=predicate)
 
     return compare
 
@@ -114,14 +128,12 @@ def _comparison(on_floats: str, on_integers: str) -> Operator:
 class Scalar:
     """An SSA value of integer, index or float type, or a vector of such."""
 
-    __slots__ = ("value",)
+    __slots__ = ("is_vector", "type", "value")
 
-    def __init__(self, value: ir.Value) -> None:
+    def __init__(self, value: ir.Value, type: ir.Type | None = None) -> None:
         self.value = value
-
-    @property
-    def type(self) -> ir.Type:
-        return self.value.type
+        self.type: ir.Type = value.type if type is None else type
+        self.is_vector = isinstance(self.type, ir.VectorType)
 
     @property
     def element(self) -> ir.Type:
@@ -132,13 +144,12 @@ class Scalar:
         return isinstance(self.element, ir.FloatType)
 
     def broadcast(self, type: ir.Type) -> "Scalar":
-        is_needed = isinstance(type, ir.VectorType) and not isinstance(self.type, ir.VectorType)
-        return Scalar(vector.broadcast(type, self.value)) if is_needed else self
+        is_needed = not self.is_vector and isinstance(type, ir.VectorType)
+        return emit("vector.broadcast", type, self) if is_needed else self
 
     def convert(self, name: str, element: ir.Type) -> "Scalar":
         """Emit the conversion `arith.<name>`, such as `sitofp` or `bitcast`, to `element`."""
-        type = with_element(self.type, element)
-        return Scalar(ir.Operation.create(f"arith.{name}", [type], [self.value]).result)
+        return emit(f"arith.{name}", with_element(self.type, element), self)
 
     __add__ = __radd__ = _operator("addf", "addi")
     __mul__ = __rmul__ = _operator("mulf", "muli")

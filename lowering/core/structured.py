@@ -10,8 +10,8 @@ from iree.compiler.dialects import linalg, scf, tensor
 
 from pyir.dialects_td.core import structure
 from pyir.lowering.core import scalar
+from pyir.lowering.core.indices import to_index
 from pyir.lowering.core.scalar import Scalar
-from pyir.lowering.linalg.indices import to_index
 
 Size: TypeAlias = int | ir.Value
 # For each axis of an operand: a loop, a weighted sum of loops, or `None` for position 0.
@@ -20,7 +20,10 @@ Access: TypeAlias = Sequence[int | dict[int, int] | None]
 Message: TypeAlias = str | Sequence[str | int | Scalar]
 
 CHECK = "pyir.check"  # A `cf.assert` whose message has numbers, which are its further operands.
+# The `library_call` of the generic for a convolution in groups of a few channels.
+NARROW_GROUPS = "narrow_groups_conv"
 RESHAPES = ("tensor.cast", "tensor.collapse_shape", "tensor.expand_shape", "tensor.reshape")
+VIEWS = ("flow.tensor.reshape", "tensor.cast")  # What is left of those after scheduling.
 DYNAMIC = ir.ShapedType.get_dynamic_size()
 
 
@@ -53,6 +56,15 @@ def index_value(size: Size) -> ir.Value:
 
 def tensor_of(sizes: Sequence[Size], element: ir.Type) -> ir.Type:
     return ir.RankedTensorType.get(static(sizes), element)
+
+
+def is_tensor(value: ir.Value) -> bool:
+    return isinstance(value.type, ir.RankedTensorType)
+
+
+def item_size(type: ir.Type) -> int:
+    """The bytes of one element of a tensor. A bool takes a byte."""
+    return 8 if isinstance(element := type.element_type, ir.IndexType) else -(-element.width // 8)
 
 
 def sizes_of(value: ir.Value) -> list[Size]:
@@ -135,6 +147,7 @@ def generic(
     body: Callable[..., Scalar],
     loops: int | None = None,
     kept: Sequence[int] | None = None,
+    **attributes: ir.Attribute,
 ) -> ir.Value:
     """A `linalg.generic`. If `kept` names the result's loops, the others reduce into `init`, and
     `body` takes the running value last.
@@ -153,6 +166,7 @@ def generic(
         iterator_types=ir.ArrayAttr.get(
             [ir.Attribute.parse(f"#linalg.iterator_type<{k}>") for k in kinds]
         ),
+        **attributes,
     )
     block = operation.regions[0].blocks.append(*(x.type.element_type for x in [*values, init]))
     with ir.InsertionPoint(block):
@@ -237,6 +251,14 @@ def host_operations(block: ir.Block) -> list[ir.Operation]:
         found.append(operation)
         if operation.name.startswith("scf."):
             found += (op for inner in structure.blocks(operation) for op in host_operations(inner))
+    return found
+
+
+def ancestors(operation: ir.Operation, block: ir.Block) -> list[ir.Operation]:
+    """The op, and those around it up to the one in `block`."""
+    found = [operation]
+    while found[-1].block != block:
+        found.append(found[-1].parent.operation)
     return found
 
 

@@ -13,9 +13,9 @@ from pyir.dialects_td.core.extents import Extent, Leaf, Shape, possibly, provabl
 from pyir.dialects_td.core.messages import Message
 from pyir.dialects_td.core.values import Dimension, Tensor
 from pyir.lowering.core import elements, scalar, structured
+from pyir.lowering.core.indices import IndexEvaluator, to_index
 from pyir.lowering.core.scalar import Scalar
 from pyir.lowering.core.structured import Access, Size
-from pyir.lowering.linalg.indices import IndexEvaluator, to_index
 
 RuleT = TypeVar("RuleT", bound=Callable[..., Any])
 
@@ -142,7 +142,8 @@ class LinalgBuilder(IRBuilder):
         """The only element of `x`, if a kernel can take it as a constant or a scalar argument."""
         if x.constant is not None:
             return scalar.constant(x.constant, elements.element_type(x.dtype))
-        return structured.extract(x.ir) if provably(x.size == 1) and self.is_on_host(x) else None
+        is_single = all(provably(extent == 1) for extent in x.shape)
+        return structured.extract(x.ir) if is_single and self.is_on_host(x) else None
 
     def elementwise(
         self,

@@ -20,8 +20,8 @@ from pyir.lowering.backends.hosted.device import public_function
 from pyir.lowering.bufferize.conversion import bufferize
 from pyir.lowering.bufferize.mem import item_size
 from pyir.lowering.core import elements, scalar, structured
-from pyir.lowering.weights import prepare
-from pyir.lowering.weights.prepack import split_packers
+from pyir.lowering.weights import prepack, prepare
+from pyir.lowering.weights.analysis import written_parameters
 from pyir.program import Program
 from pyir.program.interface import signature_of
 from pyir.runtime.manifest import MANIFEST_KEY, Manifest
@@ -44,7 +44,7 @@ def _recorded(module: ir.Module) -> dict[str, Any]:
 
 def record_signature(module: ir.Module) -> None:
     """Later passes change the types, and drop the parameters that nothing needs."""
-    written = prepare.written_parameters(module)
+    written = written_parameters(module)
     _record(module, signature=signature_of(module).to_json(), written_parameters=written)
 
 
@@ -65,10 +65,11 @@ def split_prepare(module: ir.Module) -> None:
 
 
 def split_prepacks(module: ir.Module) -> None:
+    found = zip(_parameter_types(module), prepack.split_prepacks(module), strict=True)
     described = {
-        name: (prepack.function, [(item_size(type), type.rank) for type in prepack.results])
-        for name, prepack in zip(_parameter_types(module), split_packers(module), strict=True)
-        if prepack
+        name: (x.function, [(item_size(type), type.rank) for type in x.results])
+        for name, x in found
+        if x
     }
     _record(module, prepacks=described)
 

@@ -21,7 +21,7 @@ from pyir.dialects_td.core.values import Tensor, scalar
 from pyir.dialects_td.ops.nn.normalisation import BatchNormOp
 from pyir.dialects_td.primitives.builtin import FROZEN, ParameterOp, SetParameterOp
 from pyir.errors import ArgumentError
-from pyir.lowering.weights.prepare import written_parameters
+from pyir.lowering.weights.analysis import written_parameters
 from pyir.program import Program
 from pyir.program.interface import parameter_specs
 from pyir.training import gradients

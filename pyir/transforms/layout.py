@@ -16,19 +16,19 @@ from pyir.dialects_td.core.values import Tensor
 from pyir.dialects_td.primitives.elementwise import Elementwise
 from pyir.dialects_td.primitives.movement import ConcatOp, PadOp, ReshapeOp, SliceOp, TransposeOp
 from pyir.dialects_td.primitives.reductions import ReduceOp
+from pyir.lowering.weights.analysis import WeightAnalysis
 from pyir.transforms.cleanup import cleanup
-from pyir.transforms.weights_only import WeightsOnly
 
 Order = tuple[int, ...]
 
 
 def sink_transposes(module: ir.Module) -> None:
     """Move transposes below the ops that work in any layout."""
-    weights_only = WeightsOnly(module)
+    weights_only = WeightAnalysis.of_program(module).origins
 
     def order_of(operands: Sequence[Tensor], rank: int) -> Order | None:
         """A permutation that all large operands have undergone, but for axes of extent 1."""
-        varying = [x for x in operands if x not in weights_only]
+        varying = [x for x in operands if x.ir not in weights_only]
         large = [x for x in varying if _long_axes(x) > 1] or varying
         sources = [defining_op(x, TransposeOp) if x.rank == rank else None for x in large]
         orders = [source.order if source else None for source in sources]
@@ -122,9 +122,12 @@ def _long_axes(x: Tensor) -> int:
 
 
 def _undo(x: Tensor, order: Order) -> Tensor:
-    if provably(x.size == 1) and not defining_op(x, TransposeOp):
+    source = defining_op(x, TransposeOp)
+    if source and source.order == order:
+        return source.x
+    if not source and not _long_axes(x):
         return x
-    x = with_rank(x, len(order))
-    if _long_axes(x) > 1 or defining_op(x, TransposeOp):
+    is_transposed, x = source and x.rank == len(order), with_rank(x, len(order))
+    if is_transposed or _long_axes(x) > 1:
         return transpose(x, inverse(order))
     return reshape(x, [x.shape[axis] for axis in inverse(order)])

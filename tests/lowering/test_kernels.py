@@ -58,19 +58,21 @@ KERNELS = {
         "batched matmul": (by_transpose, (-3, 2, -37, 15), (-3, 2, -41, 15)),
         "pointwise": (conv(), (-2, 19, -23, -17), (150, 19, 1, 1), (150,)),
         "dense": (conv(paddings=[1, 1]), (-2, 5, -23, -17), (24, 5, 3, 3), (24,)),
+    },
+    "first_layer": {
         "strided": (
             conv(strides=[2, 3], paddings=[2, 0, 1, 3], dilations=[2, 1]),
             (1, 3, -40, -37),
             (17, 3, 3, 5),
             (17,),
         ),
-        "first layer": (
+        "7x7": (
             conv(strides=[2, 2], paddings=[3, 3]),
             (-2, 3, -21, -77),
             (75, 3, 7, 7),
             (75,),
         ),
-        "narrow first layer": (
+        "narrow": (
             conv(paddings=[2, 2], dilations=[2, 2]),
             (2, 1, 3, 1),
             (5, 1, 3, 3),
@@ -112,6 +114,8 @@ KERNELS = {
             (48, 1, 3, 3),
             (48,),
         ),
+    },
+    "narrow_groups": {
         "groups of 4": (conv(paddings=[1, 1], groups=9), (-2, 36, -19, -33), (36, 4, 3, 3), (36,)),
         "groups of 8": (conv(strides=[2, 2], groups=5), (1, 40, 19, 33), (40, 8, 3, 2), (40,)),
     },
@@ -119,7 +123,7 @@ KERNELS = {
         "one column": (matmul, (-300, 129), (129,)),
         "axes": (lambda xp, x: (x.sum(0), x.max(1), x.mean((0, 2)), x.sum()), (-7, 300, -45)),
     },
-    "chain": {
+    "rows": {
         "softmax": (lambda xp, x: xp.softmax(x), (-90, 1001)),
         "short rows": (lambda xp, x, w: normalised(xp, x + w) * w, (-3, -301, 77), (77,)),
         "attention": (attention, (-2, 3, -67, 15), (-2, 3, -45, 15), (-2, 3, -45, 70)),
@@ -127,20 +131,23 @@ KERNELS = {
         "short attention": (attention, (5, 23, 8), (5, 3, 8), (5, 3, 20)),
         "tokens of an image": (tokens, (-2, 8, -9, -11), (24, 8, 1, 1)),
     },
-    "pointwise": {
-        "turned": (lambda xp, x, y: x.T * y + xp.exp(x).T, (-75, -37), (-37, -75)),
-        "turned and padded": (
+    "transpose": {
+        "transposed": (lambda xp, x, y: x.T * y + xp.exp(x).T, (75, 37), (37, 75)),
+        "transposed and padded": (
             lambda xp, x: xp.pad(xp.transpose(x, [2, 1, 0]), 1.5, [2, 1, 0, 0, 3, 30]),
             (41, -3, 16),
         ),
-        "turned into a part": (lambda xp, x: xp.concat([x.T, 2 * x.T[:, 1:]], 1), (-9, 130)),
+        "transposed into a part": (lambda xp, x: xp.concat([x.T, 2 * x.T[:, 1:]], 1), (-9, 130)),
+    },
+    "pointwise": {
+        "may broadcast": (lambda xp, x, y: x.T * y + xp.exp(x).T, (-75, -37), (-37, -75)),
         "movement": (
             lambda xp, x: xp.concat([x.T[::2], xp.pad(x, 1.5, [0, 0, 1, 2]).T]),
             (-211, 345),
         ),
     },
 }
-IN_FLOAT64 = [("contraction", "batched matmul"), ("contraction", "strided")]
+IN_FLOAT64 = [("contraction", "batched matmul"), ("first_layer", "strided")]
 # As a share of the largest result, since nearly every row has sums in which terms cancel.
 TOLERANCE = {"float32": 2e-5, "float64": 1e-13}
 
@@ -186,7 +193,7 @@ def test_a_long_sum_stays_accurate():
     assert pyir.jit(lambda x: x.sum())(np.full(20_000_000, 1, np.float32)) == 20_000_000
 
 
-def test_rows_that_are_read_across_are_not_chained():
+def test_rows_that_are_read_across_are_not_fused():
     x = normal(40, 40)
     y = numpy_ops.softmax(x)
     assert_all_close([pyir.jit(lambda x: pd.softmax(x) + pd.softmax(x).T)(x)], [y + y.T])

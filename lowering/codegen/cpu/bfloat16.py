@@ -4,15 +4,11 @@ AVX-512 multiplies two neighbours along the depth, and adds both, in one lane. S
 one 32-bit element here, and the kernel is the usual one at half the depth.
 """
 
-from dataclasses import dataclass
-
 from iree.compiler import ir
 from iree.compiler.dialects import vector
 
 from pyir.lowering.codegen import nodes
-from pyir.lowering.codegen.kernel import Kernel
 from pyir.lowering.codegen.machine import Add
-from pyir.lowering.codegen.positions import Position
 from pyir.lowering.core.scalar import Scalar
 from pyir.lowering.core.structured import create, intrinsic
 from pyir.lowering.math.elementary import bfloat16_bits
@@ -20,33 +16,15 @@ from pyir.lowering.math.elementary import bfloat16_bits
 _LEAST_DEPTH = 32  # Below this, rounding costs more time than it saves.
 
 
-@dataclass(eq=False)
-class _Rounded(nodes.Pointwise):
-    """The bits of the nearest bfloat16."""
-
-    source: nodes.Node
-
-    @property
-    def cost(self) -> int:
-        return 6
-
-    def reads(self) -> list[tuple[nodes.Node, nodes.Order]]:
-        return [(self.source, nodes.Order.LINEAR)]
-
-    def compute(self, kernel: Kernel, position: Position) -> Scalar:
-        x = kernel.element(self.source, position)
-        return bfloat16_bits(kernel.scalar(x, self.source.element_type))
-
-
 def suits(node: nodes.Contraction) -> bool:
-    """A batched product stays in f32, in which it can be a stage of a chain."""
-    depth = node.image.shape[-1]
+    """A batched product stays in f32, in which it can be a stage of a row fusion."""
+    depth = node.lhs.shape[-1]
     is_deep = isinstance(depth, int) and depth >= _LEAST_DEPTH and depth % 2 == 0
     return is_deep and not node.batch_rank and isinstance(node.element_type, ir.F32Type)
 
 
 def rounded(node: nodes.Node, add: Add) -> nodes.Node:
-    return add(_Rounded(node.shape, ir.IntegerType.get_signless(16), node))
+    return add(nodes.Convert(node.shape, ir.IntegerType.get_signless(16), node, bfloat16_bits))
 
 
 def paired(filter: nodes.Node, add: Add) -> nodes.Node:

@@ -9,22 +9,22 @@ The filter is packed as [*batch, panel, *window, depth, column in the panel].
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 from iree.compiler import ir
 
 from pyir.dialects_td.core import extents
 from pyir.dialects_td.core.extents import Extent, Shape, possibly, provably
 from pyir.lowering.codegen import nodes, sums
-from pyir.lowering.codegen.cpu import tiles
-from pyir.lowering.codegen.kernel import Kernel, Rows
+from pyir.lowering.codegen.cpu import bfloat16, tiles
+from pyir.lowering.codegen.cpu.registers import Registers, even_length
+from pyir.lowering.codegen.kernel import Kernel, MachineOp, Rows
+from pyir.lowering.codegen.machine import GraphEditor
+from pyir.lowering.codegen.nodes import Node, Order
 from pyir.lowering.codegen.positions import Position, delinearise, linearise
 from pyir.lowering.core import scalar
 from pyir.lowering.core.scalar import Scalar
-
-if TYPE_CHECKING:
-    from pyir.lowering.codegen.cpu.machine import Processor
 
 # The rows that meet each panel in turn should stay in the second-level cache.
 _BLOCK_BYTES = 256 * 1024
@@ -33,43 +33,88 @@ _BLOCK_BYTES = 256 * 1024
 _CACHED_FILTER_BYTES = 1024 * 1024
 
 
-def emit_contraction(kernel: Kernel, node: nodes.Contraction, machine: "Processor") -> None:
-    contraction = _Contraction(kernel, node, machine)
-    contraction.emit() if kernel.rows is None else contraction.emit_block(kernel.rows)
+def implement(
+    node: nodes.Contraction, registers: Registers, graph: GraphEditor, rounds_to_bfloat16: bool
+) -> Node:
+    element, window, lanes = node.element_type, node.window, registers.lanes(node.element_type)
+    width = registers.panel_width(node.shape[-1], element)
+    kind, lhs, rhs = Gemm, node.lhs, tiles.packed(node.rhs, node.batch_rank, width, graph.prepack)
+    if rounds_to_bfloat16 and bfloat16.suits(node):
+        kind = Bfloat16Gemm
+        lhs, rhs = bfloat16.rounded(lhs, graph.add), bfloat16.paired(rhs, graph.prepack)
+    zeros = graph.add(nodes.Fill(lhs.shape[3:], lhs.element_type, 0)) if window.is_padded else None
+    most_rows = registers.tile_rows(width // lanes)
+    rhs_bytes = rhs.size * (rhs.element_type.width // 8)
+    depth = tiles.Depth(math.prod(window.sizes), rhs.shape[-2], element)
+    return kind(
+        *(node.shape, element, lhs, rhs, node.batch_rank, window, zeros, lanes, width, most_rows),
+        rows=even_length(extents.product(node.shape[node.batch_rank : -1]), most_rows),
+        is_cached=provably(rhs_bytes <= _CACHED_FILTER_BYTES),
+        prefetches=provably(rhs_bytes >= _BLOCK_BYTES),
+        is_long=possibly(depth.is_long),
+        has_full_panels=provably(node.shape[-1] % width == 0),
+    )
 
 
-class _Contraction:
-    def __init__(self, kernel: Kernel, node: nodes.Contraction, machine: "Processor") -> None:
+@dataclass(eq=False)
+class Gemm(nodes.Contraction, MachineOp):
+    kind = "contraction"
+
+    zeros: Node | None  # A pixel of the padding.
+    lanes: int
+    width: int
+    most_rows: int
+    rows: int
+    is_cached: bool
+    prefetches: bool
+    # These two keep apart the nodes for which one kernel would have more to test.
+    is_long: bool
+    has_full_panels: bool
+
+    def reads(self) -> list[tuple[Node, Order]]:
+        if self.zeros is None and self.lhs.element_type == self.element_type:
+            return [(self.lhs, Order.STRIDED), (self.rhs, Order.DENSE)]
+        return MachineOp.reads(self)
+
+    def emit(self, kernel: Kernel) -> None:
+        if kernel.rows is None:
+            _Emitter(kernel, self).emit()
+        else:
+            _Emitter(kernel, self).emit_block(kernel.rows)
+
+
+class Bfloat16Gemm(Gemm):
+    kind = "bfloat16"
+
+
+class _Emitter:
+    def __init__(self, kernel: Kernel, node: Gemm) -> None:
         self.kernel = kernel
         self.node = node
         self.batch, self.pixels = node.shape[: node.batch_rank], node.shape[node.batch_rank : -1]
         self.row_count, self.columns = extents.product(self.pixels), node.shape[-1]
-        self.panels, *_, self.steps, length = node.filter.shape[node.batch_rank :]
-        assert isinstance(length, int)
-        per_step = node.element_type.width // node.filter.element_type.width
-        self.depth, width = self.steps * per_step, length // per_step
-        self.width, self.lanes = width, machine.lanes(node.element_type)
-        self.vectors = width // self.lanes
-        self.most_rows = machine.tile_rows(self.vectors)
-        self.rows = tiles.even_length(self.row_count, self.most_rows)
-        self.filter_bytes = node.filter.size * (node.filter.element_type.width // 8)
-        self.prefetches = provably(self.filter_bytes >= _BLOCK_BYTES)
+        self.panels, *_, self.steps, _ = node.rhs.shape[node.batch_rank :]
+        self.depth, self.width, self.lanes = node.lhs.shape[-1], node.width, node.lanes
+        self.rows, self.vectors = node.rows, node.width // node.lanes
+        self.prefetches = node.prefetches
         self.number: Extent = 0  # Of the tile, in its block.
-        self.runs = tiles.Depth(math.prod(node.window), self.steps)
+        self.taps = node.window.sizes
+        self.runs = tiles.Depth(math.prod(self.taps), self.steps, node.element_type)
 
     def emit(self) -> None:
         kernel, node = self.kernel, self.node
         tile_count = extents.ceil_divide(self.row_count, self.rows)
-        if possibly(self.panels != 1) and provably(self.filter_bytes <= _CACHED_FILTER_BYTES):
+        if provably(self.panels == 1):
+            blocks: Extent = 1
+            per_block = tile_count
+        elif node.is_cached:
             blocks = extents.ceil_divide(tile_count, self.vectors)
             per_block = extents.minimum(tile_count, self.vectors)
         else:
             tile_bytes = self.rows * self.depth * (node.element_type.width // 8)
-            blocks = (
-                1 if provably(self.panels == 1) else tile_count * tile_bytes // _BLOCK_BYTES + 1
-            )
+            blocks = tile_count * tile_bytes // _BLOCK_BYTES + 1
             per_block = extents.ceil_divide(tile_count, blocks)
-        summed = self.depth * extents.product(node.window)
+        summed = self.depth * math.prod(self.taps)
 
         def tile(*indices: Extent) -> None:
             *batch, block, panel, number = indices
@@ -88,7 +133,7 @@ class _Contraction:
     def emit_block(self, block: Rows) -> None:
         """Only the end of all rows may cut a tile short."""
         if possibly(block.most != self.row_count):
-            self.rows = max(n for n in range(1, self.most_rows + 1) if block.most % n == 0)
+            self.rows = max(n for n in range(1, self.node.most_rows + 1) if block.most % n == 0)
 
         def over_rows(panel: Extent) -> None:
             tile = partial(self._tile, block.outer, panel=panel)
@@ -104,10 +149,10 @@ class _Contraction:
         totals = kernel.scratch(self.rows * self.width, node.element_type)
 
         def over_window(tap: Shape, *tile: Scalar) -> Sequence[Scalar]:
-            if len(tap) == len(node.window):
+            if len(tap) == len(self.taps):
                 return self._over_depth(batch, pixels, panel, tap, totals, tile)
             return kernel.loop(
-                0, node.window[len(tap)], lambda i, *tile: over_window((*tap, i), *tile), tile
+                0, self.taps[len(tap)], lambda i, *tile: over_window((*tap, i), *tile), tile
             )
 
         def place(row: Extent, column: Extent) -> Position:
@@ -131,6 +176,9 @@ class _Contraction:
     def _pixels(self, first: Extent, rows: Extent) -> list[Position]:
         """The output pixel of each row. Rows past the end repeat the last one."""
         kernel, found = self.kernel, []
+        if self.node.window.is_pointwise and not self._needs_divisions():
+            offsets = (kernel.name(first + extents.minimum(i, rows - 1)) for i in range(self.rows))
+            return [Position(delinearise(offset, self.pixels), offset) for offset in offsets]
         indices = [kernel(index) for index in delinearise(first, self.pixels)]
         for row in range(self.rows):
             names = (
@@ -150,12 +198,17 @@ class _Contraction:
                 )
         return found
 
+    def _needs_divisions(self) -> bool:
+        """Whether the address of a row depends on each of several indices."""
+        is_view = self.node.lhs in self.kernel.group.members
+        return is_view and sum(possibly(extent != 1) for extent in self.pixels) > 1
+
     def _source(
         self, batch: Shape, pixel: Position, tap: Shape, k: Extent
     ) -> tuple[Position, Extent]:
         """Where in the image a row reads, and whether that is inside it."""
-        if not self.node.is_pointwise:
-            return self.node.locate(pixel.indices, tap, k)
+        if not self.node.window.is_pointwise:
+            return self.node.window.locate(self.node.lhs, pixel.indices, tap, k)
         row = linearise(batch, self.batch) * self.row_count + pixel.offset
         return Position((*batch, *pixel.indices, k), row * self.depth + k), 1
 
@@ -164,9 +217,11 @@ class _Contraction:
     ) -> tuple[ir.Value, Extent, Extent]:
         """The memory that a row reads, the offset of its first element, and the stride."""
         kernel, node = self.kernel, self.node
-        (start, is_inside), (second, _) = (self._source(batch, pixel, tap, k) for k in (0, 1))
-        memory, offset = kernel.address(node.image, start)
-        stride = kernel.address(node.image, second)[1] - offset
+        start, is_inside = self._source(batch, pixel, tap, 0)
+        memory, offset = kernel.address(node.lhs, start)
+        stride: Extent = 1
+        if node.lhs in kernel.group.members:
+            stride = kernel.address(node.lhs, self._source(batch, pixel, tap, 1)[0])[1] - offset
         if node.zeros is None:
             return memory, kernel.name(offset), stride
         truth = kernel.truth(is_inside)
@@ -182,7 +237,7 @@ class _Contraction:
         totals: ir.Value,
         tile: Sequence[Scalar],
     ) -> list[Scalar]:
-        kernel, filter = self.kernel, self.node.filter
+        kernel, filter = self.kernel, self.node.rhs
         starts = [self._row_start(batch, pixel, tap) for pixel in pixels]
         weights_start = kernel.name(linearise((*batch, panel, *tap, 0, 0), filter.shape))
         ahead = None
@@ -190,11 +245,11 @@ class _Contraction:
             # The first tiles that meet a panel fetch the next one between them.
             size = extents.product(filter.shape[self.node.batch_rank + 1 :])
             first = (linearise((*batch, panel), filter.shape[: len(batch) + 1]) + 1) * size
-            share = (
+            part = (
                 extents.minimum(self.number, self.vectors - 1) * size + weights_start - first + size
             )
-            ahead = kernel.name(first + share // self.vectors)
-        number = linearise(tap, tuple(self.node.window))
+            ahead = kernel.name(first + part // self.vectors)
+        number = linearise(tap, self.taps)
 
         def run(k: Extent, *tile: Scalar) -> list[Scalar]:
             def restart() -> list[Scalar]:

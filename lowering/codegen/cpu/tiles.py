@@ -1,37 +1,36 @@
 """What the register-blocked kernels share: accumulators, and the epilogue on a finished tile."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from iree.compiler import ir
 
 from pyir.dialects_td.core import extents
-from pyir.dialects_td.core.extents import Extent, possibly, provably
+from pyir.dialects_td.core.extents import Extent, Shape, possibly, provably
 from pyir.lowering.codegen import nodes, sums
 from pyir.lowering.codegen.cpu import bfloat16
 from pyir.lowering.codegen.kernel import Kernel
 from pyir.lowering.codegen.machine import Add
-from pyir.lowering.codegen.nodes import Convolution, Node
+from pyir.lowering.codegen.nodes import Node, Window
 from pyir.lowering.codegen.positions import Position
 from pyir.lowering.core import scalar
 from pyir.lowering.core.scalar import Scalar
 
 
-class Run:
+class Strip:
     """Where `pixels` neighbours in one output row read the image, which is not padded."""
 
     def __init__(
-        self, kernel: Kernel, node: Convolution, row: Extent, first: Extent, pixels: int
+        self, kernel: Kernel, image: Node, window: Window, row: Extent, first: Extent, pixels: int
     ) -> None:
-        (_, height, width, _), (down, across) = node.image.shape, node.dilations
-        low = node.padding.low[1:3] if node.padding else (0, 0)
-        self.top = top = kernel.name(row * node.strides[0] - low[0])
-        self.left = left = kernel.name(first * node.strides[1] - low[1])
+        (_, height, width, _), (down, across) = image.shape, window.dilations
+        self.top = top = kernel.name(row * window.strides[0] - window.low[0])
+        self.left = left = kernel.name(first * window.strides[1] - window.low[1])
         start, end = (extents.ceil_divide(extents.maximum(n - top, 0), down) for n in (0, height))
         # The rows of the window that are in the image.
-        self.taps = [kernel.name(extents.minimum(n, node.window[0])) for n in (start, end)]
-        self.span = (pixels - 1) * node.strides[1] + (node.window[1] - 1) * across + 1
+        self.taps = [kernel.name(extents.minimum(n, window.sizes[0])) for n in (start, end)]
+        self.span = (pixels - 1) * window.strides[1] + (window.sizes[1] - 1) * across + 1
         self.is_inside = extents.all_of(left >= 0, left + self.span <= width)
-        self.count = kernel.name(extents.minimum(node.shape[2] - first, pixels))
 
 
 class Depth:
@@ -41,9 +40,10 @@ class Depth:
     in registers, and the total of those before it in memory.
     """
 
-    def __init__(self, taps: int, length: Extent) -> None:
+    def __init__(self, taps: int, length: Extent, element: ir.Type) -> None:
         self.length = length
-        self.is_long = taps * length > sums.PRODUCT_RUN
+        # Integers lose nothing.
+        self.is_long = taps * length > sums.PRODUCT_RUN if isinstance(element, ir.FloatType) else 0
 
     def ends_run(self, tap: Extent, k: Extent) -> Extent:
         """Whether a run ends before this term. It has whole taps, or else a part of one."""
@@ -59,11 +59,6 @@ class Depth:
         before = scalar.select(has_total, kernel.load_whole(memory, offset, run.type), 0)
         kernel.store_whole(memory, offset, after := before + run)
         return sums.rounded_away(before, run, after)
-
-
-def even_length(count: Extent, most: int) -> int:
-    """The shortest length that cuts `count` into as few tiles as `most` does."""
-    return -(-count // -(-count // most)) if isinstance(count, int) and count else most
 
 
 def columns_left(columns: Extent, panels: Extent, width: int, panel: Extent) -> Extent | None:
@@ -96,8 +91,8 @@ def accumulate(
 ) -> list[Scalar]:
     """Add the product of `rows`, each a memory, an offset and a stride, and a packed panel.
 
-    `depths` is a range. Each step also asks for one more vector of the filter, from `ahead` on, to
-    be cached.
+    `depths` is a range that is not empty. Each step also asks for one more vector of the filter,
+    from `ahead` on, to be cached.
     """
     (lanes,), memory, stored = tile[0].type.shape, kernel.memory(filter), filter.element_type
     is_paired = stored != tile[0].element
@@ -119,7 +114,7 @@ def accumulate(
         elements, totals = (element(k, *row) for row in rows), iter(tile)
         return [multiply_add(x, weight, next(totals)) for x in elements for weight in weights]
 
-    return kernel.loop(*depths, step, tile)
+    return kernel.hot_loop(*depths, step, tile)
 
 
 def finish_tile(
@@ -132,37 +127,46 @@ def finish_tile(
 ) -> None:
     """Run the epilogue on the first `rows` rows and `columns` columns of a tile, or on all columns.
 
-    The tile passes through the stack, so that the epilogue's code exists once and not for each row.
+    The tile passes through the stack, so that the epilogue's code exists only once.
     """
     (lanes,) = tile[0].type.shape
     scratch = kernel.scratch(len(tile) * lanes, tile[0].element)
     for i, accumulator in enumerate(tile):
         kernel.store_whole(scratch, i * lanes, accumulator)
 
-    def finish_vector(row: Extent, first: int) -> None:
-        with kernel.lanes(lanes, None if columns is None else columns - first) as lane:
-            total = kernel.load(scratch, row * vectors * lanes + first + lane)
+    def finish_column(first: Extent) -> None:
+        def finish(row: Extent) -> None:
+            total = kernel.load(scratch, row * width + first + lane)
             kernel.finish(place(row, first + lane), total)
 
-    def finish_row(row: Extent) -> None:
-        for first in range(0, vectors * lanes, lanes):
-            exists = 1 if columns is None or first == 0 else columns > first
-            kernel.branch(exists, lambda first=first: finish_vector(row, first))  # type: ignore[misc]
+        with kernel.lanes(lanes, None if columns is None else columns - first) as lane:
+            kernel.loop(0, rows, finish)
 
-    kernel.loop(0, rows, finish_row)
+    width = vectors * lanes
+    end = width if columns is None or vectors == 1 else extents.minimum(columns, width)
+    kernel.loop(0, end, finish_column, step=lanes)
+
+
+@dataclass(eq=False)
+class _Panels(nodes.PaddedView):
+    """[*batch, panel, *rows, column in the panel], of a source of [*batch, *rows, column]."""
+
+    batch_rank: int
+
+    def locate(self, indices: Shape) -> tuple[Position, list[Extent]]:
+        axis, width, columns = self.batch_rank, self.shape[-1], self.source.shape[-1]
+        column = indices[axis] * width + indices[-1]
+        position = Position.at(
+            (*indices[:axis], *indices[axis + 1 : -1], column), self.source.shape
+        )
+        return position, [column < columns] if possibly(self.shape[axis] * width != columns) else []
 
 
 def packed(filter: Node, batch_rank: int, width: int, add: Add) -> Node:
     """Cut the columns into panels, each of which a tile reads from start to end."""
     *rows, columns = filter.shape
-    element, rank = filter.element_type, len(filter.shape)
     panels = extents.ceil_divide(columns, width)
-    if possibly(panels * width != columns):
-        zero = nodes.Fill((), element, 0)
-        filter = add(nodes.Pad((*rows, panels * width), element, filter, (0,) * rank, zero))
     shape = (*rows[:batch_rank], panels, *rows[batch_rank:], width)
-    if provably(panels == 1):
-        return add(nodes.Reshape(shape, element, filter))
-    cut = add(nodes.Reshape((*rows, panels, width), element, filter))
-    axes = (*range(batch_rank), *range(batch_rank + 1, rank), batch_rank, rank)
-    return add(nodes.Transpose(shape, element, cut, axes))
+    if provably(columns == width):
+        return add(nodes.Reshape(shape, filter.element_type, filter))
+    return add(_Panels(shape, filter.element_type, filter, 0, batch_rank))

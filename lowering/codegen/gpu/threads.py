@@ -4,7 +4,7 @@ from iree.compiler.dialects import gpu
 
 from pyir.dialects_td.core import extents
 from pyir.dialects_td.core.extents import Extent
-from pyir.lowering.codegen.kernel import Kernel
+from pyir.lowering.codegen.builder import KernelBuilder
 from pyir.lowering.core.scalar import Scalar
 
 THREADS = 256  # In a workgroup.
@@ -12,11 +12,11 @@ THREADS = 256  # In a workgroup.
 GRID_WIDTH = 32768
 
 
-def thread_number(kernel: Kernel) -> Extent:
+def thread_number(kernel: KernelBuilder) -> Extent:
     return kernel.name(Scalar(gpu.thread_id(gpu.Dimension.x)), (0, THREADS - 1))
 
 
-def workgroup_number(kernel: Kernel) -> Extent:
+def workgroup_number(kernel: KernelBuilder) -> Extent:
     """The last row of the grid is whole, so this may pass the count of workgroups."""
     number = kernel.workgroup("id", 1) * GRID_WIDTH + kernel.workgroup("id", 0)
     return kernel.name(number, extents.NONNEGATIVE)

@@ -6,6 +6,7 @@ from functools import cached_property
 from iree.compiler import ir
 
 from pyir.dialects_td.core import function
+from pyir.lowering.core.indices import to_index
 from pyir.lowering.core.scalar import Scalar
 from pyir.lowering.core.structured import (
     DYNAMIC,
@@ -20,7 +21,6 @@ from pyir.lowering.core.structured import (
     tensor_of,
 )
 from pyir.lowering.export.interface import declare_global, load_global
-from pyir.lowering.linalg.indices import to_index
 
 _ZERO = "zero"
 

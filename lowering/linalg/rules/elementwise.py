@@ -57,9 +57,8 @@ from pyir.dialects_td.primitives.transcendental import (
     SqrtOp,
     TanhOp,
 )
-from pyir.lowering.core import elements, scalar, structured
+from pyir.lowering.core import elements, indices, scalar, structured
 from pyir.lowering.core.scalar import Scalar, apply, select
-from pyir.lowering.linalg import indices
 from pyir.lowering.linalg.builder import LinalgBuilder, lowering
 from pyir.lowering.math import elementary, special
 

@@ -9,9 +9,9 @@ from pyir.dialects_td.core.extents import Shape
 from pyir.dialects_td.core.values import Tensor
 from pyir.dialects_td.primitives.gathers import GatherOp, ScatterOp
 from pyir.lowering.core import scalar, structured
+from pyir.lowering.core.indices import to_index
 from pyir.lowering.core.scalar import Scalar
 from pyir.lowering.linalg.builder import LinalgBuilder, lowering
-from pyir.lowering.linalg.indices import to_index
 from pyir.lowering.linalg.rules.movement import reshaped
 
 

@@ -59,26 +59,23 @@ def lower_dot(op: DotOp, b: LinalgBuilder) -> ir.Value:
 @lowering(Convolution)
 def lower_convolution(op: Convolution, b: LinalgBuilder) -> ir.Value:
     name = "depthwise_conv_2d_nhwc_hwc" if isinstance(op, DepthwiseConvOp) else "conv_2d_nhwc_hwcf"
-    return structured.named(name, [op.x.ir, op.filter.ir], b.filled(op.out, 0), **_steps(op))
-
-
-def _steps(op: Convolution) -> dict[str, ir.Attribute]:
-    arrays = {name: np.array(getattr(op, name), np.int64) for name in ("strides", "dilations")}
-    return {name: ir.DenseElementsAttr.get(array) for name, array in arrays.items()}
+    steps = {
+        key: ir.DenseElementsAttr.get(np.array(getattr(op, key), np.int64))
+        for key in ("strides", "dilations")
+    }
+    return structured.named(name, [op.x.ir, op.filter.ir], b.filled(op.out, 0), **steps)
 
 
 @lowering(NarrowGroupsConvOp)
 def lower_narrow_groups(op: NarrowGroupsConvOp, b: LinalgBuilder) -> ir.Value:
-    """Linalg names no such op, so the scheduler knows it by its strides."""
+    """Linalg names no such op, so a generic names the kernel that implements it."""
     channel, member, width = ir.AffineDimExpr.get(3), ir.AffineDimExpr.get(6), op.filter.shape[2]
     down, across = ({1 + i: op.strides[i], 4 + i: op.dilations[i]} for i in range(2))
     source = ir.AffineExpr.get_floor_div(channel, width) * width + member
     image: structured.Access = [0, down, across, source]
     inputs = [(op.x.ir, image), (op.filter.ir, [4, 5, 6, 3])]
-    out = structured.generic(inputs, b.filled(op.out, 0), scalar.multiply_add, 7, range(4))
-    for name, attribute in _steps(op).items():
-        out.owner.attributes[name] = attribute
-    return out
+    init, name = b.filled(op.out, 0), ir.StringAttr.get(structured.NARROW_GROUPS)
+    return structured.generic(inputs, init, scalar.multiply_add, 7, range(4), library_call=name)
 
 
 @lowering(UnfoldOp)

@@ -53,7 +53,7 @@ def dense(x: f32[None, 40]):
 # CHECK-LABEL: // attention
 # CHECK:       func.func @main
 # CHECK-NOT:     tensor<4x300x300xf32>
-# CHECK:         flow.dispatch @chain
+# CHECK:         flow.dispatch @rows
 # CHECK-NOT:     flow.dispatch
 # CHECK:         return
 @print_ir("schedule")

@@ -1,10 +1,12 @@
-"""Matrix products and convolutions on a GPU.
+"""Matrix products and dense convolutions on a GPU.
 
 A dense convolution is a product whose rows are output pixels and whose depth is a window. A
 workgroup brings slabs of both operands into shared memory, and each thread sums a small tile.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 from iree.compiler import ir
 from iree.compiler.dialects import gpu, memref
@@ -13,7 +15,7 @@ from pyir.dialects_td.core import extents
 from pyir.dialects_td.core.extents import Extent, Shape, provably
 from pyir.lowering.codegen import nodes, sums
 from pyir.lowering.codegen.gpu.threads import THREADS, thread_number, workgroup_number
-from pyir.lowering.codegen.kernel import Kernel
+from pyir.lowering.codegen.kernel import Kernel, MachineOp
 from pyir.lowering.codegen.positions import Position, delinearise
 from pyir.lowering.core import scalar
 from pyir.lowering.core.scalar import Scalar
@@ -22,39 +24,20 @@ _TILE = 4  # A thread sums this many rows, by as many columns.
 _SLAB_BYTES = 32  # Of depth.
 
 
-def _element(kernel: Kernel, node: nodes.Node, indices: Shape) -> Scalar:
-    return kernel.scalar(kernel.element(node, Position.at(indices, node.shape)), node.element_type)
+@dataclass(eq=False)
+class Gemm(nodes.Contraction, MachineOp):
+    kind = "contraction"
+
+    def emit(self, kernel: Kernel) -> None:
+        _Emitter(kernel, self).emit()
 
 
-def emit_depthwise(kernel: Kernel, node: nodes.Convolution) -> None:
-    def compute(*indices: Extent) -> None:
-        def add_row(tap: Shape, total: Scalar) -> list[Scalar]:
-            (row,) = tap
-            for column in range(node.window[1]):
-                x = _element(
-                    kernel, node.image, (*node.pixel(indices[:3], (row, column)), indices[3])
-                )
-                weight = _element(kernel, node.filter, (row, column, indices[3]))
-                total = scalar.multiply_add(x, weight, total)
-            return [total]
-
-        zeros, (rows, columns) = [scalar.constant(0, node.element_type)], node.window
-        (total,) = sums.over(kernel, (rows,), sums.PRODUCT_RUN, add_row, zeros, columns)
-        kernel.finish(Position.at(indices, node.shape), total)
-
-    kernel.distribute(node.shape, extents.product(node.window) + kernel.group.cost, compute)
-
-
-def emit_contraction(kernel: Kernel, node: nodes.Contraction) -> None:
-    _Contraction(kernel, node).emit()
-
-
-class _Contraction:
+class _Emitter:
     def __init__(self, kernel: Kernel, node: nodes.Contraction) -> None:
         self.kernel = kernel
         self.node = node
         self.batch, self.pixels = node.shape[: node.batch_rank], node.shape[node.batch_rank : -1]
-        self.summed = node.filter.shape[node.batch_rank : -1]
+        self.summed = node.rhs.shape[node.batch_rank : -1]
         self.rows, self.depth = extents.product(self.pixels), extents.product(self.summed)
         self.columns = node.shape[-1]
         # Threads stand in a grid, which is narrow if the result is.
@@ -86,14 +69,14 @@ class _Contraction:
         columns = [column + j * self.across for j in range(_TILE)]
 
         def add_slab(start: Extent, *tile: Scalar) -> Sequence[Scalar]:
-            def copy_image(i: Extent, k: Extent) -> None:
-                kernel.store(images, k * (height + 1) + i, self._image(batch, top + i, start + k))
+            def copy_lhs(i: Extent, k: Extent) -> None:
+                kernel.store(images, k * (height + 1) + i, self._lhs(batch, top + i, start + k))
 
-            def copy_filter(k: Extent, j: Extent) -> None:
-                kernel.store(filters, k * width + j, self._filter(batch, start + k, left + j))
+            def copy_rhs(k: Extent, j: Extent) -> None:
+                kernel.store(filters, k * width + j, self._rhs(batch, start + k, left + j))
 
-            self._together((height, self.slab), copy_image)
-            self._together((self.slab, width), copy_filter)
+            self._together((height, self.slab), copy_lhs)
+            self._together((self.slab, width), copy_rhs)
             gpu.barrier()
             for k in range(self.slab):
                 xs = [kernel.load(images, k * (height + 1) + i) for i in rows]
@@ -115,7 +98,7 @@ class _Contraction:
     def _shared(self, width: int) -> ir.Value:
         space = ir.Attribute.parse("#gpu.address_space<workgroup>")
         type = ir.MemRefType.get([self.slab * width], self.node.element_type, memory_space=space)
-        with ir.InsertionPoint.at_block_begin(self.kernel.block):
+        with self.kernel.entry:
             return memref.alloc(type, [], [])
 
     def _together(self, shape: tuple[int, int], body: Callable[[Extent, Extent], None]) -> None:
@@ -125,20 +108,21 @@ class _Contraction:
             i, j = (
                 kernel.name(n, extents.NONNEGATIVE) for n in delinearise(first + self.thread, shape)
             )
-            kernel.branch(first + self.thread < count, lambda i=i, j=j: body(i, j))  # type: ignore[misc]
+            kernel.branch(first + self.thread < count, partial(body, i, j))
 
     def _within(self, conditions: list[Extent], node: nodes.Node, indices: Shape) -> Scalar:
         zero = scalar.constant(0, node.element_type)
-        return self.kernel.guarded(conditions, lambda: _element(self.kernel, node, indices), zero)
+        read = partial(self.kernel.scalar_at, node, Position.at(indices, node.shape))
+        return self.kernel.guarded(conditions, read, zero)
 
-    def _image(self, batch: Shape, row: Extent, k: Extent) -> Scalar:
+    def _lhs(self, batch: Shape, row: Extent, k: Extent) -> Scalar:
         pixel, (*tap, channel) = delinearise(row, self.pixels), delinearise(k, self.summed)
-        source = self.node.pixel(pixel, tuple(tap)) if tap else (*batch, *pixel)
-        return self._within([row < self.rows, k < self.depth], self.node.image, (*source, channel))
+        source = self.node.window.pixel(pixel, tuple(tap)) if tap else (*batch, *pixel)
+        return self._within([row < self.rows, k < self.depth], self.node.lhs, (*source, channel))
 
-    def _filter(self, batch: Shape, k: Extent, column: Extent) -> Scalar:
+    def _rhs(self, batch: Shape, k: Extent, column: Extent) -> Scalar:
         indices = (*batch, *delinearise(k, self.summed), column)
-        return self._within([k < self.depth, column < self.columns], self.node.filter, indices)
+        return self._within([k < self.depth, column < self.columns], self.node.rhs, indices)
 
     def _finish(self, batch: Shape, row: Extent, column: Extent, total: Scalar) -> None:
         indices = (*batch, *delinearise(row, self.pixels), column)
