@@ -29,6 +29,8 @@ from .introspection import is_inplace as is_inplace
 from .introspection import op_info as op_info
 from .introspection import op_names as op_names
 from .program import Program as Program
+from .program.differentiation import call_vjp as call_vjp
+from .program.differentiation import vjp as vjp
 from .program.live import from_paddle as from_paddle
 from .program.loading import load as load
 from .program.loading import parse as parse
@@ -55,6 +57,4 @@ from .training import training_step as training_step
 from .training.optimizers import SGD as SGD
 from .training.optimizers import AdamW as AdamW
 from .training.optimizers import Momentum as Momentum
-from .transforms.autodiff import vjp as vjp
-from .transforms.autodiff.local import call_vjp as call_vjp
 from .transforms.patterns import pattern as pattern

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import pyir.dialects_td.core.gradient_ops
 import pyir.dialects_td.ops  # noqa: F401
 from pyir.dialects_td.core.context import mlir_context
 from pyir.dialects_td.core.errors import IRError, Unsupported

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyir
 from pyir.cli.ops import signature
-from pyir.dialects_td.core.declaration import DECLARATIONS
+from pyir.dialects_td.core.declaration import DECLARATIONS, External
 
 TARGET = Path(__file__).parents[1] / "docs/ops.md"
 INTRODUCTION = """\
@@ -45,7 +45,7 @@ def row(name: str, twin: str | None) -> str:
 
 
 def reference() -> str:
-    names = [x for x in pyir.op_names() if DECLARATIONS[x].__module__.startswith("dialects_td.")]
+    names = [x for x in pyir.op_names() if External not in DECLARATIONS[x].traits]
     twins = {pure.op_name: name for name in names if (pure := DECLARATIONS[name].pure_twin)}
     families = defaultdict(list)
     for name in names:

@@ -11,8 +11,10 @@ from typing import Any
 
 from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.dtypes import DType
+from pyir.dialects_td.core.errors import IRError
+from pyir.dialects_td.core.promotion import as_tensor
 from pyir.dialects_td.core.registry import pd, prim
-from pyir.dialects_td.core.tensors import full, widen
+from pyir.dialects_td.core.tensors import full, reshape, same_shape, widen
 from pyir.dialects_td.core.values import Array, SelectedRows, Tensor, Value
 
 # A long sum adds this many terms one after the other.
@@ -39,6 +41,26 @@ def zeros_like(value: Value) -> Value:
         return pd.create_array(dtype=value.dtype, like=[value])
     assert isinstance(value, Tensor)
     return full(value.shape, 0, value.dtype)
+
+
+def shaped_like(primal: Value, cotangent: Value) -> Value:
+    """A cotangent has its primal's extents, though inference alone may be unable to prove it."""
+    if not isinstance(primal, Tensor) or not isinstance(cotangent, Tensor):
+        return cotangent
+    alias = Tensor(cotangent.dtype, primal.shape)
+    alias.ir = cotangent.ir
+    return alias
+
+
+def checked(primal: Value, cotangent: Any) -> Any:
+    """A cotangent that a user's code gave, once it is known to fit its primal."""
+    if not isinstance(primal, Tensor) or isinstance(cotangent, Sparse | None):
+        return cotangent
+    cotangent = as_tensor(cotangent)
+    if cotangent.dtype != primal.dtype and not cotangent.is_weak:
+        raise IRError(f"the cotangent of {primal.type} cannot be {cotangent.type}")
+    same_shape(cotangent.shape, primal.shape, "a cotangent and its value")
+    return reshape(cotangent.astype(primal.dtype), primal.shape)
 
 
 def sum_dtype(dtype: DType) -> DType:
@@ -70,15 +92,15 @@ class Total:
 
 
 def _add(a: Value, b: Value) -> Value:
+    pair: list[Any] = [a, b]
     if isinstance(a, Array):
-        return pd.add_n_array([a, b])
+        return pd.add_n_array(pair)
     if isinstance(a, Tensor) and isinstance(b, Tensor):
         return widen(a) + widen(b)
-    pair: list[Any] = [a, b]
     return pd.add_n(pair if pair[0].dtype == pair[1].dtype else list(map(_widened, pair)))
 
 
-def _widened(x: Tensor | SelectedRows) -> Value:
+def _widened(x: Tensor | SelectedRows) -> Tensor | SelectedRows:
     if isinstance(x, Tensor):
         return widen(x)
     rows, values = prim.unpack_rows(x)

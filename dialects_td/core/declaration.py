@@ -36,7 +36,30 @@ STOP_GRADIENT = "stop_gradient"
 # The name that the user gave to a result.
 ALIAS = "pd.name"
 
-DECLARATIONS: dict[str, type["Op"]] = {}
+# By suffix, what derives one op from another, or gives `None`: `pd.tanh.grad` from `pd.tanh`.
+DERIVATIONS: dict[str, Callable[[type["Op"]], type["Op"] | None]] = {}
+
+
+class _Declarations(dict[str, type["Op"]]):
+    """The ops by name. A derived op is made when it is looked up, and is never listed."""
+
+    def __missing__(self, name: str) -> type["Op"]:
+        stem, _, suffix = name.rpartition(".")
+        if suffix in DERIVATIONS and stem in self and (derived := DERIVATIONS[suffix](self[stem])):
+            return derived
+        raise KeyError(name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            return default
+
+    def __contains__(self, name: Any) -> bool:
+        return self.get(name) is not None
+
+
+DECLARATIONS = _Declarations()
 
 # For each operand, a function that emits its cotangent; a variadic operand has a list of them.
 Cotangents: TypeAlias = Mapping[str, Callable[[], Any] | Sequence[Callable[[], Any]]]
@@ -349,9 +372,19 @@ class Op:
 
     def differentiable_operands(self) -> list[Value]:
         """The operands through which a gradient could pass, with vectors unpacked."""
-        groups = (getattr(self, f.name) for f in self.operand_fields if not f.kind.is_setting)
-        flat = (x for group in groups for x in (group if isinstance(group, tuple) else [group]))
-        return [value for value in flat if is_differentiable(value)]
+        return list(self.differentiable_by_name().values())
+
+    def differentiable_by_name(self) -> dict[str, Value]:
+        """The members of a vector `x` are named `x[0]`, `x[1]` and so on."""
+        found = {}
+        for field in self.operand_fields:
+            if field.kind.is_setting:
+                continue
+            if isinstance(operand := getattr(self, field.name), tuple):
+                found.update({f"{field.name}[{i}]": member for i, member in enumerate(operand)})
+            else:
+                found[field.name] = operand
+        return {name: value for name, value in found.items() if is_differentiable(value)}
 
     def bind(self, results: Sequence[Value]) -> None:
         """Give the result fields their values."""

@@ -26,6 +26,7 @@ from pyir.runtime.targets import TARGETS
 
 _SEPARATOR = "// -----"
 _EXPORT = "to-linalg"
+_DERIVATIVES = ("vjp", "add-gradient-ops")  # The passes that take --grad.
 _SWITCHES = {
     "split-input-file": f"treat the parts between {_SEPARATOR} lines as separate programs",
     "verify-diagnostics": "succeed only if the errors are those of the expected-error comments",
@@ -124,7 +125,7 @@ class _Job:
             raise ArgumentError("give passes either as flags or in --pass-pipeline, not both")
         steps = list(pass_pipeline.parse(options.pass_pipeline or ""))
         steps += ((name, {}) for name in options.passes or ())
-        if options.grad and "vjp" not in dict(steps):
+        if options.grad and dict(steps).keys().isdisjoint(_DERIVATIVES):
             steps.insert(0, ("vjp", {}))
         names = [name for name, _ in steps]
         asks_for_compile = any(
@@ -157,7 +158,8 @@ class _Job:
 
     def _configured(self, name: str, settings: dict[str, str]) -> str | Pass:
         run = (passes.TRANSFORMS | passes.PLUGINS).get(name)
-        flags = {"vjp": {"wrt": self.options.grad}, "assign-place": {"device": self.options.device}}
+        flags = {name: {"wrt": self.options.grad} for name in _DERIVATIVES}
+        flags["assign-place"] = {"device": self.options.device}
         if settings and name in passes.STAGES:
             raise ArgumentError(f"the pass {name} has no option {min(settings)!r}; it has none")
         if run is None or not (settings or name in flags):

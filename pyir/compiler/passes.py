@@ -12,7 +12,8 @@ from pyir.dialects_td.core import verifier
 from pyir.errors import ProgramError
 from pyir.program import Program
 from pyir.runtime.targets import TARGETS, Target, host_processor
-from pyir.transforms.autodiff import differentiate
+from pyir.transforms.autodiff import add_gradient_ops, differentiate
+from pyir.transforms.autodiff.driver import expand_gradient_ops
 from pyir.transforms.cleanup import canonicalize, merge_equal_ops
 from pyir.transforms.dead_code import remove_dead_code
 from pyir.transforms.decompose import decompose
@@ -35,6 +36,8 @@ TRANSFORMS: dict[str, Pass] = {
     "infer-shapes": infer_shapes,
     "assign-place": assign_place,
     "vjp": differentiate,
+    "add-gradient-ops": add_gradient_ops,
+    "expand-gradient-ops": expand_gradient_ops,
     "decompose": decompose,
     "canonicalize": canonicalize,
     "cse": merge_equal_ops,

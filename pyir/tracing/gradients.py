@@ -7,12 +7,13 @@ from typing import Any
 
 import optree
 
-from pyir.dialects_td.core import structure, values
+from pyir.dialects_td.core import structure
 from pyir.dialects_td.core.builder import ir_of
-from pyir.dialects_td.core.cotangents import zeros_like
+from pyir.dialects_td.core.cotangents import checked, zeros_like
 from pyir.dialects_td.core.current import current
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.nests import Nest
+from pyir.dialects_td.core.scopes import Scope
 from pyir.dialects_td.core.tensors import full
 from pyir.dialects_td.core.values import Tensor, Value, is_differentiable
 from pyir.dialects_td.primitives.control_flow import fill, finish
@@ -20,7 +21,6 @@ from pyir.dialects_td.primitives.custom_gradients import CustomVjpOp, PyLayerOp
 from pyir.tracing.control_flow import deeper, flatten, in_nest
 from pyir.tracing.jit import as_positions, is_tracing, jit, replaced
 from pyir.tracing.tracer import caller
-from pyir.transforms.autodiff.backward import checked
 from pyir.transforms.autodiff.local import pullback
 
 # How many `grad`s enclose the code that is traced, and how many custom rules.
@@ -128,7 +128,7 @@ class _Layer:
     def __init__(self, kind: type[PyLayerOp], inputs: Sequence[Value]) -> None:
         self.inputs = inputs
         self.operation = kind.create({"inputs": list(map(ir_of, inputs))}, {}, [])
-        self.mark = values.now()
+        self.scope = Scope()
 
     def forward(self, fn: Callable[..., Any]) -> None:
         def body(*arguments: Value) -> list[Value]:
@@ -138,8 +138,9 @@ class _Layer:
             results, self.tree = flatten(pair)
             return results
 
-        arguments = [x.copy(self.mark) for x in self.inputs]
-        self.results = [x.copy(self.mark) for x in fill(self.operation.regions[0], arguments, body)]
+        with self.scope:
+            yielded = fill(self.operation.regions[0], [x.copy() for x in self.inputs], body)
+        self.results = [x.copy(self.scope) for x in yielded]
 
     def backward(self, fn: Callable[..., Any], arguments: optree.PyTreeSpec) -> None:
         def body(*given: Value) -> list[Value]:
@@ -155,7 +156,8 @@ class _Layer:
             pairs = zip(self.inputs, leaves, strict=True)
             return [zeros_like(x) if dx is None else checked(x, dx) for x, dx in pairs]
 
-        fill(self.operation.regions[1], [x.join(x, self.mark) for x in self.results], body)
+        with self.scope:
+            fill(self.operation.regions[1], [x.join(x) for x in self.results], body)
         count = self.tree.children()[1].num_leaves
         self.operation.attributes["residuals"] = CustomVjpOp.fields["residuals"].kind.to_mlir(count)
 

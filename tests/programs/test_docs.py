@@ -32,4 +32,5 @@ def test_links_lead_somewhere(page):
 
 def test_the_op_reference_is_current():
     script = runpy.run_path(str(ROOT / "scripts" / "op_reference.py"))
-    assert script["TARGET"].read_text("utf-8") == script["reference"]()
+    assert script["TARGET"].read_text("utf-8") == (reference := script["reference"]())
+    assert "| `conv2d(" in reference

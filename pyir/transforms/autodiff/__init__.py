@@ -6,7 +6,6 @@ from typing import Any
 
 from iree.compiler import ir
 
-from pyir.boundary import in_mlir
 from pyir.dialects_td.core import function, structure
 from pyir.dialects_td.core.builder import IRBuilder
 from pyir.dialects_td.core.declaration import declaration_of
@@ -14,33 +13,7 @@ from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.tensors import full, reshape, same_shape
 from pyir.dialects_td.core.values import Tensor, is_differentiable, of_type
 from pyir.dialects_td.primitives.builtin import ParameterOp
-from pyir.program import Program
 from pyir.transforms.autodiff.driver import Seed, append_gradients
-
-
-def vjp(
-    program: Program,
-    wrt: Sequence[str] | str | None = None,
-    *,
-    checkpoint: bool = False,
-    rules: Mapping[str, Callable[..., Any]] | None = None,
-) -> Program:
-    """The program that also computes gradients for the inputs and parameters named in `wrt`.
-
-    It takes the inputs, then a cotangent for each float output. It returns the outputs, then a
-    gradient for each name in `wrt`, which defaults to the float inputs. `rules` gives ops, by name,
-    a Vjp rule of the user's: `rule(op, *cotangents)` returns those of the op's float operands.
-    With `checkpoint`, a loop runs twice, and saves only about the square root of its trips.
-    """
-    backward = program.copy()
-    with in_mlir():
-        differentiate(
-            backward.module,
-            [wrt] if isinstance(wrt, str) else wrt,
-            rules=rules,
-            checkpoint=checkpoint,
-        )
-    return backward
 
 
 def differentiate(
@@ -55,6 +28,24 @@ def differentiate(
     `wrt` names other inputs and parameters. With `seeded`, only the cotangents that it names become
     inputs, and the others are ones.
     """
+    _differentiate(module, wrt, seeded, rules or {}, checkpoint, expands=True)
+
+
+def add_gradient_ops(
+    module: ir.Module, wrt: Sequence[str] | None = None, checkpoint: bool = False
+) -> None:
+    """Append the backward pass as gradient ops: the first of the two steps of vjp."""
+    _differentiate(module, wrt, None, {}, checkpoint, expands=False)
+
+
+def _differentiate(
+    module: ir.Module,
+    wrt: Sequence[str] | None,
+    seeded: Container[str] | None,
+    rules: Mapping[str, Callable[..., Any]],
+    checkpoint: bool,
+    expands: bool,
+) -> None:
     body = function.body_of(module)
     inputs, outputs = function.input_names(module), function.output_names(module)
     named = dict(zip(inputs, body.arguments, strict=True))
@@ -66,12 +57,14 @@ def differentiate(
     for i, value in enumerate(structure.yielded(body)):
         if is_differentiable(of_type(value.type)):
             name = _gradient_name(outputs[i], inputs)
-            is_input = seeded is None or name in seeded
-            inputs += [name] * is_input
-            seeds[i] = partial(_add_cotangent_input, body, name) if is_input else _ones
-    by_declaration = {declaration_of(name): rule for name, rule in (rules or {}).items()}
+            if seeded is None or name in seeded:
+                inputs.append(name)
+                seeds[i] = partial(_add_cotangent_input, body, name)
+            else:
+                seeds[i] = _ones
+    by_declaration = {declaration_of(name): rule for name, rule in rules.items()}
     sources = partial(_sources, body, wrt, named, parameter_types)
-    append_gradients(module, sources, seeds, by_declaration, checkpoint)
+    append_gradients(module, sources, seeds, by_declaration, checkpoint, expands)
     for name in wrt:
         outputs.append(_gradient_name(name, outputs))
     function.set_names(module, inputs, outputs)
@@ -98,7 +91,7 @@ def _sources(
 
     for name in wrt:
         if name not in named and name not in parameters:
-            known = ", ".join([*named, *list(types)[:8], *["..."] * (len(types) > 8)])
+            known = ", ".join([*named, *list(types)[:8], *(["..."] if len(types) > 8 else [])])
             raise IRError(f"{name!r} is not an input or a parameter; the program has {known}")
         if not is_differentiable(of_type((value := (parameters | named)[name]).type)):
             raise IRError(f"cannot differentiate by {name!r}, which is {value.type}")

@@ -1,29 +1,36 @@
-"""The reverse sweep: a rewrite pattern for each op, whose work is done if it has a cotangent."""
+"""The reverse sweep: a gradient op for each op, which runs if that op has a cotangent."""
 
+import itertools
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from iree.compiler import ir, rewrite
+from iree.compiler import ir
 
 from pyir.dialects_td.core import locations, structure
 from pyir.dialects_td.core.builder import IRBuilder
-from pyir.dialects_td.core.cotangents import Sparse
-from pyir.dialects_td.core.declaration import External, Op
-from pyir.dialects_td.core.errors import IRError, Unsupported
-from pyir.dialects_td.core.promotion import as_tensor
+from pyir.dialects_td.core.declaration import Op
+from pyir.dialects_td.core.errors import Unsupported
+from pyir.dialects_td.core.gradient_ops import apply_rule, emit_gradient_op
 from pyir.dialects_td.core.registry import cf
-from pyir.dialects_td.core.rewriting import apply_patterns
-from pyir.dialects_td.core.tensors import reshape, same_shape
-from pyir.dialects_td.core.values import Array, Tensor, Value, is_differentiable
+from pyir.dialects_td.core.values import (
+    Array,
+    Inlet,
+    Outlet,
+    Stack,
+    Value,
+    is_differentiable,
+)
 from pyir.dialects_td.primitives.builtin import UnpackOp
 from pyir.dialects_td.primitives.control_flow import cond
 from pyir.dialects_td.primitives.stacks import StackCreateOp
 from pyir.transforms.autodiff.activity import Activity
 from pyir.transforms.autodiff.presence import Flag, Presence, add_up_to
+from pyir.transforms.autodiff.saving import pair_up
 from pyir.transforms.autodiff.sums import Sums
 from pyir.transforms.dataflow import CONDUITS
 
+Handles = tuple[Stack, Inlet, Outlet]
 # The user's rules. Each takes an op and the cotangents of its results, as `Op.vjp` does.
 Rules = Mapping[type[Op], Callable[..., Any]]
 # The rules of ops that pass values through regions or stacks. They work on the sums themselves.
@@ -35,42 +42,24 @@ class Backward:
         self.target = target
         self.rules = rules
         self.activity = activity
-        self.adjoint_stacks: dict[ir.Value, tuple[Value, ...]] = {}
-        # Each forward region, inner ones first, with an op that marks the start of its reverse.
-        self.reversed_regions: list[tuple[ir.Block, ir.Operation]] = []
+        self.adjoint_stacks: dict[ir.Value, Handles] = {}
+        self._pair_numbers = itertools.count()
         # The ops whose custom gradient was used. Higher orders differentiate what they compute.
         self.spent: list[ir.Operation] = []
 
     def reverse(self, block: ir.Block, sums: Sums) -> None:
-        """Emit the backward pass of `block` at the insertion point.
-
-        A `pd_grad` op stands in for each step, last forward op first, until its pattern expands it.
-        """
-        steps: dict[ir.Operation, ir.Operation] = {}
+        """Emit the backward pass of `block` at the insertion point."""
         operations = structure.operations(block)
         for operation in operations:
             is_stack = operation.name == StackCreateOp.op_name
             if is_stack and self.activity.has_adjoint(stack := operation.results[0]):
                 self.adjoint_stacks[stack] = cf.stack_create(operation.opview.is_balanced)
         pending = deque(filter(self.activity.must_reverse, reversed(operations)))
-        for operation in pending:
-            step = ir.Operation.create(f"pd_grad.{operation.name}", loc=locations.origin(operation))
-            steps[step.operation] = operation
-
-        def expand(step: ir.Operation, rewriter: rewrite.PatternRewriter) -> bool:
-            operation = steps.pop(step)
-            if pending and pending[0] is operation:  # Or else an earlier step took it along.
+        while pending:
+            with locations.blame(pending[0]), locations.origin(pending[0]):
                 self._reverse_next(pending, sums)
-            rewriter.erase_op(step)
-            return True
-
-        reverse = ir.InsertionPoint.current.block
-        apply_patterns(reverse.owner.operation, {step.name: expand for step in steps})
-        if reverse != block:
-            start = ir.Operation.create(
-                "pd_grad.start", ip=ir.InsertionPoint.at_block_begin(reverse)
-            )
-            self.reversed_regions.append((block, start.operation))
+        if (reverse := ir.InsertionPoint.current.block) != block:
+            pair_up(block.owner.operation, reverse.owner.operation, next(self._pair_numbers))
 
     def _reverse_next(self, pending: deque[ir.Operation], sums: Sums) -> None:
         op = self.target.read(pending[0])
@@ -116,42 +105,15 @@ class Backward:
         if rule is None and not op.defines("vjp"):
             hint = f"give one in pyir.vjp(..., rules={{{op.op_name!r}: rule}})"
             raise Unsupported(f"a gradient passes through this op, which has no Vjp rule; {hint}")
-        cotangents = [sums.get(result) for result in op.results]
-        if rule is not None:
-            cotangents = [sums.dense(x) if is_differentiable(x) else None for x in op.results]
-        answer = op.vjp(*cotangents) if rule is None else rule(op, *cotangents)
-        is_trusted = rule is None and External not in op.traits
-        for operand, entry in _entries(op, answer):
-            if operand in self.activity:
-                cotangent = entry() if callable(entry) else entry
-                sums.add(operand, cotangent if is_trusted else checked(operand, cotangent))
-
-
-def _entries(op: Op, answer: Any) -> Iterator[tuple[Value, Any]]:
-    """A rule answers by operand name, or else in the order of the operands that are floats."""
-    if not isinstance(answer, Mapping):
-        operands = op.differentiable_operands()
-        entries = answer if isinstance(answer, Sequence) else [answer]
-        if len(entries) != len(operands):
-            raise IRError(f"the Vjp rule gave {len(entries)} cotangents, not {len(operands)}")
-        yield from zip(operands, entries, strict=True)
-        return
-    for name, entry in answer.items():
-        if name not in op.fields or op.fields[name].role != "operand":
-            raise IRError(f"the Vjp rule names {name!r}, which is not an operand")
-        operand = getattr(op, name)
-        if isinstance(entry, Sequence):
-            yield from zip(operand, entry, strict=True)
-        elif isinstance(operand, Value):
-            yield operand, entry
-
-
-def checked(primal: Value, cotangent: Any) -> Any:
-    """A cotangent that a user's code gave, once it is known to fit its primal."""
-    if not isinstance(primal, Tensor) or isinstance(cotangent, Sparse | None):
-        return cotangent
-    cotangent = as_tensor(cotangent)
-    if cotangent.dtype != primal.dtype and not cotangent.is_weak:
-        raise IRError(f"the cotangent of {primal.type} cannot be {cotangent.type}")
-    same_shape(cotangent.shape, primal.shape, "a cotangent and its value")
-    return reshape(cotangent.astype(primal.dtype), primal.shape)
+        operands = op.differentiable_by_name()
+        wanted = [name for name, operand in operands.items() if operand in self.activity]
+        if rule is None:
+            seeds = [sums.get(result) for result in op.results]
+            answers = emit_gradient_op(self.target, op, seeds, wanted, sums.take)
+        else:  # A function that was given to this call has no name in the IR.
+            seeds = [sums.dense(x) if is_differentiable(x) else None for x in op.results]
+            answers = None
+        if answers is None:
+            answers = dict(apply_rule(op, seeds, wanted, rule))
+        for name, answer in answers.items():
+            sums.add(operands[name], answer)

@@ -6,7 +6,7 @@ whose first carries are saved, and the longest, whose trips are, grow as the squ
 
 from iree.compiler import ir
 
-from pyir.dialects_td.core import dtypes, structure, values
+from pyir.dialects_td.core import dtypes, structure
 from pyir.dialects_td.core.analysis import Analysis, analyse
 from pyir.dialects_td.core.builder import IRBuilder
 from pyir.dialects_td.core.declaration import DECLARATIONS, Pure, Terminator
@@ -53,8 +53,7 @@ def _cut(op: WhileOp, target: IRBuilder) -> tuple[Value, ...]:
     facts = [target.facts[argument] for argument in op.body.arguments]
 
     def carries(leading: list[Tensor]) -> list[Value]:
-        mark = min((x.serial for x in facts), default=values.now()) - 1
-        return [x.join(x, mark) for x in (*leading, *facts)]
+        return [x.join(x, target.scopes[op.body]) for x in (*leading, *facts)]
 
     def trip(
         length: Tensor, is_replay: Tensor, count: Tensor, _: Tensor, *given: Value

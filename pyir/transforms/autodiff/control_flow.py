@@ -8,9 +8,10 @@ from iree.compiler import ir
 
 from pyir.dialects_td.core import dtypes, function, locations, structure
 from pyir.dialects_td.core.analysis import Analysis
-from pyir.dialects_td.core.cotangents import zeros_like
+from pyir.dialects_td.core.cotangents import checked, zeros_like
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.registry import cf
+from pyir.dialects_td.core.scopes import Scope
 from pyir.dialects_td.core.types import tensor_type
 from pyir.dialects_td.core.values import Array, Tensor, Value, Vector, is_differentiable
 from pyir.dialects_td.primitives.arithmetic import AddOp
@@ -19,7 +20,7 @@ from pyir.dialects_td.primitives.control_flow import IfOp, WhileOp, cond, loop
 from pyir.dialects_td.primitives.creation import FullOp
 from pyir.dialects_td.primitives.custom_gradients import CustomVjpOp
 from pyir.dialects_td.primitives.stacks import TuplePopOp, TuplePushOp
-from pyir.transforms.autodiff.backward import STRUCTURAL_RULES, Backward, checked
+from pyir.transforms.autodiff.backward import STRUCTURAL_RULES, Backward, Handles
 from pyir.transforms.autodiff.certainty import always_runs
 from pyir.transforms.autodiff.checkpoints import replayed
 from pyir.transforms.autodiff.presence import Presence, as_bool, flag_of
@@ -143,12 +144,10 @@ def reverse_while(op: WhileOp, backward: Backward, sums: Sums) -> None:
         *(as_bool(False) for _ in captured),
     ]
     has_run = trips > 0
-    primals = [trips, *(op.outputs[i] for i in active), *captured]
-    # The sum of an array may start empty, and then says nothing about its items.
-    facts = [x if isinstance(x, Array) else init for x, init in zip_longest(primals, inits)]
-    count, *results = loop(
-        has_run, inits, [x.join(x, arguments[0].serial - 1) for x in facts], trip
-    )
+    primals = [trips, *(arguments[i] for i in active), *captured]
+    scope = backward.target.scopes[op.body]
+    carries = [_carry(init, primal, scope) for init, primal in zip_longest(inits, primals)]
+    count, *results = loop(has_run, inits, carries, trip)
     count.ir.owner.attributes[BACKWARD] = ir.UnitAttr.get()
 
     cotangents, totals = taken_apart(results)
@@ -161,6 +160,14 @@ def reverse_while(op: WhileOp, backward: Backward, sums: Sums) -> None:
     for i, cotangent, presence in cotangents:
         if op.inputs[i] in backward.activity:
             sums.add(op.inputs[i], cotangent, presence)
+
+
+def _carry(init: Any, primal: Value | None, body: Scope) -> Value:
+    """The facts about a carry of a backward loop: those of its primal that hold on every trip."""
+    if isinstance(primal, Array):  # Its sum may start empty, and then says nothing about items.
+        return primal.copy(body)
+    like = Tensor(init.dtype, primal.shape) if isinstance(primal, Tensor) else init
+    return like.join(like, body)
 
 
 def _active_slots(
@@ -183,14 +190,12 @@ def reverse_pop(op: TuplePopOp, backward: Backward, sums: Sums) -> None:
     cf.tuple_push(inlet, [*map(sums.dense, popped.values()), *flags])
 
 
-def pop_cotangents(
-    adjoint: Sequence[Value], pushed: Sequence[Value], is_balanced: bool
-) -> list[Value]:
+def pop_cotangents(adjoint: Handles, pushed: Sequence[Value], is_balanced: bool) -> list[Value]:
     """A tuple that was never popped finds the adjoint stack empty, and gets zeros."""
     stack, _, outlet = adjoint
 
     def pop() -> list[Value]:
-        return cf.tuple_pop(outlet, like=pushed)
+        return list(cf.tuple_pop(outlet, like=pushed))
 
     if is_balanced:
         return pop()

@@ -5,11 +5,10 @@ from typing import Any
 
 from iree.compiler import ir
 
-from pyir.boundary import in_mlir
 from pyir.dialects_td.core import function, structure, values
 from pyir.dialects_td.core.analysis import Analysis
 from pyir.dialects_td.core.builder import IRBuilder, ir_of
-from pyir.dialects_td.core.cotangents import zeros_like
+from pyir.dialects_td.core.cotangents import checked, zeros_like
 from pyir.dialects_td.core.current import current
 from pyir.dialects_td.core.declaration import Op
 from pyir.dialects_td.core.errors import IRError
@@ -17,7 +16,6 @@ from pyir.dialects_td.core.registry import builtin, cf
 from pyir.dialects_td.core.values import Handle, Tensor, Value, Vector, is_differentiable
 from pyir.dialects_td.primitives.builtin import ParameterOp
 from pyir.dialects_td.primitives.stacks import TuplePopOp, TuplePushOp
-from pyir.transforms.autodiff.backward import checked
 from pyir.transforms.autodiff.control_flow import pop_cotangents
 from pyir.transforms.autodiff.driver import append_gradients
 from pyir.transforms.dataflow import stack_of
@@ -32,7 +30,7 @@ def pullback(body: Seeded, primals: Sequence[Value]) -> tuple[list[Value], list[
     The body is built as a function of its own, differentiated like any program, and copied back.
     """
     target = current()
-    arguments = [primal.join(primal, values.now()) for primal in primals]
+    arguments = [primal.join(primal) for primal in primals]
     if not isinstance(target, IRBuilder):
         return list(body(*arguments)[0]), list(map(zeros_like, primals))
     module = ir.Module.create()
@@ -82,37 +80,30 @@ def _close(block: ir.Block, target: IRBuilder) -> list[Value]:
 Groups = Sequence[Sequence[Any]]
 
 
-def call_vjp(
-    op: Op, inputs: Groups, outputs: Groups, out_grads: Groups, stop_gradients: Groups
+def reverse_one_op(
+    op: Op, inputs: Groups, out_grads: Groups, stop_gradients: Groups
 ) -> list[list[Value | None]]:
-    """Emit the backward of one op, while a program is traced or rewritten.
-
-    As in Paddle, there is a list for each operand or result, which for a vector holds its members.
-    The lists after an op's operands name values that its regions capture. The answer is shaped like
-    `inputs`, with `None` where the gradient is stopped. What a rule needs of `outputs` is computed
-    again from `inputs`; the `cse` pass merges that with the op itself.
-    """
-    with in_mlir():
-        if [len(group) for group in inputs] != [len(group) for group in stop_gradients]:
-            raise IRError("stop_gradients must have a flag for each input", op.op_name)
-        seeds = [x for group in out_grads for x in group]
-        pairs = zip(inputs, stop_gradients, strict=True)
-        flags = {
-            (i, j): is_differentiable(x) and not stops
-            for i, pair in enumerate(pairs)
-            for j, (x, stops) in enumerate(zip(*pair, strict=True))
-        }
-        wanted = [place for place, is_wanted in flags.items() if is_wanted]
-        if isinstance(op, TuplePushOp | TuplePopOp):
-            found = _stack_vjp(op, seeds)
-        elif op.stops_gradient() or not wanted:
-            found = {}
-        else:
-            found = dict(zip(wanted, _general_vjp(op, inputs, wanted, seeds), strict=True))
-        return [
-            [found.get((i, j)) if flags[i, j] else None for j in range(len(group))]
-            for i, group in enumerate(inputs)
-        ]
+    """The cotangents of `inputs`. The arguments are those of `pyir.call_vjp`."""
+    if [len(group) for group in inputs] != [len(group) for group in stop_gradients]:
+        raise IRError("stop_gradients must have a flag for each input", op.op_name)
+    seeds = [x for group in out_grads for x in group]
+    pairs = zip(inputs, stop_gradients, strict=True)
+    flags = {
+        (i, j): is_differentiable(x) and not stops
+        for i, pair in enumerate(pairs)
+        for j, (x, stops) in enumerate(zip(*pair, strict=True))
+    }
+    wanted = [place for place, is_wanted in flags.items() if is_wanted]
+    if isinstance(op, TuplePushOp | TuplePopOp):
+        found = _stack_vjp(op, seeds)
+    elif op.stops_gradient() or not wanted:
+        found = {}
+    else:
+        found = dict(zip(wanted, _general_vjp(op, inputs, wanted, seeds), strict=True))
+    return [
+        [found.get((i, j)) if flags[i, j] else None for j in range(len(group))]
+        for i, group in enumerate(inputs)
+    ]
 
 
 def _general_vjp(

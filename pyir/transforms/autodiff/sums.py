@@ -5,21 +5,19 @@ from functools import reduce
 
 from iree.compiler import ir
 
-from pyir.dialects_td.core.cotangents import Conditional, Sparse, Total, densify, zeros_like
+from pyir.dialects_td.core.cotangents import (
+    Conditional,
+    Sparse,
+    Total,
+    densify,
+    shaped_like,
+    zeros_like,
+)
 from pyir.dialects_td.core.tensors import widen
 from pyir.dialects_td.core.values import Array, Tensor, Value
 from pyir.dialects_td.primitives.control_flow import WhileOp
 from pyir.transforms.autodiff.presence import Presence, either, flag_of
 from pyir.transforms.dataflow import enclosing
-
-
-def shaped_like(primal: Value, cotangent: Value) -> Value:
-    """A cotangent has its primal's extents, though inference alone may be unable to prove it."""
-    if not isinstance(primal, Tensor) or not isinstance(cotangent, Tensor):
-        return cotangent
-    alias = Tensor(cotangent.dtype, primal.shape)
-    alias.ir = cotangent.ir
-    return alias
 
 
 class Sums:
@@ -55,6 +53,12 @@ class Sums:
         total = self._sum(primal)
         return widen(zeros_like(primal) if total is None else total)  # type: ignore[arg-type]
 
+    def take(self, primal: Value) -> Value:
+        """Remove the sum, for a sparse term to be added to it. `add` then puts the result back."""
+        total = self.running(primal) if self._has_terms(primal) else zeros_like(primal)
+        self._totals[primal.ir] = Total()
+        return total
+
     def set(self, primal: Value, total: Value, presence: Presence) -> None:
         """Replace the sum by one that has more terms, which are there if `presence` holds."""
         self._totals[primal.ir] = Total().plus(shaped_like(primal, total))
@@ -70,13 +74,14 @@ class Sums:
             return
         if isinstance(term, Conditional):
             presence, term = flag_of(term.is_present), term.cotangent
+        elif isinstance(term, Sparse):
+            term = term.add_to(self.take(primal))
         total = self._totals.get(primal.ir, Total())
-        if isinstance(term, Sparse):
-            start = self.running(primal) if total.parts else zeros_like(primal)
-            self.set(primal, term.add_to(start), presence)
-        else:
-            self._totals[primal.ir] = total.plus(shaped_like(primal, term))
-            self._note(primal, presence)
+        self._totals[primal.ir] = total.plus(shaped_like(primal, term))
+        self._note(primal, presence)
+
+    def _has_terms(self, primal: Value) -> bool:
+        return bool(self._totals.get(primal.ir, Total()).parts)
 
     def _note(self, primal: Value, presence: Presence) -> None:
         if presence is not False:
