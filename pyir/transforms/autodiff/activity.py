@@ -1,7 +1,6 @@
 """Which values need a cotangent: those on a differentiable path from `wrt` to an output."""
 
 import itertools
-from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
 from iree.compiler import ir
@@ -9,8 +8,8 @@ from iree.compiler import ir
 from pyir.dialects_td.core import structure
 from pyir.dialects_td.core.builder import IRBuilder
 from pyir.dialects_td.core.declaration import DECLARATIONS
-from pyir.dialects_td.core.values import Value, is_differentiable
-from pyir.dialects_td.primitives.builtin import CombineOp
+from pyir.dialects_td.core.values import Value, Vector, is_differentiable
+from pyir.dialects_td.primitives.builtin import CombineOp, UnpackOp
 from pyir.dialects_td.primitives.custom_gradients import PyLayerOp
 from pyir.dialects_td.primitives.stacks import TuplePopOp, TuplePushOp
 from pyir.transforms.autodiff.certainty import find_doubtful
@@ -37,10 +36,9 @@ class Activity:
         edges = [edge for operation in operations for edge in _edges(operation, target)]
         self._nodes = reachable(wrt, edges) & reachable(outputs, backwards(edges))
         self._stacks = {node[0] for node in self._nodes if isinstance(node, tuple)}
-        sources = defaultdict(list)
-        for source, node in edges:
-            sources[node].append(source)
-        self._doubtful = find_doubtful(body, outputs, sources, target)
+        self._doubtful: set[Hashable] = set()
+        if any(operation.name in CONDUITS for operation in operations):
+            self._doubtful = find_doubtful(body, outputs, edges, target)
 
         self._operations: set[ir.Operation] = set()
         for operation in reversed(operations):
@@ -90,7 +88,13 @@ def _edges(operation: ir.Operation, target: IRBuilder) -> Iterator[Edge]:
     if declaration is None or declaration is CombineOp or declaration.stops_gradient():
         return
     if results := list(filter(can_carry, operation.results)):
-        operands = [value.ir for value in target.read(operation).differentiable_operands()]
+        operands = []
+        for value in map(target.facts.__getitem__, operation.operands):
+            # A vector has a cotangent only on the way to the op that unpacks it.
+            members = [value]
+            if isinstance(value, Vector) and declaration is not UnpackOp:
+                members = list(value.members)
+            operands += [member.ir for member in members if is_differentiable(member)]
         if issubclass(declaration, PyLayerOp) and len(operation.opview.forward.arguments):
             operands += filter(can_carry, structure.captures(operation.opview.forward))
         yield from itertools.product(operands, results)

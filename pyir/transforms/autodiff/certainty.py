@@ -3,6 +3,7 @@
 Each is taken to have one, until a backward sweep finds a path on which it has not.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from itertools import compress
 
@@ -14,7 +15,7 @@ from pyir.dialects_td.core.values import Array, Tensor
 from pyir.dialects_td.primitives.arrays import ArraySetOp
 from pyir.dialects_td.primitives.control_flow import IfOp, WhileOp
 from pyir.dialects_td.primitives.stacks import TuplePopOp, TuplePushOp
-from pyir.transforms.dataflow import slot, stack_of
+from pyir.transforms.dataflow import Edge, slot, stack_of
 
 
 def always_runs(loop: ir.Operation, target: IRBuilder) -> bool:
@@ -25,13 +26,16 @@ def always_runs(loop: ir.Operation, target: IRBuilder) -> bool:
 def find_doubtful(
     body: ir.Block,
     outputs: Iterable[ir.Value],
-    sources: Mapping[Hashable, list[Hashable]],
+    edges: Iterable[Edge],
     target: IRBuilder,
 ) -> set[Hashable]:
     """The arguments of loops, and the slots, whose cotangents may be absent.
 
-    `sources` has, for each value that needs a cotangent, those to which it passes one on.
+    A cotangent passes along each of the `edges`, from its end to its start.
     """
+    sources = defaultdict(list)
+    for source, node in edges:
+        sources[node].append(source)
     search = _Search(sources, target)
     while True:
         count = len(search.doubtful)
