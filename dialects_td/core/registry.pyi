@@ -1117,6 +1117,8 @@ class _Prim(Dialect):
         """Prints `message` and x to standard error, the first `first_n` times or else always. Builds `pd_prim.show`."""
     def slice(self, /, x: TensorLike, starts: IntsLike, sizes: IntsLike, steps: IntsLike) -> Tensor:
         """Along each axis, `sizes` elements from `starts`, `steps` apart. All must exist. Builds `pd_prim.slice`."""
+    def standardise(self, /, x: TensorLike, axes: Integer | Integers, epsilon: Real) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+        """x less its mean along `axes`, over its deviation. That is 1 / (factor * scale). Builds `pd_prim.standardise`, and returns (out, factor, scale, mean, variance)."""
     def to_dense(self, /, x: SelectedRows) -> Tensor:
         """The whole tensor for which selected rows stand. Builds `pd_prim.to_dense`."""
     def unfold(self, /, x: TensorLike, sizes: Integers, strides: Integers, dilations: Integers) -> Tensor:

@@ -106,3 +106,10 @@ def test_a_users_op_keeps_its_rule(kind):
     # The root's slope is infinite at zero, so even a cotangent of zeros would give NaN.
     function = pyir.compile(pyir.run_passes(between, "expand-gradient-ops"))
     assert_all_close(function(x, zeros, seed), [zeros, 5 * seed, zeros])
+
+
+def test_every_result_of_a_standardisation_has_its_derivatives():
+    def results(x):
+        return *pd.layer_norm(x, epsilon=0.5), pd.instance_norm(x[None], epsilon=0.5)[2]
+
+    pyir.testing.check_gradients(results, normal(2, 3), order=2)

@@ -1,6 +1,8 @@
 """Normalisation layers."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any, ClassVar, NamedTuple
 
 from iree.compiler import ir
@@ -8,13 +10,14 @@ from iree.compiler import ir
 from pyir.dialects_td.algorithms.scaling import inverse_root, scaled
 from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.checks import same
-from pyir.dialects_td.core.declaration import CustomVjp, PdOp, declare_in_place
+from pyir.dialects_td.core.declaration import Cotangents, CustomVjp, PdOp, PrimOp, declare_in_place
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import product
 from pyir.dialects_td.core.fields import Result
-from pyir.dialects_td.core.registry import pd
+from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import (
     axis_of,
+    broadcast_to,
     flat,
     full,
     grouped,
@@ -55,13 +58,13 @@ def _affine(x: Tensor, scale: Tensor | None, bias: Tensor | None, axes: Sequence
 
 
 class _Statistics(NamedTuple):
-    """`centred * factor` is normalised. The two may be scaled, and the others are not."""
+    """`centred * factor` is normalised. `centred` was multiplied by `scale`, to stay in range."""
 
     centred: Tensor
     factor: Tensor
+    scale: Tensor
     mean: Tensor
     variance: Tensor
-    inverse_deviation: Tensor
 
 
 def _measure(x: Tensor, axes: Sequence[int], epsilon: float) -> _Statistics:
@@ -70,7 +73,43 @@ def _measure(x: Tensor, axes: Sequence[int], epsilon: float) -> _Statistics:
     x = scale * x - centre  # A product that is used twice would be stored.
     variance = mean(x * x, axes)
     factor = inverse_root(variance, scale, epsilon)
-    return _Statistics(x, factor, centre / scale, variance / scale / scale, factor * scale)
+    return _Statistics(x, factor, scale, centre / scale, variance / scale / scale)
+
+
+class StandardiseOp(PrimOp, name="standardise"):
+    """x less its mean along `axes`, over its deviation. That is 1 / (factor * scale)."""
+
+    x: Tensor
+    axes: tuple[int, ...]
+    epsilon: float
+    out: Result[Tensor]
+    factor: Result[Tensor]
+    scale: Result[Tensor]
+    mean: Result[Tensor]
+    variance: Result[Tensor]
+
+    def decompose(self) -> tuple[Tensor, ...]:
+        found = _measure(self.x, self.axes, self.epsilon)
+        return found.centred * found.factor, *found[1:]
+
+    def vjp(self, *cotangents: Tensor | None) -> Cotangents:
+        """This needs `out` and two numbers a row. The decomposition's would keep far more."""
+        dout, dfactor, _, dmean, dvariance = cotangents  # The scale is piecewise constant.
+        x, out, axes = self.x, self.out, self.axes
+        count = product(x.shape[axis] for axis in axes)
+
+        def terms() -> Iterator[Tensor]:
+            if dout is not None:
+                across = dout - mean(dout, axes) - out * mean(dout * out, axes)
+                yield across * self.factor * self.scale
+            if dfactor is not None:
+                yield out * (dfactor * self.factor / -count) * self.factor * self.scale
+            if dmean is not None:
+                yield broadcast_to(dmean / count, x.shape)
+            if dvariance is not None:
+                yield (x - self.mean) * (dvariance * 2 / count)
+
+        return {"x": lambda: reduce(operator.add, found) if (found := list(terms())) else None}
 
 
 def _is_training(op: Any) -> bool:
@@ -111,7 +150,8 @@ class BatchNormOp(PdOp, name="batch_norm", traits=[CustomVjp]):
         centre, variance = (_spanning(statistic, x, [axis]) for statistic in running)
         if _is_training(self):
             others = [i for i in range(x.rank) if i != axis]
-            x, factor, centre, variance, inverse = _measure(x, others, self.epsilon)
+            x, factor, scale, centre, variance = _measure(x, others, self.epsilon)
+            inverse = factor * scale
             for i, measured in enumerate([centre, variance]):
                 update = reshape(measured.detach(), running[i].shape).astype(running[i].dtype)
                 running[i] = running[i] * self.momentum + update * (1 - self.momentum)
@@ -146,8 +186,8 @@ class LayerNormOp(PdOp, name="layer_norm", traits=[CustomVjp]):
     def decompose(self) -> tuple[Tensor, ...]:
         x = widen_floats(self.x)
         first = axis_of(self.begin_norm_axis, x.rank)
-        x, factor, *statistics, _ = _measure(x, range(first, x.rank), self.epsilon)
-        out = _affine(x * factor, self.scale, self.bias, range(first, x.rank))
+        x, _, _, *statistics = prim.standardise(x, tuple(range(first, x.rank)), self.epsilon)
+        out = _affine(x, self.scale, self.bias, range(first, x.rank))
         return out.astype(self.x.dtype), *(reshape(s, x.shape[:first]) for s in statistics)
 
 
@@ -170,8 +210,8 @@ class GroupNormOp(PdOp, name="group_norm", traits=[CustomVjp]):
             widen_floats(self.x), with_axis(shape, axis, *grouped(shape[axis], self.groups))
         )
         within = [i for i in range(1, x.rank) if i != axis]
-        x, factor, *statistics, _ = _measure(x, within, self.epsilon)
-        y = reshape(_affine(x * factor, self.scale, self.bias, [axis, axis + 1]), shape)
+        x, _, _, *statistics = prim.standardise(x, within, self.epsilon)
+        y = reshape(_affine(x, self.scale, self.bias, [axis, axis + 1]), shape)
         return y.astype(self.x.dtype), *(reshape(s, (shape[0], self.groups)) for s in statistics)
 
 
@@ -188,11 +228,10 @@ class InstanceNormOp(PdOp, name="instance_norm", traits=[CustomVjp]):
 
     def decompose(self) -> tuple[Tensor, ...]:
         axis = _channel_axis(self.x, "NCHW")
-        x, factor, centre, _, inverse = _measure(
-            widen_floats(self.x), range(2, self.x.rank), self.epsilon
-        )
-        y = _affine(x * factor, self.scale, self.bias, [axis])
-        return y.astype(self.x.dtype), flat(centre), flat(inverse)
+        x, pixels = widen_floats(self.x), tuple(range(2, self.x.rank))
+        x, factor, scale, centre, _ = prim.standardise(x, pixels, self.epsilon)
+        y = _affine(x, self.scale, self.bias, [axis])
+        return y.astype(self.x.dtype), flat(centre), flat(factor * scale)
 
 
 class RmsNormOp(PdOp, name="rms_norm"):
