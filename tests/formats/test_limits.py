@@ -129,7 +129,7 @@ def write_oversized_files(folder):
 
 
 UNDER_CAPS = """
-import resource, sys, pyir.loading
+import resource, sys, pyir.program.loading
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 2**29,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
