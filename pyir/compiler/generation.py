@@ -39,9 +39,10 @@ def generate(program: Program, options: Options, weights: Weights | None = None)
         compilation = Compilation(options.target, tools)
 
         def after(name: str, _: Program) -> None:
+            compilation.flush()
             if name in _NEXT_WORK:
                 report(_NEXT_WORK[name])
 
         report("lowering")
-        output = run_steps(program, pipeline(options, weights), after)
+        output = run_steps(program, pipeline(options, weights, compilation.take_kernel), after)
         return compilation.finish(output)

@@ -4,10 +4,13 @@ import os
 import re
 from functools import cache
 
+from iree.compiler import ir
+
 from pyir.boundary import in_mlir
 from pyir.compiler import units
 from pyir.compiler.tools import Tools
 from pyir.lowering.backends.hosted.device import Device
+from pyir.lowering.backends.resident.kernels import convert_kernel
 from pyir.program import Program
 from pyir.runtime.targets import Target
 
@@ -22,7 +25,7 @@ _FLAGS = (
 )
 # What vector code needs of IREE's pipeline for the CPU. The whole pipeline takes several times as
 # long, and takes a function that two others call for a recursive one.
-_TO_LLVM = """hal.executable.variant(builtin.module(
+_TO_LLVM = """hal.executable(hal.executable.variant(builtin.module(
     func.func(
         cse,
         iree-convert-bf16-arith-to-f32,
@@ -30,9 +33,10 @@ _TO_LLVM = """hal.executable.variant(builtin.module(
         iree-codegen-math-transform),
     iree-convert-to-llvm,
     iree-llvmcpu-synchronize-symbol-visibility,
-    llvm.func(iree-codegen-add-fast-math-flags)))"""
-_LOWER_MODULE = f"builtin.module(symbol-dce, hal.executable({_TO_LLVM}))"
-_COMPILE_UNIT = f"builtin.module(hal.executable({_TO_LLVM}, iree-hal-serialize-all-executables))"
+    llvm.func(iree-codegen-add-fast-math-flags))))"""
+_TO_OBJECT = "hal.executable(iree-hal-serialize-all-executables)"
+# What the rest of the pipeline would have done to a kernel that was taken early.
+_SIMPLIFY = "hal.executable(hal.executable.variant(builtin.module(func.func(canonicalize))))"
 
 
 def _flags_for(target: Target) -> list[str]:
@@ -62,11 +66,35 @@ def device_for(target: Target) -> Device:
 
 
 class Compilation:
-    """The way of one program to machine code."""
+    """The way of one program to machine code, which may begin before the program is whole."""
 
     def __init__(self, target: Target, tools: Tools) -> None:
         self._target, self._tools = target, tools
         self._objects: list[str] = []
+        self._kernels: units.Unit | None = None  # The unit that is being filled.
+
+    def take_kernel(self, kernel: ir.Operation) -> None:
+        """Start on a new kernel of a resident program, unless its callers may want to inline it.
+
+        Its declaration stays behind.
+        """
+        if (size := units.size_of(kernel)) > units.LARGEST_INLINED:
+            if self._kernels is None:
+                target = device_for(self._target).executable_target
+                self._kernels = units.Unit(len(self._objects), target)
+            with ir.InsertionPoint(self._kernels.body):
+                self._kernels.define(convert_kernel(kernel), size)
+            units.drop_body(kernel)
+            if self._kernels.size >= units.UNIT_SIZE:
+                self.flush()
+        self._tools.poll()
+
+    def flush(self) -> None:
+        """Start on the kernels taken so far, and keep the other cores at work."""
+        if self._kernels is not None:
+            self._submit(self._kernels, _SIMPLIFY)
+            self._kernels = None
+        self._tools.poll()
 
     def finish(self, program: Program) -> bytes:
         """Compile a program in the HAL dialect, and use it up."""
@@ -75,23 +103,27 @@ class Compilation:
             tools.file("program.mlirbc").write_bytes(program.bytecode())
             return _compile(tools, "program.mlirbc", target, "--compile-from=stream")
         with in_mlir():
+            self.flush()
             for variant in filter(units.has_calls, units.variants_of(program.module)):
                 for unit in units.split(variant, self._objects):
                     self._submit(unit)
+                    tools.poll()
         tools.file("program.mlirbc").write_bytes(program.bytecode())
-        _optimise(tools, "program.mlirbc", "lowered.mlirbc", _LOWER_MODULE)
+        _optimise(tools, "program.mlirbc", "lowered.mlirbc", ["symbol-dce", _TO_LLVM])
         tools.wait()
         return _compile(tools, "lowered.mlirbc", target, "--compile-from=executable-targets")
 
-    def _submit(self, unit: units.Unit) -> None:
+    def _submit(self, unit: units.Unit, *first: str) -> None:
         self._tools.file(source := f"{unit.name}.mlirbc").write_bytes(unit.bytecode())
-        _optimise(self._tools, source, os.devnull, _COMPILE_UNIT, "--mlir-disable-threading")
+        passes = [*first, _TO_LLVM, _TO_OBJECT]
+        flags = ["--mlir-disable-threading", *([] if unit.is_optimised else ["--regalloc=fast"])]
+        _optimise(self._tools, source, os.devnull, passes, *flags)
         self._objects.append(unit.file)
-        self._tools.poll()
 
 
-def _optimise(tools: Tools, source: str, result: str, passes: str, *flags: str) -> None:
-    options = f"--pass-pipeline={passes}", "--verify-each=false", "--emit-bytecode", *flags
+def _optimise(tools: Tools, source: str, result: str, passes: list[str], *flags: str) -> None:
+    pipeline = f"--pass-pipeline=builtin.module({', '.join(passes)})"
+    options = pipeline, "--verify-each=false", "--emit-bytecode", *flags
     tools.submit("iree-opt", source, result, *options)
 
 

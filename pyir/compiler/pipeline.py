@@ -20,7 +20,7 @@ from pyir.lowering.bufferize.conversion import bufferize
 from pyir.lowering.codegen.cpu.machine import Processor
 from pyir.lowering.codegen.gpu.machine import Gpu
 from pyir.lowering.codegen.machine import Machine
-from pyir.lowering.codegen.schedule import schedule
+from pyir.lowering.codegen.schedule import Observer, schedule
 from pyir.lowering.core.checks import drop_numbers
 from pyir.lowering.export.growable import RANDOM_COUNTER, use_growable_tensors
 from pyir.lowering.export.interface import Placement, finish_interface
@@ -65,12 +65,18 @@ class Export:
     placement: Placement
 
 
-def pipeline(options: Options | Export, weights: Weights | None = None) -> list[Step]:
-    """With `weights`, the module holds them, and runs without pyir."""
+def pipeline(
+    options: Options | Export, weights: Weights | None = None, take_kernel: Observer | None = None
+) -> list[Step]:
+    """With `weights`, the module holds them, and runs without pyir.
+
+    `take_kernel` gets each new kernel, if the later passes need no more than its declaration.
+    """
     if isinstance(options, Export):
         steps = [*_simplify(options.kept, True), *_export(options, weights or {})]
     else:
-        steps = [*_prologue(options), *_optimise(options.target), *_compile(options, weights)]
+        steps = [*_prologue(options), *_optimise(options.target)]
+        steps += _compile(options, weights, take_kernel)
     return [Step(*step) for step in steps]
 
 
@@ -103,16 +109,18 @@ def _optimise(target: Target) -> Steps:
         yield "split-long-loops", split_long_loops
 
 
-def _compile(options: Options, weights: Weights | None) -> Steps:
+def _compile(options: Options, weights: Weights | None, take_kernel: Observer | None) -> Steps:
     target = options.target
+    is_resident = options.is_resident and not target.is_gpu
+    on_kernel = take_kernel if is_resident and weights is None else None
     yield "lower", lower_to_linalg
     yield "expand-math", expand_math
     if target.is_gpu:
         yield "record-element-types", forms.record_element_types
-    yield "schedule", partial(schedule, machine=_machine(target))
+    yield "schedule", partial(schedule, machine=_machine(target), on_kernel=on_kernel)
     yield "split-prepare", forms.split_prepare
     yield "lower-containers", lower_containers
-    if options.is_resident and not target.is_gpu:
+    if is_resident:
         if weights is None:
             yield "split-prepacks", forms.split_prepacks
         else:

@@ -124,6 +124,7 @@ def test_opt_gives_what_a_compile_hands_to_iree(flags, options, tmp_path, monkey
     assert {"decompose", "lower", "schedule", "add-manifest"} <= set(stages)
     assert ("split-long-loops" in stages) == ("sm_80" in flags)
 
+    monkeypatch.setattr(Compilation, "take_kernel", lambda *_: None)
     monkeypatch.setattr(Compilation, "finish", lambda _, program: program.bytecode())
     target = target_for(options.get("device", "cpu"), options["target"])
     chosen = Options(target, options.get("resident", True), "--check-nan" in flags)

@@ -67,6 +67,43 @@ def test_units_link_into_one_program_and_leave_no_file(program, small_units, scr
     assert not list(scratch.iterdir())
 
 
+def test_kernels_compile_before_the_program_is_whole(program, small_units, monkeypatch):
+    counts, finish = [], iree_compile.Compilation.finish
+    monkeypatch.setattr(
+        iree_compile.Compilation,
+        "finish",
+        lambda *given: counts.append(len(small_units)) or finish(*given),
+    )
+    pyir.compile(program)
+    assert 0 < counts[0] < len(small_units)
+
+
+def layers(x, weight, count, tanh=pd.tanh):
+    for _ in range(count):
+        x = tanh(x @ weight)
+    return x
+
+
+def test_a_long_row_of_calls_is_not_optimised(compiled_units):
+    x, weight = normal(3, 8, dtype=np.float32), normal(8, 8, dtype=np.float32) / 3
+    function = compiled(lambda x, w: layers(x, w, 120), f32[None, 8], f32[8, 8])
+    assert_close(*function(x, weight), layers(x, weight, 120, np.tanh), normwise=True)
+    assert [unit.is_optimised for unit in compiled_units].count(False) == 1
+
+
+def test_a_long_loop_is_optimised(compiled_units):
+    def repeat(x, weight, trips):
+        return pd.while_loop(
+            lambda i, _: i < trips, lambda i, x: (i + 1, layers(x, weight, 120)), (trips * 0, x)
+        )[1]
+
+    x, weight = normal(3, 8, dtype=np.float32), normal(8, 8, dtype=np.float32) / 3
+    function = compiled(repeat, f32[None, 8], f32[8, 8], pyir.i64)
+    assert_close(*function(x, weight, 2), layers(x, weight, 240, np.tanh), normwise=True)
+    assert compiled_units
+    assert all(unit.is_optimised for unit in compiled_units)
+
+
 def test_a_unit_finds_the_math_library(small_units, monkeypatch):
     monkeypatch.delitem(elementary._ANY_WIDTH, "arith.remf")  # LLVM then calls fmodf.
     x, y = normal(2, 100, dtype=np.float32)
@@ -86,7 +123,7 @@ def test_the_code_is_the_same_on_any_count_of_cores(target, program, small_units
 
 def test_a_unit_that_fails_is_a_compile_error(program, small_units, scratch, monkeypatch):
     before = psutil.Process().children(recursive=True)
-    monkeypatch.setattr(iree_compile, "_COMPILE_UNIT", "builtin.module(no-such-pass)")
+    monkeypatch.setattr(iree_compile, "_TO_OBJECT", "no-such-pass")
     with pytest.raises(pyir.CompileError, match="no-such-pass"):
         pyir.compile(program)
     assert psutil.Process().children(recursive=True) == before

@@ -16,6 +16,7 @@ from pyir.lowering.backends.resident.host import ask
 from pyir.lowering.backends.resident.kernels import Kernels
 from pyir.lowering.backends.resident.layout import Layout, Request, Word
 from pyir.lowering.backends.resident.pointers import (
+    RARELY_RUNS,
     WORD,
     Address,
     call,
@@ -61,6 +62,8 @@ def emit_function(
     function.attributes["sym_name"] = ir.StringAttr.get(f"resident_{name}")
     function.attributes["sym_visibility"] = ir.StringAttr.get("private")
     never_inline(function)
+    if name != "main":
+        function.attributes[RARELY_RUNS] = ir.UnitAttr.get()
     frame.make_blocks()
 
 

@@ -14,6 +14,7 @@ from pyir.lowering.core.structured import create
 from pyir.lowering.linalg.indices import from_index, to_index
 
 WORD = 8
+RARELY_RUNS = "pyir.rarely_runs"  # Marks a function whose own speed does not matter.
 _DYNAMIC, _LONGEST_CONSTANT_OFFSET = -(2**31), 2**28  # Of `llvm.getelementptr`.
 
 
