@@ -8,6 +8,15 @@ import pyir
 from support import CASES, assert_all_close
 
 NAMES = sorted(path.parent.name for path in CASES.glob("*/run0.npz"))
+# In these, terms cancel in float32 products or long sums.
+NORMWISE = {
+    *("array_append_stack", "array_greedy_decoder", "dense_causal_attention", "dense_conv_net"),
+    *("dense_depthwise_squeeze_excite", "dense_embedding_layer_norm", "dense_interpolate"),
+    *("dense_mlp", "dense_transformer_encoder", "dense_transposed_conv", "flow_for_shared_weights"),
+    *("flow_gru_cell", "flow_nested_while", "flow_sinkhorn", "user_adaptive_depth"),
+    *("user_gram_schmidt", "user_key_value_cache", "user_masked_lstm"),
+    *("user_recurrent_convolution", "user_soft_k_means", "user_teacher_forcing"),
+}
 
 
 def _numbered(run, prefix):
@@ -41,8 +50,7 @@ class Case:
     def _check(self, function, takes, gives):
         for n, run in enumerate(self.runs):
             arguments = [run[key].copy() for key in takes]
-            assert_all_close(
-                function(*arguments), [run[key] for key in gives], f"run {n}", normwise=True
-            )
+            found, wanted = function(*arguments), [run[key] for key in gives]
+            assert_all_close(found, wanted, f"run {n}", normwise=self.name in NORMWISE)
             for key, argument in zip(takes, arguments, strict=True):
                 assert argument.tobytes() == run[key].tobytes(), f"run {n} changed {key}"
