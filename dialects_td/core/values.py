@@ -4,7 +4,6 @@ The facts are derived from the IR and never stored in it. While a rule only infe
 have no MLIR value at all.
 """
 
-import itertools
 from collections.abc import Callable, Container, Sequence
 from typing import Any, Self, TypeAlias
 
@@ -24,19 +23,12 @@ from pyir.dialects_td.core.tensor_methods import TensorMethods
 Contents: TypeAlias = NDArray[Any]
 PartialShape: TypeAlias = "tuple[Extent | None, ...]"
 # Values that facts may not read, such as those of a scope that is left.
-Hidden: TypeAlias = Container["Value"] | int
+Hidden: TypeAlias = Container["Value"]
 
 MOST_TRACKED_ELEMENTS = 32
 # Larger expressions are not shape arithmetic, and would grow exponentially.
 _MOST_TERMS, _MOST_FACTORS, MOST_DEPTH = 16, 8, 16
 _MOST_UNROLLED = 2**16
-
-_serials = itertools.count()
-
-
-def now() -> int:
-    """A mark that separates the values made so far from those made later."""
-    return next(_serials)
 
 
 class Dimension(Leaf):
@@ -58,10 +50,6 @@ class Element(Leaf):
 
 def reads_any(extent: "Extent | None", sources: Hidden) -> bool:
     """Whether `extent` is computed from one of `sources`."""
-    if isinstance(sources, int):
-        return isinstance(extent, Symbolic) and any(
-            leaf.source.serial > sources for leaf in extent.leaves
-        )
     return isinstance(extent, Symbolic) and any(leaf.source in sources for leaf in extent.leaves)
 
 
@@ -88,7 +76,6 @@ class Value:
 
     def __init__(self) -> None:
         self.ir: ir.Value = None
-        self.serial = now()
         self.scope = current_scope()
         self.is_stopped = False
 
@@ -317,9 +304,7 @@ class Vector(Value):
         return types.vector_type([member.type for member in self.members])
 
     def copy(self, hidden: Hidden = ()) -> Self:
-        return type(self)(
-            [m.copy(hidden) if isinstance(hidden, int) or m in hidden else m for m in self.members]
-        )
+        return type(self)([m.copy(hidden) if m in hidden else m for m in self.members])
 
 
 class Handle(Value):

@@ -12,7 +12,9 @@ from pyir.dialects_td.primitives.control_flow import IfOp, WhileOp
 from pyir.dialects_td.primitives.stacks import TuplePopOp, TuplePushOp
 
 Edge = tuple[Hashable, Hashable]
-CONDUITS = frozenset(op.op_name for op in (IfOp, WhileOp, TuplePushOp, TuplePopOp))
+# These pass values on unchanged, through regions or stacks.
+FORWARDING_OPS = frozenset(op.op_name for op in (IfOp, WhileOp, TuplePushOp, TuplePopOp))
+CONDUITS = FORWARDING_OPS
 # Marks a loop that reverses another.
 BACKWARD = "pyir.backward"
 
@@ -47,7 +49,7 @@ def slot(operation: ir.Operation, position: int) -> Hashable:
 
 
 def passed_along(operation: ir.Operation) -> Iterator[Edge]:
-    """For one of the `CONDUITS`: each value or slot, with one that it may become."""
+    """For one of the `FORWARDING_OPS`: each value or slot, with one that it may become."""
     match operation.name:
         case IfOp.op_name:
             for block in structure.blocks(operation):

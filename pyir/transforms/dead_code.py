@@ -10,7 +10,7 @@ from pyir.dialects_td.core.declaration import DECLARATIONS, Pure, Terminator
 from pyir.dialects_td.primitives.control_flow import WhileOp
 from pyir.dialects_td.primitives.stacks import HasElementsOp, StackCreateOp, TuplePopOp, TuplePushOp
 from pyir.transforms.dataflow import (
-    CONDUITS,
+    FORWARDING_OPS,
     Edge,
     backwards,
     passed_along,
@@ -30,18 +30,18 @@ def remove_dead_code(module: ir.Module) -> None:
 
 def _erase_unused(body: ir.Block) -> bool:
     """That is all that straight-line code needs. Return whether there are regions or stacks too."""
-    has_conduits = False
+    has_forwarding = False
     for operation in reversed(structure.operations(body)):
         declaration = DECLARATIONS.get(operation.name)
         if len(operation.regions) or declaration is StackCreateOp:
-            has_conduits = True
+            has_forwarding = True
         elif declaration and Pure in declaration.traits:
             for result in operation.results:
                 if structure.is_used(result):
                     break
             else:
                 operation.erase()
-    return has_conduits
+    return has_forwarding
 
 
 def _remove_unreached(body: ir.Block) -> None:
@@ -63,12 +63,12 @@ def _needs(operation: ir.Operation, body: ir.Block) -> Iterator[Edge]:
     if operation.block != body:
         yield operation, operation.parent.operation
     yield from ((result, operation) for result in operation.results)
-    if operation.name in CONDUITS:
+    if operation.name in FORWARDING_OPS:
         yield from backwards(passed_along(operation))
         operands = operands[:1]
     yield from ((operation, operand) for operand in operands)
 
-    if operation.name not in CONDUITS:
+    if operation.name not in FORWARDING_OPS:
         for block in structure.blocks(operation):
             yield from ((operation, value) for value in structure.yielded(block))
     if declaration is WhileOp:
@@ -91,11 +91,11 @@ def _plan(operation: ir.Operation, live: set[Hashable]) -> list[int] | bool:
     """Whether the op stays or, for one that passes values along, the positions that do."""
     if operation.name == "pd_cf.yield":
         owner = operation.parent.operation
-        if owner.name not in CONDUITS:
+        if owner.name not in FORWARDING_OPS:
             return True
         kept = [i for i, result in enumerate(owner.results) if result in live]
         return [0, *(i + 1 for i in kept)] if owner.name == WhileOp.op_name else kept
-    if operation not in live or operation.name not in CONDUITS:
+    if operation not in live or operation.name not in FORWARDING_OPS:
         return operation in live
     if operation.name in (TuplePushOp.op_name, TuplePopOp.op_name):
         count = len(operation.results) + len(operation.operands) - 1
