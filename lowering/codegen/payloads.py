@@ -6,6 +6,7 @@ from iree.compiler import ir
 
 from pyir.dialects_td.core import structure
 from pyir.lowering.codegen.nodes import Access, Payload
+from pyir.lowering.core.structured import is_tensor
 
 _FREE_OPS = ("linalg.index", "linalg.yield", "tensor.extract", "arith.index_cast", "arith.constant")
 
@@ -31,6 +32,9 @@ def read_payload(
     captured, repeated, names, cost = [], set(), set(), 0
     for operation in structure.walk(block):
         name, operands, results = operation.name, list(operation.operands), list(operation.results)
+        if name == "arith.constant" and is_tensor(results[0]):  # A table is an operand of kernels.
+            operation.move_before(block.owner)
+            continue
         for value in operands:
             if value not in numbers:
                 numbers[value] = len(numbers)

@@ -16,7 +16,7 @@ from iree.compiler import ir
 
 from pyir.dialects_td.core import extents
 from pyir.dialects_td.core.extents import Extent, Leaf, Shape, Symbolic, possibly, provably_same
-from pyir.lowering.codegen import nodes
+from pyir.lowering.codegen import nodes, sums
 from pyir.lowering.codegen.fusion import Group
 from pyir.lowering.codegen.graph import Graph
 from pyir.lowering.codegen.kernel import MachineOp
@@ -29,6 +29,7 @@ _Classify = Callable[[int], Hashable]
 
 # A loop gains by a constant length if that is short, or leaves a part of a vector.
 _LONG_LOOP, _MOST_LANES = 64, 16
+_MOST_LOOPS = 4  # Each outer one takes a division.
 
 
 class Call(NamedTuple):
@@ -86,8 +87,9 @@ def _unless_one(extent: int) -> Hashable:
     return min(extent, 2)
 
 
-def _by_vectors(extent: int) -> Hashable:
-    return "whole vectors" if extent >= _LONG_LOOP and extent % _MOST_LANES == 0 else extent
+def _by_summation(extent: int) -> Hashable:
+    """A short sum needs no compensation."""
+    return _unless_one(extent), extent > sums.RUN
 
 
 def _classifier(work: Work, graph: Graph) -> _Classify:
@@ -101,7 +103,23 @@ def _classifier(work: Work, graph: Graph) -> _Classify:
         return _exactly
     if isinstance(work.anchor, MachineOp):
         return _unless_one
-    return _exactly if work.anchor else _by_vectors
+    if not _has_long_vector_loop(work):
+        return _exactly
+    return _by_summation if work.anchor else _unless_one
+
+
+def _has_long_vector_loop(group: Group) -> bool:
+    """Whether the innermost loop is many whole vectors, beside which other loops cost nothing."""
+    main = group.main
+    if any(isinstance(x, nodes.Transpose | nodes.Scatter) for x in (group.root, *group.members)):
+        return False
+    loops = main.part.shape if isinstance(main, nodes.Update) else main.shape
+    if isinstance(main, nodes.Reduce):
+        loops = main.body.loops
+        if len(loops) - 1 not in main.kept:
+            return False
+    last = loops[-1] if 0 < len(loops) <= _MOST_LOOPS else 0
+    return isinstance(last, int) and last >= _LONG_LOOP and last % _MOST_LANES == 0
 
 
 def _regroups_axes(node: Node) -> bool:
@@ -130,7 +148,7 @@ class _Copy:
     ) -> None:
         self.original, self.graph = work, graph
         self.classify, self.replacements = classify, replacements
-        self.key: list[Hashable] = [classify]
+        self.key: list[Hashable] = [classify, isinstance(work, Group) and work.is_prepared]
         self.extents: list[int] = []
         # The copy of each node and each host scalar, in the order of the walk.
         self.operands: dict[Node | ir.Value, Node | ir.Value] = {}

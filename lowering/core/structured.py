@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -130,15 +131,28 @@ def insert_slice(part: ir.Value, target: ir.Value, *window: Sequence[Size]) -> i
 
 
 def indexing_maps(loops: int, accesses: Sequence[Access]) -> ir.Attribute:
-    def expression(entry: "int | dict[int, int] | ir.AffineExpr | None") -> ir.AffineExpr:
+    def frozen(entry: Any) -> Any:
+        return tuple(entry.items()) if isinstance(entry, dict) else entry
+
+    return ir.ArrayAttr.get([_indexing_map(loops, *map(frozen, access)) for access in accesses])
+
+
+@lru_cache(256)
+def _indexing_map(loops: int, *entries: Any) -> ir.Attribute:
+    def expression(entry: Any) -> ir.AffineExpr:
         if isinstance(entry, ir.AffineExpr):
             return entry
-        weights = {entry: 1} if isinstance(entry, int) else entry or {}
-        terms = (ir.AffineDimExpr.get(loop) * weight for loop, weight in weights.items())
+        weights = [(entry, 1)] if isinstance(entry, int) else entry or []
+        terms = (ir.AffineDimExpr.get(loop) * weight for loop, weight in weights)
         return sum(terms, ir.AffineConstantExpr.get(0))
 
-    maps = (ir.AffineMap.get(loops, 0, list(map(expression, access))) for access in accesses)
-    return ir.ArrayAttr.get([ir.AffineMapAttr.get(map) for map in maps])
+    return ir.AffineMapAttr.get(ir.AffineMap.get(loops, 0, list(map(expression, entries))))
+
+
+@cache
+def _iterator_types(*are_parallel: bool) -> ir.Attribute:
+    kinds = ("parallel" if is_parallel else "reduction" for is_parallel in are_parallel)
+    return ir.ArrayAttr.get([ir.Attribute.parse(f"#linalg.iterator_type<{k}>") for k in kinds])
 
 
 def generic(
@@ -154,7 +168,6 @@ def generic(
     """
     loops = init.type.rank if loops is None else loops
     parallel = range(loops) if kept is None else kept
-    kinds = ("parallel" if loop in parallel else "reduction" for loop in range(loops))
     values = [value for value, _ in inputs]
     operation = create(
         "linalg.generic",
@@ -163,9 +176,7 @@ def generic(
         [init],
         regions=1,
         indexing_maps=indexing_maps(loops, [*(access for _, access in inputs), parallel]),
-        iterator_types=ir.ArrayAttr.get(
-            [ir.Attribute.parse(f"#linalg.iterator_type<{k}>") for k in kinds]
-        ),
+        iterator_types=_iterator_types(*(loop in parallel for loop in range(loops))),
         **attributes,
     )
     block = operation.regions[0].blocks.append(*(x.type.element_type for x in [*values, init]))

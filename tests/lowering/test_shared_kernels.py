@@ -64,3 +64,8 @@ def test_zeros_of_either_sign_stay_apart():
     x = np.ones(64, np.float32)
     found = pyir.jit(lambda x: [pd.pad(x, zero, [1, 1]) for zero in (0.0, -0.0)])(x)
     assert [np.signbit(y[0]) for y in found] == [False, True]
+
+
+def test_a_shared_kernel_may_read_a_table():
+    x = normal(40) * 1e12  # Its sine needs many bits of pi.
+    assert_all_close(pyir.jit(lambda x, y: [pd.sin(x), pd.sin(y)])(x, -x), [np.sin(x), -np.sin(x)])
