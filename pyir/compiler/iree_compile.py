@@ -60,7 +60,7 @@ def _flags_for(target: Target) -> list[str]:
 def device_for(target: Target) -> Device:
     """IREE's own description of the target, in full."""
     with Tools() as tools:
-        tools.file("empty.mlir").write_text("module {}")
+        tools.write("empty.mlir", b"module {}")
         module = _compile(tools, "empty.mlir", target, "--compile-to=preprocessing").decode()
     return Device(re.findall(r"#hal\.device\.target<.*> : !hal\.device", module)[0], target.is_gpu)
 
@@ -100,7 +100,7 @@ class Compilation:
         """Compile a program in the HAL dialect, and use it up."""
         tools, target = self._tools, self._target
         if target.is_gpu:
-            tools.file("program.mlirbc").write_bytes(program.bytecode())
+            tools.write("program.mlirbc", program.bytecode())
             return _compile(tools, "program.mlirbc", target, "--compile-from=stream")
         with in_mlir():
             self.flush()
@@ -108,13 +108,13 @@ class Compilation:
                 for unit in units.split(variant, self._objects):
                     self._submit(unit)
                     tools.poll()
-        tools.file("program.mlirbc").write_bytes(program.bytecode())
+        tools.write("program.mlirbc", program.bytecode())
         _optimise(tools, "program.mlirbc", "lowered.mlirbc", ["symbol-dce", _TO_LLVM])
         tools.wait()
         return _compile(tools, "lowered.mlirbc", target, "--compile-from=executable-targets")
 
     def _submit(self, unit: units.Unit, *first: str) -> None:
-        self._tools.file(source := f"{unit.name}.mlirbc").write_bytes(unit.bytecode())
+        self._tools.write(source := f"{unit.name}.mlirbc", unit.bytecode())
         passes = [*first, _TO_LLVM, _TO_OBJECT]
         flags = ["--mlir-disable-threading", *([] if unit.is_optimised else ["--regalloc=fast"])]
         _optimise(self._tools, source, os.devnull, passes, *flags)
@@ -130,4 +130,4 @@ def _optimise(tools: Tools, source: str, result: str, passes: list[str], *flags:
 def _compile(tools: Tools, source: str, target: Target, phase: str) -> bytes:
     tools.submit("iree-compile", source, "result", *_FLAGS, *_flags_for(target), phase)
     tools.wait()
-    return tools.file("result").read_bytes()
+    return tools.read("result")

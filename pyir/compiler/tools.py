@@ -6,9 +6,13 @@ of its system calls, and none can start while Python exits.
 
 import os
 import selectors
+import shutil
 import subprocess
 import tempfile
+import weakref
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -22,7 +26,10 @@ class Tools:
     """Use it as a context. On leaving, no tool is running and the folder is gone."""
 
     def __enter__(self) -> Self:
-        self._folder = tempfile.TemporaryDirectory(prefix="pyir-")
+        with _failing_to("make a temporary folder"):
+            self._folder = Path(tempfile.mkdtemp(prefix="pyir-"))
+        # This also runs if Python exits under a daemon thread.
+        self._remove_folder = weakref.finalize(self, _remove, self._folder, os.getpid())
         self._cores = usable_cores()
         self._waiting: deque[list[str]] = deque()
         self._running = selectors.DefaultSelector()  # A tool has ended when its stderr does.
@@ -35,10 +42,15 @@ class Tools:
         for process in processes:
             process.communicate()  # This also waits for a linker that it has started.
         self._running.close()
-        self._folder.cleanup()
+        self._remove_folder()
 
-    def file(self, name: str) -> Path:
-        return Path(self._folder.name, name)
+    def write(self, name: str, content: bytes) -> None:
+        with _failing_to(f"write to {self._folder}"):
+            (self._folder / name).write_bytes(content)
+
+    def read(self, name: str) -> bytes:
+        with _failing_to(f"read from {self._folder}"):
+            return (self._folder / name).read_bytes()
 
     def submit(self, tool: str, source: str, result: str, *flags: str) -> None:
         """Queue a run of `tool` from one file of the folder to another."""
@@ -58,17 +70,18 @@ class Tools:
             self._collect(timeout=None)
 
     def _start(self, most: int) -> None:
-        # IREE gives its linker's command to a shell, unquoted, so every path is relative.
-        environment = os.environ | {"TMPDIR": "."}
         while self._waiting and len(self._running.get_map()) < most:
-            process = subprocess.Popen(
-                self._waiting.popleft(),
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
-                cwd=self._folder.name,
-                env=environment,
-            )
+            command = self._waiting.popleft()
+            with _failing_to(f"start {command[0]}"):
+                process = subprocess.Popen(
+                    command,
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.PIPE,
+                    # IREE gives its linker's command to a shell unquoted, so paths are relative.
+                    cwd=self._folder,
+                    env=os.environ | {"TMPDIR": "."},
+                )
             assert process.stderr
             self._running.register(process.stderr, selectors.EVENT_READ, (process, bytearray()))
 
@@ -83,6 +96,19 @@ class Tools:
             process.stderr.close()
             if status:
                 raise _failure(Path(process.args[0]).name, status, messages)
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # A forked child leaves it to its parent.
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _failing_to(action: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise CompileError(f"the compiler cannot {action}: {error.strerror}") from None
 
 
 def _failure(tool: str, status: int, messages: bytes) -> CompileError:

@@ -44,7 +44,11 @@ def test_a_kill_during_a_write_leaves_the_old_entry_and_a_draft_that_is_swept(fo
 
 
 def test_a_full_disk_costs_only_time(folder, monkeypatch):
+    write = Path.write_bytes
+
     def fill(path, content):
+        if path.parent != folder.resolve():
+            return write(path, content)
         path.touch()
         raise OSError(errno.ENOSPC, "No space left on device")
 

@@ -1,8 +1,11 @@
 """Compiling in several units, and the processes that do it."""
 
+import errno
 import os
+import re
 import signal
 import tempfile
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -130,11 +133,21 @@ def test_a_unit_that_fails_is_a_compile_error(program, small_units, scratch, mon
     assert not list(scratch.iterdir())
 
 
+def test_a_full_temporary_folder_is_a_compile_error(program, scratch, monkeypatch):
+    def fail(path, content):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", fail)
+    with pytest.raises(pyir.CompileError, match=f"{re.escape(str(scratch))}.*No space left"):
+        pyir.compile(program)
+    assert not list(scratch.iterdir())
+
+
 def test_ctrl_c_ends_the_tools(scratch, monkeypatch):
     monkeypatch.setattr(tools, "usable_cores", lambda: 3)
     before = set(psutil.Process().children())
     with pytest.raises(KeyboardInterrupt), tools.Tools() as running:
-        os.mkfifo(running.file("never written"))
+        os.mkfifo(next(scratch.iterdir()) / "never written")
         for _ in range(4):
             running.submit("iree-opt", "never written", os.devnull)
         running.poll()
