@@ -39,17 +39,17 @@ class ArrayLayout:
         growables = [
             ir.RankedTensorType.get([structured.DYNAMIC], x) for x in (self.word, *self.elements)
         ]
-        return [ir.IndexType.get(), ir.IndexType.get(), *growables]
+        return [self.word, self.word, *growables]
 
     def new(self) -> "Array":
-        zero = scalar.index(0).value
-        growables = (mem.create("growable", [type], zero).result for type in self.types[2:])
+        zero = scalar.constant(0, self.word).value
+        growables = (mem.create("growable", [type], 0).result for type in self.types[2:])
         return self.join([zero, zero, *growables])
 
     def join(self, parts: Sequence[ir.Value]) -> "Array":
         length, end, table, *items = parts
         by_element = dict(zip(self.elements, items, strict=True))
-        return Array(self, Scalar(length), Scalar(end), table, by_element)
+        return Array(self, to_index(Scalar(length)), to_index(Scalar(end)), table, by_element)
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,13 @@ class Array:
 
     @property
     def parts(self) -> list[ir.Value]:
-        return [self.length.value, self.end.value, self.table, *self.items.values()]
+        words = (from_index(x, self.layout.word).value for x in (self.length, self.end))
+        return [*words, self.table, *self.items.values()]
 
     def _entry(self, i: Scalar, column: int) -> Scalar:
-        return to_index(structured.extract(self.table, [i * self.layout.width + column]))
+        position = i * self.layout.width + column
+        word = mem.create("read_word", [self.layout.word], self.table, position).result
+        return to_index(Scalar(word))
 
     def _with_entries(self, i: Scalar, entries: dict[int, Operand]) -> "Array":
         table, row = self.table, i * self.layout.width
@@ -126,12 +129,15 @@ class Array:
         return replace(self._with_entries(i, entries), end=end), start
 
     def truncate(self, count: Scalar) -> "Array":
-        def clear(i: Scalar, table: Scalar) -> list[Scalar]:
+        def clear(row: Scalar, table: Scalar) -> list[Scalar]:
+            i = to_index(row)
             cleared = replace(self, table=table.value)._with_row(i)._with_entries(i, {_EXISTS: 0})
-            return [i + 1 < self.length, i + 1, Scalar(cleared.table)]
+            return [i + 1 < self.length, row + 1, Scalar(cleared.table)]
 
         length = scalar.minimum(count, self.length)
-        _, table = structured.repeat(clear, length, Scalar(self.table))
+        _, table = structured.repeat(
+            clear, from_index(length, self.layout.word), Scalar(self.table)
+        )
         return replace(self, length=length, table=table.value)
 
 

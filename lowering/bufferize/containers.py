@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from iree.compiler import ir, rewrite
 
 from pyir.dialects_td.core import function, locations, structure
+from pyir.dialects_td.core.errors import Unsupported
 from pyir.dialects_td.primitives import arrays, stacks
 from pyir.dialects_td.primitives.random import NextKeyOp
 from pyir.lowering.bufferize import mem
@@ -24,11 +25,17 @@ def lower_containers(module: ir.Module, word: ir.Type | None = None) -> None:
     """`word` is the element type of the arrays' tables, if that is not `index`."""
     body = function.body_of(module)
     operations = structured.host_operations(body)
-    if any(op.name in _RULES for op in operations):
-        _Containers(_array_layouts(operations, word or ir.IndexType.get())).convert(body)
-        # An integer that a rule wraps in a tensor, and the next op takes out, then needs no buffer.
-        no_patterns = rewrite.RewritePatternSet().freeze()
-        rewrite.apply_patterns_and_fold_greedily(function.main_of(module), no_patterns)
+    if not any(op.name in _RULES for op in operations):
+        return
+    layouts = _array_layouts(operations, word or ir.IndexType.get())
+    for user in (user for array in layouts for user in structure.users(array)):
+        if user.name not in _RULES and not user.name.startswith("scf."):
+            with locations.blame(user):
+                raise Unsupported("an op on an array cannot stay whole")
+    _Containers(layouts).convert(body)
+    # An integer that a rule wraps in a tensor, and the next op takes out, then needs no buffer.
+    no_patterns = rewrite.RewritePatternSet().freeze()
+    rewrite.apply_patterns_and_fold_greedily(function.main_of(module), no_patterns)
 
 
 def _is_array(value: ir.Value) -> bool:

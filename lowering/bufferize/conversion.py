@@ -315,6 +315,7 @@ _RULES: dict[str, Rule] = {
     "mem.reserve": _Bufferizer.reserve,
     "mem.write": _Bufferizer.write,
     aliasing.READ: _Bufferizer.read,
+    "mem.read_word": _Bufferizer.extract,
     copies.PUSH: _Bufferizer.push,
     "mem.pop": _Bufferizer.pop,
 }

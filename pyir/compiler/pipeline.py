@@ -143,10 +143,10 @@ def _export(options: Export, weights: Weights) -> Steps:
     if options.adapts_math:
         yield "widen-long-sums", widen_long_sums
     yield "name-primitives", rewrite_primitives
-    yield "use-growable-tensors", use_growable_tensors
     yield "decompose", partial(decompose, kept=options.kept)
     yield "canonicalize", canonicalize
     yield "lower", lambda module: lower_to_linalg(module, ExportBuilder(set(options.kept)))
+    yield "use-growable-tensors", use_growable_tensors
     yield "drop-numbers", drop_numbers
     yield "adapt-tensor-ops", adapt_tensor_ops
     stored = {RANDOM_COUNTER: np.array(0), **weights}

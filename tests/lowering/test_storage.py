@@ -1,9 +1,10 @@
-"""Stacks and arrays in both forms, beside Python's lists."""
+"""Stacks and arrays in both forms and in the export, beside Python's lists."""
 
 import numpy as np
 import pytest
-from support import assert_all_close, backward, compiled, normal
+from support import assert_all_close, backward, compiled, exchange, normal
 
+import pyir
 from pyir import f64, i64, pd
 
 FORMS = pytest.mark.parametrize("resident", [True, False], ids=["resident", "hosted"])
@@ -84,6 +85,14 @@ def test_arrays_are_written_popped_and_kept_on_a_stack(is_ragged, resident):
         x = normal(width if is_ragged else 3)
         script, expected = random_script(random, x, is_ragged, length)
         np.testing.assert_array_equal(function(x, script)[0], expected)
+
+
+def test_the_export_stores_them_alike(tmp_path):
+    random, x = np.random.default_rng(0), normal(40)
+    script, expected = random_script(random, x, True, 60)
+    program = pyir.trace(interpreter(True), f64[None], i64[None, 3])
+    ((found,),) = exchange.run_exported(tmp_path, program, [[x, script]])
+    np.testing.assert_array_equal(found, expected)
 
 
 @FORMS
