@@ -5,19 +5,15 @@ from collections.abc import Iterator
 from iree.compiler import ir
 
 from pyir.dialects_td.core import structure
+from pyir.lowering.core.structured import VIEWS
 
 CLONE, DISPATCH = "flow.tensor.clone", "flow.dispatch"
-RESHAPES = ("flow.tensor.reshape", "tensor.cast")
 READ = "mem.read"
 _UPDATES = ("mem.reserve", "mem.write")
 EMPTIES = ("tensor.empty", "flow.tensor.empty", "mem.growable")
 _MAKERS = (CLONE, DISPATCH, "tensor.from_elements", *EMPTIES)
 
 Use = tuple[ir.Operation, int]
-
-
-def is_tensor(value: ir.Value) -> bool:
-    return isinstance(value.type, ir.RankedTensorType)
 
 
 def tied_position(operation: ir.Operation) -> int | None:
@@ -30,7 +26,7 @@ def tied_position(operation: ir.Operation) -> int | None:
 
 def shared_operand(operation: ir.Operation) -> ir.Value | None:
     """The operand in whose buffer the op's result lies, if any."""
-    position = 0 if operation.name in (*RESHAPES, READ) else tied_position(operation)
+    position = 0 if operation.name in (*VIEWS, READ) else tied_position(operation)
     return None if position is None else operation.operands[position]
 
 
@@ -54,13 +50,13 @@ def readers(value: ir.Value, besides: Use | None = None) -> Iterator[ir.Operatio
     for use in value.uses:
         user = use.owner.operation
         if (user, use.operand_number) != besides and user.name != "tensor.dim":
-            yield from readers(user.result) if user.name in RESHAPES else [user]
+            yield from readers(user.result) if user.name in VIEWS else [user]
 
 
 def is_argument(value: ir.Value) -> bool:
     """Whether the value is an argument of its block, in any shape."""
     while (source := structure.producer(value)) is not None:
-        if source.name not in RESHAPES:
+        if source.name not in VIEWS:
             return False
         value = source.operands[0]
     return True

@@ -13,8 +13,8 @@ from iree.compiler import ir
 
 from pyir.lowering.bufferize import mem
 from pyir.lowering.core import checks, scalar, structured
+from pyir.lowering.core.indices import from_index, to_index
 from pyir.lowering.core.scalar import Operand, Scalar
-from pyir.lowering.linalg.indices import from_index, to_index
 
 _EXISTS, _START, _ROOM, _EXTENTS = range(4)
 _TOO_MANY_ROWS = 1 << 48  # More cannot be allocated either, but their size could overflow.

@@ -14,8 +14,8 @@ from pyir.lowering.bufferize.arrays import Array, ArrayLayout
 from pyir.lowering.bufferize.converter import CONTROL_FLOW, Converter, Rule
 from pyir.lowering.bufferize.stacks import Stack
 from pyir.lowering.core import structured
+from pyir.lowering.core.indices import from_index, to_index
 from pyir.lowering.core.scalar import Scalar
-from pyir.lowering.linalg.indices import from_index, to_index
 
 _PUSH, _POP = stacks.TuplePushOp.op_name, stacks.TuplePopOp.op_name
 _SET, _READ = arrays.ArraySetOp.op_name, arrays.ArrayReadOp.op_name

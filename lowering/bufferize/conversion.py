@@ -12,13 +12,13 @@ from pyir.dialects_td.core import structure
 from pyir.dialects_td.core.errors import Unsupported
 from pyir.dialects_td.primitives.printing import ShowOp
 from pyir.lowering.bufferize import aliasing, copies, mem
-from pyir.lowering.bufferize.aliasing import is_tensor
 from pyir.lowering.bufferize.converter import CONTROL_FLOW, KEEP, Converter, Rule, functions_of
 from pyir.lowering.bufferize.mem import Memory
 from pyir.lowering.bufferize.scratch import plan_scratch
 from pyir.lowering.core import scalar, structured
+from pyir.lowering.core.indices import from_index, to_index
 from pyir.lowering.core.scalar import Scalar
-from pyir.lowering.linalg.indices import from_index, to_index
+from pyir.lowering.core.structured import is_tensor, item_size
 
 Size = int | Scalar
 Home: TypeAlias = str | ir.Value  # The name of a slot, or a local.
@@ -48,7 +48,7 @@ class _Stored:
 
 
 def _size(shape: Sequence[Size], type: ir.Type) -> Size:
-    return mem.product(shape, mem.item_size(type))
+    return mem.product(shape, item_size(type))
 
 
 def _result_shape(operation: ir.Operation) -> list[Size]:
@@ -105,7 +105,7 @@ class _Bufferizer(Converter):
     def _is_local(self, type: ir.Type) -> bool:
         if self.memory.largest_local is None or not type.has_static_shape:
             return False
-        return math.prod(type.shape) * mem.item_size(type) <= self.memory.largest_local
+        return math.prod(type.shape) * item_size(type) <= self.memory.largest_local
 
     def _new_home(self, type: ir.Type) -> Home:
         if not self._is_local(type):
@@ -118,7 +118,7 @@ class _Bufferizer(Converter):
     ) -> _Stored:
         if not isinstance(home, str):
             return _Stored(home, shape, home)
-        unit = math.prod(n for n in shape if isinstance(n, int)) * mem.item_size(type)
+        unit = math.prod(n for n in shape if isinstance(n, int)) * item_size(type)
         extents = (n for n in shape if not isinstance(n, int))
         options = {"slot": home, "unit": min(unit, mem.TOO_MANY_BYTES), "scratch": is_scratch}
         made = mem.create("alloc", [mem.buffer_type(type)], *extents, **options)

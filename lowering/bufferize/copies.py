@@ -11,9 +11,10 @@ from iree.compiler import ir
 
 from pyir.dialects_td.core import structure
 from pyir.lowering.bufferize import aliasing, ownership
-from pyir.lowering.bufferize.aliasing import Use, is_tensor
+from pyir.lowering.bufferize.aliasing import Use
 from pyir.lowering.bufferize.mem import Memory
 from pyir.lowering.core import structured
+from pyir.lowering.core.structured import is_tensor
 from pyir.lowering.weights import prepare
 
 LOAD, STORE, PUSH = "util.global.load", "util.global.store", "mem.push"

@@ -118,10 +118,6 @@ def stored_integer(element: ir.Type) -> ir.Type:
     return ir.IntegerType.get_signless(width)
 
 
-def item_size(tensor: ir.Type) -> int:
-    return stored_integer(tensor.element_type).width // 8
-
-
 def shape_of(tensor: ir.Type, extents: Sequence[ir.Value]) -> list[int | Scalar]:
     """The whole shape, given the extents that the type leaves open."""
     remaining = iter(extents)

@@ -10,7 +10,8 @@ from collections.abc import Callable, Container, Iterable
 from iree.compiler import ir
 
 from pyir.dialects_td.core import structure
-from pyir.lowering.bufferize.aliasing import RESHAPES, Use, readers
+from pyir.lowering.bufferize.aliasing import Use, readers
+from pyir.lowering.core.structured import VIEWS, ancestors
 
 
 def needed_copies(
@@ -44,7 +45,7 @@ def _sources(value: ir.Value) -> list[Use] | None:
         if is_argument and owner == header:
             return [(operation, number), (structure.terminator(body), number)]
         return [(structure.terminator(header), number + 1)]
-    return [(operation, 0)] if operation.name in RESHAPES else None
+    return [(operation, 0)] if operation.name in VIEWS else None
 
 
 def _is_last_use(value: ir.Value, use: Use, holders: Container[str]) -> bool:
@@ -64,11 +65,3 @@ def may_follow(
     if first.block != second.block:
         return False  # They are in different branches.
     return is_lasting or first == second or second.is_before_in_block(first)
-
-
-def ancestors(operation: ir.Operation, block: ir.Block) -> list[ir.Operation]:
-    """The op, and those around it up to the one in `block`."""
-    chain = [operation]
-    while chain[-1].block != block:
-        chain.append(chain[-1].parent.operation)
-    return chain

@@ -85,7 +85,7 @@ class _Planner:
         for i, operation in enumerate(operations):
             is_new = aliasing.allocates(operation)
             for value in operation.results if is_new or operation.regions else ():
-                if value in self.moved or not aliasing.is_tensor(value):
+                if value in self.moved or not structured.is_tensor(value):
                     continue
                 if not self.is_local(value.type):
                     dying[last_use[value]].append(value)
@@ -100,11 +100,9 @@ class _Planner:
                     self.free.append(self.numbers[value])
 
     def _bytes(self, operation: ir.Operation) -> int:
-        type = operation.result.type
-        guesses = (
-            self.guesses.get(n, _TYPICAL_INTEGER) for n in aliasing.result_extents(operation)
-        )
-        return math.prod([*guesses, *(n for n in type.shape if n >= 0)]) * mem.item_size(type)
+        type, extents = operation.result.type, aliasing.result_extents(operation)
+        guesses = [self.guesses.get(n, _TYPICAL_INTEGER) for n in extents]
+        return math.prod(guesses + [n for n in type.shape if n >= 0]) * structured.item_size(type)
 
     def _take(self, size: int) -> int:
         """The smallest free slot that is large enough, or else the largest, or else a new one."""

@@ -10,8 +10,8 @@ from iree.compiler import ir
 
 from pyir.lowering.bufferize import mem
 from pyir.lowering.core import scalar, structured
+from pyir.lowering.core.indices import from_index, to_index
 from pyir.lowering.core.scalar import Scalar
-from pyir.lowering.linalg.indices import from_index, to_index
 from pyir.lowering.linalg.rules.control_flow import pass_on, passed_type, receive
 
 

@@ -20,7 +20,6 @@ from pyir.lowering.core.scalar import Scalar
 
 # Bindings are flat and unchecked, so their declared length only has to be large enough.
 _ANY_LENGTH = 1 << 40
-SEAT = "pyir.thread_id"
 
 
 def _memory_type(element: ir.Type) -> ir.Type:

@@ -11,7 +11,7 @@ from pyir.lowering.codegen.builder import KernelBuilder
 from pyir.lowering.codegen.nodes import Contraction, Depthwise, Node
 
 # The most threads that work on one kernel which has a workspace.
-MOST_THREADS = MOST_SEATS = 64
+MOST_THREADS = 64
 
 # Puts a new node in the graph, and returns it.
 Add = Callable[[Node], Node]

@@ -15,10 +15,10 @@ from pyir.lowering.bufferize import mem
 from pyir.lowering.bufferize.containers import lower_containers
 from pyir.lowering.bufferize.converter import Converter, Rule
 from pyir.lowering.core import scalar, structured
+from pyir.lowering.core.indices import from_index, to_index
 from pyir.lowering.core.scalar import Scalar
 from pyir.lowering.core.structured import Size, create
 from pyir.lowering.linalg.conversion import simplify
-from pyir.lowering.linalg.indices import from_index, to_index
 
 RANDOM_COUNTER = "pyir.random_counter"
 

@@ -18,8 +18,8 @@ from pyir.lowering.backends import hosted, resident
 from pyir.lowering.backends.hosted import standalone
 from pyir.lowering.backends.hosted.device import public_function
 from pyir.lowering.bufferize.conversion import bufferize
-from pyir.lowering.bufferize.mem import item_size
 from pyir.lowering.core import elements, scalar, structured
+from pyir.lowering.core.structured import item_size
 from pyir.lowering.weights import prepack, prepare
 from pyir.lowering.weights.analysis import written_parameters
 from pyir.program import Program

@@ -181,7 +181,9 @@ class ResidentRunner(Runner):
         words, places = self._words, self._layout["words"]
         texts, trip = self._layout["messages"][words[self._status] - 1], words[places["trip"]]
         message = spell(texts, words[places["arguments"] :])
-        raise ExecutionError(message + f", in trip {trip} of its loop" * (trip >= 0))
+        if trip >= 0:
+            message += f", in trip {trip} of its loop"
+        raise ExecutionError(message)
 
     def take_profile(self) -> list[KernelTime]:
         """The counters tick at a rate that is not known, so they share out the measured time."""

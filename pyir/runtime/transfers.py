@@ -1,7 +1,7 @@
 """The way of arrays to a device and back."""
 
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import iree.runtime as rt
 import numpy as np
@@ -9,9 +9,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
 from pyir.errors import ArgumentError
-
-if TYPE_CHECKING:
-    from pyir.runtime.devices import Device
+from pyir.runtime.devices import Device
 
 _ALIGNMENT = 64
 _DLPACK_CUDA = 2
@@ -21,7 +19,7 @@ _MAPPABLE = rt.BufferUsage.DEFAULT | rt.BufferUsage.MAPPING
 class DeviceArray(NDArrayOperatorsMixin):
     """A result that is still on a GPU. It can be an argument there, and NumPy brings it back."""
 
-    def __init__(self, device: "Device", view: rt.HalBufferView, dtype: np.dtype[Any]) -> None:
+    def __init__(self, device: Device, view: rt.HalBufferView, dtype: np.dtype[Any]) -> None:
         self._device = device
         self._view = view
         self.dtype = dtype
@@ -106,7 +104,7 @@ def mapped(buffer: rt.HalBuffer, shape: Any, dtype: np.dtype[Any]) -> NDArray[An
     )
 
 
-def to_device(device: "Device", array: "NDArray[Any] | DeviceArray") -> Argument:
+def to_device(device: Device, array: NDArray[Any] | DeviceArray) -> Argument:
     """Shares the array's memory where it can. Compiled code never writes to an argument."""
     if isinstance(array, DeviceArray) and array._device is device:
         return Argument(array._view, array)
@@ -125,7 +123,7 @@ def to_device(device: "Device", array: "NDArray[Any] | DeviceArray") -> Argument
     return Argument(rt.HalBufferView(buffer, array.shape, _element_type(array.dtype)), buffer)
 
 
-def to_result(device: "Device", view: rt.HalBufferView, dtype: np.dtype[Any]) -> Any:
+def to_result(device: Device, view: rt.HalBufferView, dtype: np.dtype[Any]) -> Any:
     """Nothing else refers to the buffer."""
     if device.is_gpu:
         return DeviceArray(device, view, dtype)

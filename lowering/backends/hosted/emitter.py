@@ -33,9 +33,9 @@ from pyir.lowering.bufferize.mem import TOO_MANY_BYTES, WORD, attribute
 from pyir.lowering.codegen.gpu.threads import GRID_WIDTH
 from pyir.lowering.core import checks, scalar, structured
 from pyir.lowering.core.checks import Messages
+from pyir.lowering.core.indices import from_index
 from pyir.lowering.core.scalar import Scalar
-from pyir.lowering.core.structured import create
-from pyir.lowering.linalg.indices import from_index
+from pyir.lowering.core.structured import create, item_size
 
 # IREE's threads are slow to share out work, so their workgroups are few and large.
 _CPU_MERGES, _MOST_CPU_WORKGROUPS = 4, 64
@@ -68,7 +68,7 @@ class _Module:
 
     def constant(self, value: ir.Attribute) -> ir.Value:
         """Each constant gets a global buffer when the module is loaded."""
-        length = math.prod(value.type.shape) * mem.item_size(value.type)
+        length = math.prod(value.type.shape) * item_size(value.type)
         if length == 0:
             return _buffer("allocate", 0)
         if value not in self._constants:
@@ -115,9 +115,7 @@ def _view(op: ir.Operation, type: ir.Type) -> ir.Value:
     """The buffer view of an op's buffer and extents."""
     buffer, *extents = op.operands
     shape = mem.shape_of(type, extents)
-    return view_of(
-        buffer, type, _values(shape), *_values([mem.product(shape, mem.item_size(type))])
-    )
+    return view_of(buffer, type, _values(shape), *_values([mem.product(shape, item_size(type))]))
 
 
 class _Emitter(Converter):

@@ -11,9 +11,9 @@ from pyir.lowering.backends.hosted.processor import use_ieee_arithmetic
 from pyir.lowering.codegen.gpu.threads import THREADS
 from pyir.lowering.codegen.schedule import kernels_of
 from pyir.lowering.core import scalar
+from pyir.lowering.core.indices import from_index, to_index
 from pyir.lowering.core.scalar import Scalar
 from pyir.lowering.core.structured import create, region
-from pyir.lowering.linalg.indices import from_index, to_index
 
 _VARIANT = "code"
 # The kernels are already tiled, so IREE is to choose no pipeline for them.

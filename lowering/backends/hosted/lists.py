@@ -3,9 +3,9 @@
 from iree.compiler import ir
 
 from pyir.lowering.core import scalar
+from pyir.lowering.core.indices import from_index, to_index
 from pyir.lowering.core.scalar import Operand, Scalar
 from pyir.lowering.core.structured import create
-from pyir.lowering.linalg.indices import from_index, to_index
 
 
 def list_type(item: str = "?") -> ir.Type:

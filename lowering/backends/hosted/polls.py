@@ -6,8 +6,8 @@ it asks. The runtime sets that budget by the speed that it sees.
 
 from pyir.lowering.backends.hosted.device import call, integer_type
 from pyir.lowering.core import scalar, structured
+from pyir.lowering.core.indices import from_index
 from pyir.lowering.core.scalar import Scalar
-from pyir.lowering.linalg.indices import from_index
 
 _LAUNCH = 1 << 13  # What a command costs, in operations.
 _WORTH_SPENDING = 1 << 20  # Kernels of known size are counted together up to this.

@@ -6,8 +6,8 @@ from iree.compiler.dialects import llvm
 from pyir.dialects_td.core import structure
 from pyir.lowering.backends.hosted.device import Device, integer_type
 from pyir.lowering.core import scalar
+from pyir.lowering.core.indices import from_index, to_index
 from pyir.lowering.core.scalar import Scalar
-from pyir.lowering.linalg.indices import from_index, to_index
 
 _DEFAULT_MXCSR, _DEFAULT_FPCR = 0x1F80, 0
 

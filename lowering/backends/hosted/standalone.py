@@ -16,9 +16,9 @@ from pyir.lowering.backends.hosted.device import (
     upload,
     view_of,
 )
-from pyir.lowering.bufferize.mem import item_size
 from pyir.lowering.core import scalar, structured
 from pyir.lowering.core.scalar import Scalar
+from pyir.lowering.core.structured import item_size
 
 _ALIGNMENT = 64
 

@@ -17,7 +17,6 @@ from pyir.lowering.backends.resident.kernels import Kernels
 from pyir.lowering.backends.resident.layout import Layout, Request, Word
 from pyir.lowering.backends.resident.pointers import (
     RARELY_RUNS,
-    WORD,
     Address,
     call,
     choose,
@@ -28,10 +27,10 @@ from pyir.lowering.backends.resident.pointers import (
 from pyir.lowering.backends.resident.polls import Polls
 from pyir.lowering.bufferize import mem
 from pyir.lowering.bufferize.converter import KEEP, Converter, Rule
-from pyir.lowering.bufferize.mem import attribute
+from pyir.lowering.bufferize.mem import WORD, attribute
 from pyir.lowering.core import checks, structured
+from pyir.lowering.core.indices import from_index
 from pyir.lowering.core.scalar import Scalar
-from pyir.lowering.linalg.indices import from_index
 
 # Generous bounds on what an op (a local, and spills) and a kernel that LLVM inlines add to the
 # frame. Only the pages that a call touches take memory.

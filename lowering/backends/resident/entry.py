@@ -22,7 +22,8 @@ from pyir.lowering.backends.hosted.device import (
 from pyir.lowering.backends.hosted.executables import add_library, binding, layout_for
 from pyir.lowering.backends.resident import host, pointers, polls, thread_pool
 from pyir.lowering.backends.resident.layout import Word
-from pyir.lowering.backends.resident.pointers import WORD, Address
+from pyir.lowering.backends.resident.pointers import Address
+from pyir.lowering.bufferize.mem import WORD
 from pyir.lowering.core import scalar, structured
 from pyir.lowering.core.scalar import Scalar
 from pyir.lowering.core.structured import create

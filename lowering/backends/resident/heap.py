@@ -8,17 +8,17 @@ from iree.compiler import ir
 from pyir.lowering.backends.resident.host import ask
 from pyir.lowering.backends.resident.layout import LARGE, Request, Word
 from pyir.lowering.backends.resident.pointers import (
-    WORD,
     Address,
     call,
     choose,
     define,
     never_inline,
 )
+from pyir.lowering.bufferize.mem import WORD
 from pyir.lowering.core import scalar
+from pyir.lowering.core.indices import from_index, to_index
 from pyir.lowering.core.scalar import Operand, Scalar
 from pyir.lowering.core.structured import each, repeat, when
-from pyir.lowering.linalg.indices import from_index, to_index
 
 _ARENA = 8 * LARGE
 _LARGEST_STEP = 1 << 26  # By which a stack grows.

@@ -17,10 +17,10 @@ from pyir.lowering.backends.resident.pointers import (
     never_inline,
     pointer_type,
 )
-from pyir.lowering.codegen.kernel import SEAT as THREAD_ID
+from pyir.lowering.codegen.builder import THREAD_ID
 from pyir.lowering.core import structured
+from pyir.lowering.core.indices import from_index, to_index
 from pyir.lowering.core.scalar import Scalar
-from pyir.lowering.linalg.indices import from_index, to_index
 
 _GRID = ("id", "count", THREAD_ID)
 

@@ -4,7 +4,7 @@ import enum
 from collections.abc import Hashable
 from typing import Any
 
-from pyir.lowering.codegen.machine import MOST_SEATS as MOST_THREADS
+from pyir.lowering.codegen.machine import MOST_THREADS
 from pyir.lowering.core.checks import Messages
 
 LINE = 16  # Words that threads write often lie this far apart, in cache lines of their own.

@@ -8,12 +8,12 @@ from typing import Any
 from iree.compiler import ir
 from iree.compiler.dialects import func, llvm
 
+from pyir.lowering.bufferize.mem import WORD
 from pyir.lowering.core import scalar, structured
+from pyir.lowering.core.indices import from_index, to_index
 from pyir.lowering.core.scalar import Operand, Scalar
 from pyir.lowering.core.structured import create
-from pyir.lowering.linalg.indices import from_index, to_index
 
-WORD = 8
 RARELY_RUNS = "pyir.rarely_runs"  # Marks a function whose own speed does not matter.
 _DYNAMIC, _LONGEST_CONSTANT_OFFSET = -(2**31), 2**28  # Of `llvm.getelementptr`.
 

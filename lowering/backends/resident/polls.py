@@ -7,7 +7,6 @@ from pyir.lowering.backends.resident.frame import LARGEST_LOCAL, Frame, Size
 from pyir.lowering.backends.resident.host import ask
 from pyir.lowering.backends.resident.layout import Request, Word
 from pyir.lowering.backends.resident.pointers import (
-    WORD,
     Address,
     call,
     call_address,
@@ -15,6 +14,7 @@ from pyir.lowering.backends.resident.pointers import (
     define,
     never_inline,
 )
+from pyir.lowering.bufferize.mem import WORD
 from pyir.lowering.core import scalar, structured
 from pyir.lowering.core.scalar import Scalar
 

@@ -12,18 +12,18 @@ The protocol, for each task:
    that a thread finds its data in its own cache.
 3. A thread claims a chunk by adding 1 to a queue, atomically and with acquire order. The claim
    holds if the old word had next < end. Only then does the thread read the task, and run the chunk.
-4. A thread empties its own queue first, and then those of the others. After that it adds the number
-   of chunks that it ran to DONE, with release order.
+4. A thread empties its own queue first. The caller then empties all the others, and a worker may.
+   After that it adds the number of chunks that it ran to DONE, with release order.
 5. The caller waits, with acquire loads, until DONE equals CHUNKS.
 
 The invariants:
 
 - Each chunk runs once: it is in one queue, and no two additions see the same word.
-- The task does not change while a thread reads it. A thread reads it only while it has a chunk that
+- The task does not change while a thread uses it. A thread uses it only while it has a chunk that
   DONE lacks, so the caller is still at step 5 or earlier.
 - A late claim does no harm. Between tasks every queue is empty, and the next deal overwrites it. A
   claim that falls after that deal is a claim on the new task, which step 1 has written. A thread
-  adds only after it has seen a chunk, so the low half passes the end by less than THREADS.
+  adds only after it has seen a chunk, so the low half passes the end by THREADS at most.
 - The caller never waits for a worker that has no chunk, since it visits every queue itself. So a
   worker may start late, leave at any time between chunks, or never start.
 - No two threads have one id, by which kernels choose their workspace. A worker takes the id whose
@@ -80,7 +80,7 @@ def take_chunks(state: Address, thread_id: Scalar, threads: Scalar) -> Scalar:
         thread = scalar.select(ahead < threads, ahead, ahead - threads)
         (count,) = repeat(lambda count: drain(_queue(state, thread), count), count)
         # A look at another queue is slow. If each has one chunk, the caller alone makes sure of it.
-        # A worker reads CHUNKS only with a chunk that DONE lacks.
+        # CHUNKS counts for a worker only if it has a chunk that DONE lacks.
         may_look = thread_id.equals(0) | ((count > 0) & (state[Word.CHUNKS] > threads))
         return [may_look & (step + 1 < threads), step + 1, count]
 
