@@ -5,7 +5,7 @@ from functools import cached_property
 
 from iree.compiler import ir
 
-from pyir.dialects_td.core import function
+from pyir.dialects_td.core import function, structure
 from pyir.lowering.core.indices import to_index
 from pyir.lowering.core.scalar import Scalar
 from pyir.lowering.core.structured import (
@@ -17,6 +17,7 @@ from pyir.lowering.core.structured import (
     if_else,
     insert_slice,
     loop_index,
+    named,
     sizes_of,
     tensor_of,
 )
@@ -59,6 +60,10 @@ class Opaque:
 
     def isolated(self, x: ir.Value) -> ir.Value:
         """A copy of `x`, as the only result of a branch that is always taken."""
+        # IREE would merge a slice or a fill into the insertion below, and then not find its size.
+        source = structure.producer(x)
+        if source is not None and source.name == "tensor.extract_slice":
+            x = self.copy(x)
         sizes, axis = sizes_of(x), x.type.shape.index(DYNAMIC)
 
         def blank(shape: list[Size]) -> ir.Value:
@@ -66,6 +71,8 @@ class Opaque:
             return empty([*shape[:axis], hidden, *shape[axis + 1 :]], x.type.element_type)
 
         def copy() -> list[Scalar]:
+            if source is not None and source.name == "linalg.fill":
+                return [Scalar(named("fill", [source.operands[0]], blank(sizes)))]
             starts, steps = [0] * len(sizes), [1] * len(sizes)
             return [Scalar(insert_slice(x, blank(sizes), starts, sizes, steps))]
 
