@@ -14,7 +14,6 @@ from pyir.dialects_td.primitives.stacks import TuplePopOp, TuplePushOp
 Edge = tuple[Hashable, Hashable]
 # These pass values on unchanged, through regions or stacks.
 FORWARDING_OPS = frozenset(op.op_name for op in (IfOp, WhileOp, TuplePushOp, TuplePopOp))
-CONDUITS = FORWARDING_OPS
 # Marks a loop that reverses another.
 BACKWARD = "pyir.backward"
 

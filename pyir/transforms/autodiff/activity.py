@@ -14,7 +14,7 @@ from pyir.dialects_td.primitives.custom_gradients import PyLayerOp
 from pyir.dialects_td.primitives.stacks import TuplePopOp, TuplePushOp
 from pyir.transforms.autodiff.certainty import find_doubtful
 from pyir.transforms.dataflow import (
-    CONDUITS,
+    FORWARDING_OPS,
     Edge,
     backwards,
     passed_along,
@@ -37,7 +37,7 @@ class Activity:
         self._nodes = reachable(wrt, edges) & reachable(outputs, backwards(edges))
         self._stacks = {node[0] for node in self._nodes if isinstance(node, tuple)}
         self._doubtful: set[Hashable] = set()
-        if any(operation.name in CONDUITS for operation in operations):
+        if any(operation.name in FORWARDING_OPS for operation in operations):
             self._doubtful = find_doubtful(body, outputs, edges, target)
 
         self._operations: set[ir.Operation] = set()
@@ -81,7 +81,7 @@ def _edges(operation: ir.Operation, target: IRBuilder) -> Iterator[Edge]:
     def can_carry(node: Hashable) -> bool:
         return isinstance(node, tuple) or is_differentiable(target.facts[node])
 
-    if operation.name in CONDUITS:
+    if operation.name in FORWARDING_OPS:
         yield from (edge for edge in passed_along(operation) if all(map(can_carry, edge)))
         return
     declaration = DECLARATIONS.get(operation.name)

@@ -28,7 +28,7 @@ from pyir.transforms.autodiff.activity import Activity
 from pyir.transforms.autodiff.presence import Flag, Presence, add_up_to
 from pyir.transforms.autodiff.saving import pair_up
 from pyir.transforms.autodiff.sums import Sums
-from pyir.transforms.dataflow import CONDUITS
+from pyir.transforms.dataflow import FORWARDING_OPS
 
 Handles = tuple[Stack, Inlet, Outlet]
 # The user's rules. Each takes an op and the cotangents of its results, as `Op.vjp` does.
@@ -95,7 +95,8 @@ class Backward:
 
     def _passes_on(self, op: Op) -> bool:
         """Such an op hands flags on with the cotangents. It always runs, to keep stacks in step."""
-        return (op.op_name in CONDUITS or isinstance(op, UnpackOp)) and type(op) not in self.rules
+        is_forwarding = op.op_name in FORWARDING_OPS or isinstance(op, UnpackOp)
+        return is_forwarding and type(op) not in self.rules
 
     def _reverse_op(self, op: Op, sums: Sums) -> None:
         rule = self.rules.get(type(op))
