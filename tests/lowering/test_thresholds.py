@@ -63,7 +63,8 @@ def test_convolutions():
         F.conv2d(*map(paddle.to_tensor, pair), padding=1, groups=groups).numpy()
         for pair, (*_, groups) in zip(operands, layers, strict=True)
     ]
-    results = run_together(functions, operands, {"contraction", "depthwise", "winograd"})
+    kinds = {"contraction", "first_layer", "narrow_groups", "winograd"}
+    results = run_together(functions, operands, kinds)
     assert_all_close(results, expected, tolerance=1e-5, normwise=True)
 
 
