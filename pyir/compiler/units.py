@@ -96,7 +96,7 @@ def has_calls(variant: ir.Operation) -> bool:
 
 
 def split(variant: ir.Operation, files: Sequence[str]) -> list[Unit]:
-    """Move what is worth it out of a variant, and return the units, the largest first.
+    """Move what is worth it out of a variant, and return the units.
 
     The variant links with those, and with the object `files`, which define what it only declares.
     """
