@@ -125,7 +125,7 @@ def test_a_sparse_step_neither_copies_nor_decays_the_other_rows(tmp_path):
         str(pyir.run_passes(step, "to-hal")).partition("func.func @call")[2].split("func.func")[0]
     )
     assert "command_buffer.dispatch" in main
-    assert "copy_buffer" not in main
+    assert "@pyir.copy" not in main
 
 
 def least_squares():
