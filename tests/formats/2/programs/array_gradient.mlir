@@ -281,21 +281,21 @@ module {
       }, {
         "pd_cf.yield"(%72) : (tensor<3xf32>) -> ()
       }) : (tensor<i1>) -> tensor<3xf32>
-      %82 = "pd.add"(%arg5, %81) : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xf32>
-      %83 = "pd.bitwise_or"(%arg7, %80) : (tensor<i1>, tensor<i1>) -> tensor<i1>
-      %84 = "pd_prim.array_set"(%arg6, %79#1) {operandSegmentSizes = array<i32: 1, 1, 0>} : (!pd.array<tensor<3xf32>>, tensor<i64>) -> !pd.array<tensor<3xf32>>
-      %85 = "pd.if"(%83) ({
+      %82 = "pd_prim.array_set"(%arg6, %79#1) {operandSegmentSizes = array<i32: 1, 1, 0>} : (!pd.array<tensor<3xf32>>, tensor<i64>) -> !pd.array<tensor<3xf32>>
+      %83 = "pd.add"(%arg5, %81) : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xf32>
+      %84 = "pd.bitwise_or"(%arg7, %80) : (tensor<i1>, tensor<i1>) -> tensor<i1>
+      %85 = "pd.if"(%84) ({
         %88 = "pd.multiply"(%79#0, %79#0) : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xf32>
         %89 = "pd.full"() {dtype = f32, shape = array<i64>, value = 1 : i64} : () -> tensor<f32>
         %90 = "pd.subtract"(%89, %88) : (tensor<f32>, tensor<3xf32>) -> tensor<3xf32>
-        %91 = "pd.multiply"(%82, %90) : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xf32>
+        %91 = "pd.multiply"(%83, %90) : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xf32>
         "pd_cf.yield"(%91) : (tensor<3xf32>) -> ()
       }, {
         "pd_cf.yield"(%72) : (tensor<3xf32>) -> ()
       }) : (tensor<i1>) -> tensor<3xf32>
       %86 = "pd.greater_than"(%arg4, %5) : (tensor<i64>, tensor<i64>) -> tensor<i1>
       %87 = "pd.subtract"(%arg4, %5) : (tensor<i64>, tensor<i64>) -> tensor<i64>
-      "pd_cf.yield"(%86, %87, %85, %84, %83) : (tensor<i1>, tensor<i64>, tensor<3xf32>, !pd.array<tensor<3xf32>>, tensor<i1>) -> ()
+      "pd_cf.yield"(%86, %87, %85, %82, %84) : (tensor<i1>, tensor<i64>, tensor<3xf32>, !pd.array<tensor<3xf32>>, tensor<i1>) -> ()
     }) {pyir.backward} : (tensor<i1>, tensor<i64>, tensor<3xf32>, !pd.array<tensor<3xf32>>, tensor<i1>) -> (tensor<i64>, tensor<3xf32>, !pd.array<tensor<3xf32>>, tensor<i1>)
     %75 = "pd_prim.array_has"(%74#2, %11) : (!pd.array<tensor<3xf32>>, tensor<i64>) -> tensor<i1>
     %76 = "pd.if"(%75) ({

@@ -257,10 +257,10 @@ module {
         %81 = "pd_prim.reshape"(%80, %38) : (tensor<1x12xf32>, tensor<1xi64>) -> tensor<12xf32>
         %82 = "pd.add"(%arg15, %81) : (tensor<12xf32>, tensor<12xf32>) -> tensor<12xf32>
         %83 = "pd_prim.dot"(%77, %gru_cell_0.w_1) : (tensor<?x12xf32>, tensor<12x4xf32>) -> tensor<?x4xf32>
-        %84 = "pd.add"(%59, %83) : (tensor<?x4xf32>, tensor<?x4xf32>) -> tensor<?x4xf32>
-        %85 = "pd.transpose"(%51#1) {perm = array<i64: 1, 0>} : (tensor<?x4xf32>) -> tensor<4x?xf32>
-        %86 = "pd_prim.dot"(%85, %77) : (tensor<4x?xf32>, tensor<?x12xf32>) -> tensor<4x12xf32>
-        %87 = "pd.transpose"(%86) {perm = array<i64: 1, 0>} : (tensor<4x12xf32>) -> tensor<12x4xf32>
+        %84 = "pd.transpose"(%51#1) {perm = array<i64: 1, 0>} : (tensor<?x4xf32>) -> tensor<4x?xf32>
+        %85 = "pd_prim.dot"(%84, %77) : (tensor<4x?xf32>, tensor<?x12xf32>) -> tensor<4x12xf32>
+        %86 = "pd.add"(%59, %83) : (tensor<?x4xf32>, tensor<?x4xf32>) -> tensor<?x4xf32>
+        %87 = "pd.transpose"(%85) {perm = array<i64: 1, 0>} : (tensor<4x12xf32>) -> tensor<12x4xf32>
         %88 = "pd.add"(%arg14, %87) : (tensor<12x4xf32>, tensor<12x4xf32>) -> tensor<12x4xf32>
         %89 = "pd_prim.reduce"(%79) {axes = array<i64: 0>, kind = "sum"} : (tensor<?x12xf32>) -> tensor<1x12xf32>
         %90 = "pd_prim.reshape"(%89, %38) : (tensor<1x12xf32>, tensor<1xi64>) -> tensor<12xf32>
@@ -288,7 +288,7 @@ module {
         %112 = "pd_prim.update_slice"(%arg11, %97, %111, %54) {accumulate = true} : (tensor<?x?x3xf32>, tensor<?x1x3xf32>, tensor<3xi64>, tensor<3xi64>) -> tensor<?x?x3xf32>
         %113 = "pd.greater_than"(%arg9, %10) : (tensor<i64>, tensor<i64>) -> tensor<i1>
         %114 = "pd.subtract"(%arg9, %10) : (tensor<i64>, tensor<i64>) -> tensor<i64>
-        "pd_cf.yield"(%113, %114, %84, %112, %96, %91, %88, %82) : (tensor<i1>, tensor<i64>, tensor<?x4xf32>, tensor<?x?x3xf32>, tensor<12x3xf32>, tensor<12xf32>, tensor<12x4xf32>, tensor<12xf32>) -> ()
+        "pd_cf.yield"(%113, %114, %86, %112, %96, %91, %88, %82) : (tensor<i1>, tensor<i64>, tensor<?x4xf32>, tensor<?x?x3xf32>, tensor<12x3xf32>, tensor<12xf32>, tensor<12x4xf32>, tensor<12xf32>) -> ()
       }) {pyir.backward} : (tensor<i1>, tensor<i64>, tensor<?x4xf32>, tensor<?x?x3xf32>, tensor<12x3xf32>, tensor<12xf32>, tensor<12x4xf32>, tensor<12xf32>) -> (tensor<i64>, tensor<?x4xf32>, tensor<?x?x3xf32>, tensor<12x3xf32>, tensor<12xf32>, tensor<12x4xf32>, tensor<12xf32>)
       %49 = "pd.greater_than"(%arg2, %10) : (tensor<i64>, tensor<i64>) -> tensor<i1>
       %50 = "pd.subtract"(%arg2, %10) : (tensor<i64>, tensor<i64>) -> tensor<i64>

@@ -235,11 +235,11 @@ module {
         %87 = "pd.add"(%arg12, %86) : (tensor<5xf32>, tensor<5xf32>) -> tensor<5xf32>
         %88 = "pd.transpose"(%linear_0.w_0) {perm = array<i64: 1, 0>} : (tensor<4x5xf32>) -> tensor<5x4xf32>
         %89 = "pd_prim.dot"(%85, %88) : (tensor<1x5xf32>, tensor<5x4xf32>) -> tensor<1x4xf32>
-        %90 = "pd.add"(%arg4, %89) : (tensor<1x4xf32>, tensor<1x4xf32>) -> tensor<1x4xf32>
-        %91 = "pd.transpose"(%59) {perm = array<i64: 1, 0>} : (tensor<1x4xf32>) -> tensor<4x1xf32>
-        %92 = "pd_prim.dot"(%91, %85) : (tensor<4x1xf32>, tensor<1x5xf32>) -> tensor<4x5xf32>
-        %93 = "pd.add"(%arg11, %92) : (tensor<4x5xf32>, tensor<4x5xf32>) -> tensor<4x5xf32>
-        "pd_cf.yield"(%87, %90, %93) : (tensor<5xf32>, tensor<1x4xf32>, tensor<4x5xf32>) -> ()
+        %90 = "pd.transpose"(%59) {perm = array<i64: 1, 0>} : (tensor<1x4xf32>) -> tensor<4x1xf32>
+        %91 = "pd_prim.dot"(%90, %85) : (tensor<4x1xf32>, tensor<1x5xf32>) -> tensor<4x5xf32>
+        %92 = "pd.add"(%arg4, %89) : (tensor<1x4xf32>, tensor<1x4xf32>) -> tensor<1x4xf32>
+        %93 = "pd.add"(%arg11, %91) : (tensor<4x5xf32>, tensor<4x5xf32>) -> tensor<4x5xf32>
+        "pd_cf.yield"(%87, %92, %93) : (tensor<5xf32>, tensor<1x4xf32>, tensor<4x5xf32>) -> ()
       }, {
         "pd_cf.yield"(%arg12, %arg4, %arg11) : (tensor<5xf32>, tensor<1x4xf32>, tensor<4x5xf32>) -> ()
       }) : (tensor<i1>) -> (tensor<5xf32>, tensor<1x4xf32>, tensor<4x5xf32>)
@@ -283,10 +283,10 @@ module {
         %74 = "pd_prim.reshape"(%66, %46) : (tensor<1x12xf32>, tensor<1xi64>) -> tensor<12xf32>
         %75 = "pd.add"(%arg10, %74) : (tensor<12xf32>, tensor<12xf32>) -> tensor<12xf32>
         %76 = "pd_prim.dot"(%66, %gru_cell_0.w_1) : (tensor<1x12xf32>, tensor<12x4xf32>) -> tensor<1x4xf32>
-        %77 = "pd.add"(%65#0, %76) : (tensor<1x4xf32>, tensor<1x4xf32>) -> tensor<1x4xf32>
-        %78 = "pd.transpose"(%56#0) {perm = array<i64: 1, 0>} : (tensor<1x4xf32>) -> tensor<4x1xf32>
-        %79 = "pd_prim.dot"(%78, %66) : (tensor<4x1xf32>, tensor<1x12xf32>) -> tensor<4x12xf32>
-        %80 = "pd.transpose"(%79) {perm = array<i64: 1, 0>} : (tensor<4x12xf32>) -> tensor<12x4xf32>
+        %77 = "pd.transpose"(%56#0) {perm = array<i64: 1, 0>} : (tensor<1x4xf32>) -> tensor<4x1xf32>
+        %78 = "pd_prim.dot"(%77, %66) : (tensor<4x1xf32>, tensor<1x12xf32>) -> tensor<4x12xf32>
+        %79 = "pd.add"(%65#0, %76) : (tensor<1x4xf32>, tensor<1x4xf32>) -> tensor<1x4xf32>
+        %80 = "pd.transpose"(%78) {perm = array<i64: 1, 0>} : (tensor<4x12xf32>) -> tensor<12x4xf32>
         %81 = "pd.add"(%arg9, %80) : (tensor<12x4xf32>, tensor<12x4xf32>) -> tensor<12x4xf32>
         %82 = "pd_prim.reshape"(%73, %46) : (tensor<1x12xf32>, tensor<1xi64>) -> tensor<12xf32>
         %83 = "pd.add"(%arg8, %82) : (tensor<12xf32>, tensor<12xf32>) -> tensor<12xf32>
@@ -296,7 +296,7 @@ module {
         %87 = "pd.transpose"(%86) {perm = array<i64: 1, 0>} : (tensor<3x12xf32>) -> tensor<12x3xf32>
         %88 = "pd.add"(%arg7, %87) : (tensor<12x3xf32>, tensor<12x3xf32>) -> tensor<12x3xf32>
         %89 = "pd_prim.scatter"(%arg6, %84, %56#1) {accumulate = true} : (tensor<5x3xf32>, tensor<1x3xf32>, tensor<1xi64>) -> tensor<5x3xf32>
-        "pd_cf.yield"(%75, %77, %81, %83, %88, %89) : (tensor<12xf32>, tensor<1x4xf32>, tensor<12x4xf32>, tensor<12xf32>, tensor<12x3xf32>, tensor<5x3xf32>) -> ()
+        "pd_cf.yield"(%75, %79, %81, %83, %88, %89) : (tensor<12xf32>, tensor<1x4xf32>, tensor<12x4xf32>, tensor<12xf32>, tensor<12x3xf32>, tensor<5x3xf32>) -> ()
       }, {
         "pd_cf.yield"(%arg10, %65#0, %arg9, %arg8, %arg7, %arg6) : (tensor<12xf32>, tensor<1x4xf32>, tensor<12x4xf32>, tensor<12xf32>, tensor<12x3xf32>, tensor<5x3xf32>) -> ()
       }) : (tensor<i1>) -> (tensor<12xf32>, tensor<1x4xf32>, tensor<12x4xf32>, tensor<12xf32>, tensor<12x3xf32>, tensor<5x3xf32>)
