@@ -40,7 +40,7 @@ def main() -> None:
 
     flags = [f"-max_total_time={options.seconds}", "-timeout=30", "-max_len=200000"]
     flags += ["-len_control=0", "-mutate_depth=2", f"-artifact_prefix={corpus}-", *rest]
-    flags += [str(corpus)] * all(flag.startswith("-") for flag in rest)
+    flags += [str(corpus)] if all(flag.startswith("-") for flag in rest) else []
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         check = lambda content: parser.check(content, Path(folder))  # noqa: E731
         atheris.Setup([sys.argv[0], *flags], check, custom_mutator=mutate)

@@ -39,7 +39,7 @@ def row(name: str, twin: str | None) -> str:
         "P": info.runs_by != "decomposition",
         "_": twin,
     }
-    summary = info.summary + f" In place: `{twin}`." * (twin not in (None, f"{name}_"))
+    summary = info.summary + ("" if twin in (None, f"{name}_") else f" In place: `{twin}`.")
     cells = [f"`{signature(info).removeprefix('pd.')}`", summary, "".join(filter(marks.get, marks))]
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
