@@ -1,4 +1,4 @@
-"""The gather and the scatter."""
+"""The gather and the scatters."""
 
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.checks import require
@@ -62,19 +62,22 @@ class GatherOp(PrimOp, name="gather"):
         return {"x": lambda: Sparse(add_to)}
 
 
-class ScatterOp(PrimOp, name="scatter"):
-    """`x`, with `updates` written or added at indices on its first axes. The last write wins."""
-
+class Scatter(PrimOp):
     x: Tensor
     updates: Tensor
     indices: VariadicTensors
-    accumulate: bool = False
     out: Result[Tensor]
 
     def infer(self) -> Tensor:
         wanted = gathered_shape(self.x, self.indices, 0)
         same_shape(self.updates.shape, wanted, "the updates and the indexed part")
         return Tensor(common_dtype(self.x, self.updates), self.x.shape)
+
+
+class ScatterOp(Scatter, name="scatter"):
+    """`x`, with `updates` written or added at indices on its first axes. The last write wins."""
+
+    accumulate: bool = False
 
     def vjp(self, dout: Tensor) -> Cotangents:
         shape = self.updates.shape
@@ -95,3 +98,27 @@ class ScatterOp(PrimOp, name="scatter"):
         blank = full(self.x.shape[: len(self.indices)], 0, dtypes.INT64)
         wins = prim.gather(prim.scatter(blank, serial, self.indices), self.indices).equals(serial)
         return reshape(wins, wins.shape + (1,) * (self.x.rank - len(self.indices)))
+
+
+class ScatterMaxOp(Scatter, name="scatter_max"):
+    """The largest of each element of `x` and the `updates` that go there. NaN wins.
+
+    Each number that ties for a maximum gets its whole gradient.
+    """
+
+    def infer(self) -> Tensor:
+        if self.x.dtype.kind != "i" and self.x.dtype not in (dtypes.FLOAT32, dtypes.FLOAT64):
+            raise IRError(f"needs signed integers, float32 or float64, not {self.x.type}")
+        return super().infer()
+
+    def vjp(self, dout: Tensor) -> Cotangents:
+        def of(x: Tensor, out: Tensor, dout: Tensor) -> Tensor:
+            return where(x.equals(out) | x.differs(x), dout, 0)
+
+        def at_updates(x: Tensor) -> Tensor:
+            return reshape(prim.gather(x, self.indices), self.updates.shape)
+
+        return {
+            "x": lambda: of(self.x, self.out, dout),
+            "updates": lambda: of(self.updates, at_updates(self.out), at_updates(dout)),
+        }

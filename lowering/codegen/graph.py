@@ -178,9 +178,10 @@ class Graph:
 
     def _scatter(self, operation: ir.Operation, element: ir.Type) -> Node:
         part, rows, target = map(self.node, operation.operands)
-        accumulates = len(structure.blocks(operation)[0].operations) > 1
-        scatter = nodes.Scatter(target.shape, element, target, part, rows, accumulates)
-        if accumulates and isinstance(element, ir.FloatType):
+        *joins, _ = structure.operations(structure.blocks(operation)[0])
+        combiner = joins[0].name if joins else None
+        scatter = nodes.Scatter(target.shape, element, target, part, rows, combiner)
+        if combiner == "arith.addf":
             wide, run = (element, sums.RUN) if element.width >= 32 else (ir.F32Type.get(), 1)
             if extents.possibly(part.shape[0] > run):
                 scatter.losses = self._add(nodes.Empty(target.shape, wide))

@@ -113,8 +113,8 @@ def emit_scatter(kernel: Kernel, scatter: nodes.Scatter) -> None:
             term = _as_float(new, wide) + kernel.read(losses, target)
             new = _as_float(before + term, element)
             kernel.write(losses, target, sums.rounded_away(before, term, _as_float(new, wide)))
-        elif scatter.accumulates:
-            new += kernel.read(scatter, target)
+        elif scatter.combiner is not None:
+            new = scalar.apply(scatter.combiner, new, kernel.read(scatter, target))
         kernel.write(scatter, target, new)
 
     def columns(number: Extent) -> None:

@@ -342,7 +342,7 @@ class Scatter(InPlace):
     """
 
     rows: Node
-    accumulates: bool
+    combiner: str | None  # The op that joins a new element and the old one, if that counts.
     losses: Empty | None = None
 
     def reads(self) -> list[tuple[Node, Order]]:

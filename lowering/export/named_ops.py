@@ -17,7 +17,7 @@ from pyir.dialects_td.core.tensors import broadcast_to, flat, narrow, reshape
 from pyir.dialects_td.core.values import Tensor, scalar
 from pyir.dialects_td.primitives.control_flow import for_loop
 from pyir.dialects_td.primitives.convolution import Convolution
-from pyir.dialects_td.primitives.gathers import ScatterOp
+from pyir.dialects_td.primitives.gathers import ScatterMaxOp, ScatterOp
 from pyir.dialects_td.primitives.products import DotOp, as_rows
 from pyir.dialects_td.primitives.reductions import ReduceOp
 from pyir.dialects_td.primitives.windows import UnfoldOp
@@ -29,7 +29,7 @@ _POOLS = {"max": -np.inf, "sum": 0.0}
 
 
 def rewrite_primitives(module: ir.Module) -> None:
-    rules: dict[type[Op], Any] = {DotOp: _as_matmul, ScatterOp: _as_loop}
+    rules: dict[type[Op], Any] = {DotOp: _as_matmul, ScatterOp: _as_loop, ScatterMaxOp: _as_loop}
     rules |= dict.fromkeys([UnfoldOp, Convolution], _trimmed)
     apply_rules(module, analyse(module, IRBuilder()), rules)
 
@@ -60,7 +60,7 @@ def _trimmed(op: Any) -> Tensor | None:
     return None if x is op.x else op.rebuild(x=x)
 
 
-def _as_loop(op: ScatterOp) -> Tensor:
+def _as_loop(op: ScatterOp | ScatterMaxOp) -> Tensor:
     """Upstream has no scatter in which indices may repeat, so each row is one trip of a loop."""
     indexed, rest = op.x.shape[: len(op.indices)], op.x.shape[len(op.indices) :]
     batch = op.updates.shape[: op.updates.rank - len(rest)]
@@ -72,7 +72,10 @@ def _as_loop(op: ScatterOp) -> Tensor:
 
     def write(i: extents.Extent, matrix: Tensor) -> list[Tensor]:
         start, update = (narrow(rows, 0, i, 1).extent, 0), narrow(updates, 0, i, 1)
-        return [prim.update_slice(matrix, update, start, (1, 1), op.accumulate)]
+        if isinstance(op, ScatterOp):
+            return [prim.update_slice(matrix, update, start, (1, 1), op.accumulate)]
+        larger = update.maximum(narrow(matrix, 0, start[0], 1))
+        return [prim.update_slice(matrix, larger, start, (1, 1))]
 
     return reshape(for_loop(count, write, [reshape(op.x, (height, width))])[0], op.x.shape)
 

@@ -25,7 +25,7 @@ from pyir.dialects_td.core.tensors import (
 )
 from pyir.dialects_td.core.values import Tensor
 from pyir.dialects_td.primitives.control_flow import for_loop, when
-from pyir.dialects_td.primitives.gathers import ScatterOp
+from pyir.dialects_td.primitives.gathers import ScatterMaxOp, ScatterOp
 from pyir.dialects_td.primitives.products import DotOp, as_rows
 from pyir.dialects_td.primitives.reductions import ReduceOp, identity_of
 from pyir.transforms.cleanup import cleanup
@@ -37,7 +37,12 @@ _ENOUGH_PARTS = 1024
 
 def split_long_loops(module: ir.Module) -> None:
     """Split long reductions, products and scatters into parts, as a GPU needs."""
-    rules: dict[type[Op], Any] = {ReduceOp: _reduce, DotOp: _dot, ScatterOp: _scatter}
+    rules: dict[type[Op], Any] = {
+        ReduceOp: _reduce,
+        DotOp: _dot,
+        ScatterOp: _scatter,
+        ScatterMaxOp: _scatter,
+    }
     target = IRBuilder(lambda op: op.defines("decompose"), simplifies=True)
     apply_rules(module, analyse(module, target), rules)
     cleanup(module)
@@ -90,7 +95,7 @@ def _dot(op: DotOp) -> Tensor | None:
     return when(depth > _LONGEST, in_parts, lambda: [op.rebuild()])[0]
 
 
-def _scatter(op: ScatterOp) -> Tensor | None:
+def _scatter(op: ScatterOp | ScatterMaxOp) -> Tensor | None:
     rest = op.x.shape[len(op.indices) :]
     batch = op.updates.shape[: op.updates.rank - len(rest)]
     count = extents.product(batch)
@@ -104,6 +109,6 @@ def _scatter(op: ScatterOp) -> Tensor | None:
     def scatter_part(number: Extent, x: Tensor) -> list[Tensor]:
         length = extents.clamp(count - number * _LONGEST, 0, _LONGEST)
         updates, *indices = (narrow(z, 0, number * _LONGEST, length) for z in lists)
-        return [prim.scatter(x, updates, indices, op.accumulate)]
+        return [op.rebuild(x=x, updates=updates, indices=indices)]
 
     return for_loop(extents.ceil_divide(count, _LONGEST), scatter_part, [op.x])[0]

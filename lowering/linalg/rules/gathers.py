@@ -7,7 +7,7 @@ from iree.compiler import ir
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.extents import Shape
 from pyir.dialects_td.core.values import Tensor
-from pyir.dialects_td.primitives.gathers import GatherOp, ScatterOp
+from pyir.dialects_td.primitives.gathers import GatherOp, ScatterMaxOp, ScatterOp
 from pyir.lowering.core import scalar, structured
 from pyir.lowering.core.indices import to_index
 from pyir.lowering.core.scalar import Scalar
@@ -38,8 +38,8 @@ def lower_gather(op: GatherOp, b: LinalgBuilder) -> ir.Value:
     return b.elementwise(op.out, op.indices, body, op.out.shape[first:end], first)
 
 
-@lowering(ScatterOp)
-def lower_scatter(op: ScatterOp, b: LinalgBuilder) -> ir.Value:
+@lowering(ScatterOp, ScatterMaxOp)
+def lower_scatter(op: ScatterOp | ScatterMaxOp, b: LinalgBuilder) -> ir.Value:
     """As rows of a matrix, which is the one form that every back end tiles."""
     indexed, rest = op.x.shape[: len(op.indices)], op.x.shape[len(op.indices) :]
     batch = op.updates.shape[: op.updates.rank - len(rest)]
@@ -70,7 +70,9 @@ def lower_scatter(op: ScatterOp, b: LinalgBuilder) -> ir.Value:
     block = scatter.regions[0].blocks.append(*[matrix.type.element_type] * 2)
     with ir.InsertionPoint(block):
         new, old = map(Scalar, block.arguments)
-        structured.create(
-            "iree_linalg_ext.yield", [], [(new + old if op.accumulate else new).value]
-        )
+        if isinstance(op, ScatterMaxOp):
+            new = scalar.maximum(new, old)
+        elif op.accumulate:
+            new += old
+        structured.create("iree_linalg_ext.yield", [], [new.value])
     return reshaped(scatter.result, (rows, width), op.x.shape, b)

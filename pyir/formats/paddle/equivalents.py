@@ -19,7 +19,7 @@ from pyir.dialects_td.core.values import Tensor, scalar
 from pyir.dialects_td.ops.containers.selected_rows import AddNOp
 from pyir.dialects_td.primitives import convolution, movement
 from pyir.dialects_td.primitives.creation import FullOp, IotaOp
-from pyir.dialects_td.primitives.gathers import GatherOp, ScatterOp
+from pyir.dialects_td.primitives.gathers import GatherOp, ScatterMaxOp, ScatterOp
 from pyir.dialects_td.primitives.logic import WhereOp
 from pyir.dialects_td.primitives.products import DotOp
 from pyir.dialects_td.primitives.reductions import ReduceOp
@@ -121,6 +121,15 @@ def _scatter(op: ScatterOp) -> Tensor:
     return pd.index_put(op.x, pd.unbind(index, 1), updates)
 
 
+def _scatter_max(op: ScatterMaxOp) -> Tensor:
+    indexed, rest = op.x.shape[: len(op.indices)], op.x.shape[len(op.indices) :]
+    height, width = extents.product(indexed), extents.product(rest)
+    rows = pd.gather_nd(reshape(positions(height), indexed), _coordinates(op.indices, indexed))
+    matrix, updates = reshape(op.x, (height, width)), reshape(op.updates, (rows.size, width))
+    largest = pd.put_along_axis(matrix, reshape(rows, (rows.size, 1)), updates, 0, "amax")
+    return reshape(largest, op.x.shape)
+
+
 def _convolution(op: convolution.Convolution) -> Tensor:
     filter, groups = op.filter, 1
     if filter.rank == 3:
@@ -174,4 +183,5 @@ EQUIVALENTS: dict[type[Op], Callable[[Any], Any]] = {
     FoldOp: _fold,
     GatherOp: _gather,
     ScatterOp: _scatter,
+    ScatterMaxOp: _scatter_max,
 }
