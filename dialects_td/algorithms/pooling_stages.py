@@ -7,7 +7,7 @@ from pyir.dialects_td.core import extents
 from pyir.dialects_td.core.extents import Extent, Shape, provably, provably_same
 from pyir.dialects_td.core.registry import prim
 from pyir.dialects_td.core.tensors import along, positions, reshape, where, with_axis
-from pyir.dialects_td.core.values import Tensor
+from pyir.dialects_td.core.values import Tensor, scalar
 from pyir.dialects_td.primitives.windows import Geometry, pad_image, window_count, window_sizes
 
 
@@ -97,6 +97,39 @@ class Bins(Line):
         is_even = provably(extent % count == 0)
         longest = extents.ceil_divide(extent, count) + (0 if is_even else 1)
         return i * extent // count, ((i + 1) * extent + (count - 1)) // count, longest
+
+
+@dataclass
+class FractionalBins(Line):
+    """Graham's pseudo-random bins, which `phase` shifts. Without a `size`, they do not overlap.
+
+    Their ends are rounded in float32, as Paddle rounds them.
+    """
+
+    bins: int
+    size: int
+    phase: Tensor
+
+    @property
+    def count(self) -> Extent:
+        return self.bins
+
+    def bounds(self) -> tuple[Tensor, Tensor, Extent]:
+        extent, phase, i = self.extent, self.phase, positions(self.bins, 0, 2)
+        gaps = max(self.bins - 1, 1) if self.size else self.bins
+        step = scalar(extent - self.size, phase.dtype) / gaps
+        if not self.size:
+            base = extent // self.bins
+            first, last = (scalar(n, phase.dtype) / step for n in (base + 2, extent + 1 - base))
+            phase = phase * (first - 1).minimum(last - (self.bins - 1))
+
+        def start(i: Tensor) -> Tensor:
+            place, origin = (i.astype(phase.dtype) + phase) * step, phase * step
+            return place.astype(i.dtype) - origin.astype(i.dtype)
+
+        end = start(i) + self.size if self.size else start(i + 1)
+        longest = self.size or extents.ceil_divide(extent, self.bins) + 1
+        return start(i), end.minimum(extent), longest
 
 
 @dataclass

@@ -127,6 +127,8 @@ class _Pd(Dialect):
         """1 with the probability x, and 0 otherwise. Builds `pd.bernoulli`."""
     def bicubic_interp(self, /, x: TensorLike, out_size: IntsLike | None = None, size_tensor: IntsLike | None = None, scale_tensor: TensorLike | None = None, data_format: Literal['NCHW', 'NHWC', 'NCDHW', 'NDHWC', 'NCL', 'NLC', 'NC', 'AnyLayout'] | None = 'NCHW', out_d: Integer | None = 0, out_h: Integer | None = 0, out_w: Integer | None = 0, scale: Reals | None = (), interp_method: str | None = '', align_corners: bool | None = False, align_mode: Integer | None = 0) -> Tensor:
         """Resizes an image with Keys' cubic kernel, at a = -0.75. Builds `pd.bicubic_interp`."""
+    def bilinear(self, /, x: TensorLike, y: TensorLike, weight: TensorLike, bias: TensorLike | None = None) -> Tensor:
+        """Column k is `x[i] @ weight[k] @ y[i] + bias[k]` for each row i. Builds `pd.bilinear`."""
     def bilinear_interp(self, /, x: TensorLike, out_size: IntsLike | None = None, size_tensor: IntsLike | None = None, scale_tensor: TensorLike | None = None, data_format: Literal['NCHW', 'NHWC', 'NCDHW', 'NDHWC', 'NCL', 'NLC', 'NC', 'AnyLayout'] | None = 'NCHW', out_d: Integer | None = 0, out_h: Integer | None = 0, out_w: Integer | None = 0, scale: Reals | None = (), interp_method: str | None = '', align_corners: bool | None = False, align_mode: Integer | None = 0) -> Tensor:
         """Resizes an image by blending the four nearest pixels. Builds `pd.bilinear_interp`."""
     def bincount(self, /, x: TensorLike, weights: TensorLike | None = None, minlength: IntLike | None = 0) -> Tensor:
@@ -354,7 +356,7 @@ class _Pd(Dialect):
     def fill_diagonal_tensor_(self, /, x: TensorLike, y: TensorLike, offset: Integer | None = 0, dim1: Integer | None = 0, dim2: Integer | None = 1) -> Tensor:
         """`pd.fill_diagonal_tensor`, in place. Builds `pd.fill_diagonal_tensor_`."""
     def flash_attn(self, /, q: TensorLike, k: TensorLike, v: TensorLike, fixed_seed_offset: TensorLike | None = None, attn_mask: TensorLike | None = None, dropout: Real | None = 0.0, causal: bool | None = False, return_softmax: bool | None = False, is_test: bool | None = False, rng_name: str | None = '') -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """Scaled dot-product attention. Heads may share keys. A causal mask ends at the last key. Builds `pd.flash_attn`, and returns (out, softmax, softmax_lse, seed_offset)."""
+        """Scaled dot-product attention. Heads may share keys. A causal mask ends at the last key. With `return_softmax`, `softmax` holds the weights, negated where dropout took them. Builds `pd.flash_attn`, and returns (out, softmax, softmax_lse, seed_offset)."""
     def flatten(self, /, x: TensorLike, start_axis: Integer | None = 0, stop_axis: Integer | None = -1) -> Tensor:
         """Merges the axes from `start_axis` to `stop_axis`. Builds `pd.flatten`."""
     def flatten_(self, /, x: TensorLike, start_axis: Integer | None = 0, stop_axis: Integer | None = -1) -> Tensor:
@@ -375,6 +377,10 @@ class _Pd(Dialect):
         """The smaller of x and y, where NaN counts as absent. In a tie x takes the gradient. Builds `pd.fmin`."""
     def fold(self, /, x: TensorLike, output_sizes: Integers, kernel_sizes: Integers, strides: Integers | None = (1, 1), paddings: Integers | None = (0, 0, 0, 0), dilations: Integers | None = (1, 1)) -> Tensor:
         """The adjoint of `unfold`: adds columns up into an image of `output_sizes`. Builds `pd.fold`."""
+    def fractional_max_pool2d(self, /, x: TensorLike, output_size: Integers, kernel_size: Integers | None = (0, 0), random_u: Real | None = 0.0, return_mask: bool | None = True) -> tuple[Tensor, Tensor]:
+        """The max of each of some uneven bins, and its place. A `random_u` of 0 is drawn on each use. The bins have the extent in `kernel_size`, or where that is 0, they tile the image. Builds `pd.fractional_max_pool2d`, and returns (out, mask)."""
+    def fractional_max_pool3d(self, /, x: TensorLike, output_size: Integers, kernel_size: Integers | None = (0, 0, 0), random_u: Real | None = 0.0, return_mask: bool | None = True) -> tuple[Tensor, Tensor]:
+        """`fractional_max_pool2d` for volumes. Builds `pd.fractional_max_pool3d`, and returns (out, mask)."""
     def frame(self, /, x: TensorLike, frame_length: Integer, hop_length: Integer, axis: Integer | None = -1) -> Tensor:
         """Cuts the first or the last axis into frames that may overlap. Builds `pd.frame`."""
     def frobenius_norm(self, /, x: TensorLike, axis: IntsLike | None = (), keep_dim: bool | None = False, reduce_all: bool | None = False) -> Tensor:
@@ -407,6 +413,8 @@ class _Pd(Dialect):
         """The slices of x at `index` along `axis`. Builds `pd.gather`."""
     def gather_nd(self, /, x: TensorLike, index: TensorLike) -> Tensor:
         """The slices of x at the coordinates in the last axis of `index`. Builds `pd.gather_nd`."""
+    def gather_tree(self, /, ids: TensorLike, parents: TensorLike) -> Tensor:
+        """The ids on the path to each last beam, from ids and parents by time, sequence and beam. Builds `pd.gather_tree`."""
     def gaussian(self, /, shape: IntsLike, mean: Real | None = 0.0, std: Real | None = 1.0, seed: Integer | None = 0, dtype: DTypeLike | None = 'float32') -> Tensor:
         """Normal values, by the method of Box and Muller. Builds `pd.gaussian`."""
     def gaussian_inplace(self, /, x: TensorLike, mean: Real | None = 0.0, std: Real | None = 1.0, seed: Integer | None = 0) -> Tensor:
@@ -419,6 +427,14 @@ class _Pd(Dialect):
         """The regions that a proposal network suggests. An image without any gets one of zeros. Builds `pd.generate_proposals`, and returns (rpn_rois, rpn_roi_probs, rpn_rois_num)."""
     def get_tensor_from_selected_rows(self, /, x: SelectedRows) -> Tensor:
         """The values of the rows that are listed. Builds `pd.get_tensor_from_selected_rows`."""
+    @overload
+    def graph_khop_sampler(self, /, row: TensorLike, colptr: TensorLike, x: TensorLike, eids: TensorLike | None = None, *, sample_sizes: Integers, return_eids: bool | None = False) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+        """Samples neighbours once for each of `sample_sizes`, and numbers them as `reindex_graph` does. Each hop starts from the nodes that the last one found and did not start from. Builds `pd.graph_khop_sampler`, and returns (out_src, out_dst, sample_index, reindex_x, out_eids)."""
+    @overload
+    def graph_khop_sampler(self, /, row: TensorLike, colptr: TensorLike, x: TensorLike, eids: TensorLike | None, sample_sizes: Integers, return_eids: bool | None = False) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+        """Samples neighbours once for each of `sample_sizes`, and numbers them as `reindex_graph` does. Each hop starts from the nodes that the last one found and did not start from. Builds `pd.graph_khop_sampler`, and returns (out_src, out_dst, sample_index, reindex_x, out_eids)."""
+    def graph_sample_neighbors(self, /, row: TensorLike, colptr: TensorLike, x: TensorLike, eids: TensorLike | None = None, perm_buffer: TensorLike | None = None, sample_size: Integer | None = -1, return_eids: bool | None = False, flag_perm_buffer: bool | None = False) -> tuple[Tensor, Tensor, Tensor]:
+        """Up to `sample_size` neighbours of each node in x, or all; their counts; their edges' ids. `perm_buffer` is scratch for Paddle's GPU kernel, and does not change the distribution. Builds `pd.graph_sample_neighbors`, and returns (out, out_count, out_eids)."""
     def greater_equal(self, /, x: TensorLike, y: TensorLike) -> Tensor:
         """x >= y. Builds `pd.greater_equal`."""
     def greater_equal_(self, /, x: TensorLike, y: TensorLike) -> Tensor:
@@ -449,6 +465,8 @@ class _Pd(Dialect):
         """max(0, 1 - logits * sign), where the sign is 1 for the label 1, and -1 for the label 0. Builds `pd.hinge_loss`."""
     def histogram(self, /, input: TensorLike, weight: TensorLike | None = None, bins: Integer | None = 100, min: Real | None = 0.0, max: Real | None = 0.0, density: bool | None = False) -> Tensor:
         """Counts in `bins` equal parts of [min, max], or of the data's range if those are equal. Builds `pd.histogram`."""
+    def hsigmoid_loss(self, /, x: TensorLike, label: TensorLike, w: TensorLike, bias: TensorLike | None = None, path: TensorLike | None = None, code: TensorLike | None = None, num_classes: Integer | None = 2, is_sparse: bool | None = False) -> tuple[Tensor, Tensor, Tensor]:
+        """The cross entropy of the turns from a tree's root to each label. Row i of w is node i's. The tree is complete, unless `path` lists the nodes, up to a negative one, and `code` the turns. As in Paddle, each step by which a path is short costs log(2), and the logits are limited to 40 in the loss alone. The gradient of w is dense, whatever `is_sparse` says. Builds `pd.hsigmoid_loss`, and returns (out, pre_out, w_out)."""
     def huber_loss(self, /, input: TensorLike, label: TensorLike, delta: Real | None = 1.0) -> tuple[Tensor, Tensor]:
         """Half the square of `label - input` up to `delta`, and linear beyond. Builds `pd.huber_loss`, and returns (out, residual)."""
     def identity_loss(self, /, x: TensorLike, reduction: Integer | None = 1) -> Tensor:
@@ -477,6 +495,8 @@ class _Pd(Dialect):
         """The slices of x at `index` along `axis`. Builds `pd.index_select`."""
     def instance_norm(self, /, x: TensorLike, scale: TensorLike | None = None, bias: TensorLike | None = None, epsilon: Real | None = 1e-05) -> tuple[Tensor, Tensor, Tensor]:
         """Normalises each channel of each sample. `saved_variance` is the inverse deviation. Builds `pd.instance_norm`, and returns (y, saved_mean, saved_variance)."""
+    def interp_antialias(self, /, x: TensorLike, out_size: IntsLike | None = None, size_tensor: IntsLike | None = None, scale_tensor: TensorLike | None = None, data_format: Literal['NCHW', 'NHWC', 'NCDHW', 'NDHWC', 'NCL', 'NLC', 'NC', 'AnyLayout'] | None = 'NCHW', out_d: Integer | None = 0, out_h: Integer | None = 0, out_w: Integer | None = 0, scale: Reals | None = (), interp_method: Literal['bilinear', 'bicubic'] | None = 'bilinear', align_corners: bool | None = False, align_mode: Integer | None = 0) -> Tensor:
+        """Resizes an image with Pillow's filters, which widen as the image shrinks. Pixels are squares, so `align_mode` has no meaning. The cubic filter is Keys' at a = -0.5. Builds `pd.interp_antialias`."""
     def inverse(self, /, x: TensorLike) -> Tensor:
         """The inverse of each matrix. Builds `pd.inverse`."""
     def is_empty(self, /, x: TensorLike) -> Tensor:
@@ -577,6 +597,8 @@ class _Pd(Dialect):
         """log(sum(exp(x))), without overflow. Where that is minus infinity, no gradient passes. Builds `pd.logsumexp`."""
     def lp_pool2d(self, /, x: TensorLike, kernel_size: Integers, strides: Integers | None = None, paddings: Integers | None = (0, 0), ceil_mode: bool | None = False, exclusive: bool | None = True, data_format: Literal['NCHW', 'NHWC', 'NCDHW', 'NDHWC', 'NCL', 'NLC', 'NC', 'AnyLayout'] | None = 'NCHW', pooling_type: Literal['lp', ''] | None = 'lp', global_pooling: bool | None = False, adaptive: bool | None = False, padding_algorithm: Literal['EXPLICIT', 'SAME', 'VALID'] | None = 'EXPLICIT', norm_type: Real | None = 0.0) -> Tensor:
         """The root of the sum of each window's powers of the order `norm_type`. Builds `pd.lp_pool2d`."""
+    def lrn(self, /, x: TensorLike, n: Integer | None = 5, k: Real | None = 2.0, alpha: Real | None = 0.0001, beta: Real | None = 0.75, data_format: Literal['NCHW', 'NHWC', 'NCDHW', 'NDHWC', 'NCL', 'NLC', 'NC', 'AnyLayout'] | None = 'AnyLayout') -> tuple[Tensor, Tensor]:
+        """x / mid_out ** beta, where mid_out is k + alpha * the sum of squares of `n` near channels. Builds `pd.lrn`, and returns (out, mid_out)."""
     def lu(self, /, x: TensorLike, pivot: bool | None = True) -> tuple[Tensor, Tensor, Tensor]:
         """L and U in one matrix, the row swapped in at each step, and the first zero pivot. Rows and steps count from 1, and `infos` is 0 if no pivot is zero. Builds `pd.lu`, and returns (out, pivots, infos)."""
     def lu_(self, /, x: TensorLike, pivot: bool | None = True) -> tuple[Tensor, Tensor, Tensor]:
@@ -620,7 +642,7 @@ class _Pd(Dialect):
     def memcpy_h2d(self, /, x: TensorLike, dst_place_type: Integer | None = 0) -> Tensor:
         """A copy of x, which Paddle makes from the host to the device. Builds `pd.memcpy_h2d`."""
     def memory_efficient_attention(self, /, query: TensorLike, key: TensorLike, value: TensorLike, bias: TensorLike | None = None, cu_seqlens_q: TensorLike | None = None, cu_seqlens_k: TensorLike | None = None, causal_diagonal: TensorLike | None = None, seqlen_k: TensorLike | None = None, max_seqlen_q: IntLike | None = -1, max_seqlen_k: IntLike | None = -1, causal: bool | None = False, dropout_p: Real | None = 0.0, scale: Real | None = -1.0, is_test: bool | None = False) -> tuple[Tensor, Tensor, Tensor]:
-        """Attention with a scale, unless that is negative. A causal mask starts at the first key. Builds `pd.memory_efficient_attention`, and returns (output, logsumexp, seed_and_offset)."""
+        """Attention with a scale, unless that is negative. A causal mask starts at the first key. With `cu_seqlens_q` and `cu_seqlens_k`, a batch of one holds sequences that start at those offsets, and `seqlen_k` may shorten their keys. `causal_diagonal` moves each sequence's mask. Builds `pd.memory_efficient_attention`, and returns (output, logsumexp, seed_and_offset)."""
     def meshgrid(self, /, inputs: Sequence[TensorLike]) -> list[Tensor]:
         """For each list, a grid in which it runs along its own axis. Builds `pd.meshgrid`."""
     def min(self, /, x: TensorLike, axis: IntsLike | None = (), keepdim: bool | None = False) -> Tensor:
@@ -707,6 +729,8 @@ class _Pd(Dialect):
         """SSD's boxes around each pixel of `input`, as shares of `image`, and their variances. Builds `pd.prior_box`, and returns (out, var)."""
     def prod(self, /, x: TensorLike, axis: IntsLike | None = (), keepdim: bool | None = False, reduce_all: bool | None = False) -> Tensor:
         """The product. Builds `pd.prod`."""
+    def psroi_pool(self, /, x: TensorLike, boxes: TensorLike, boxes_num: TensorLike | None = None, pooled_height: Integer | None = 1, pooled_width: Integer | None = 1, output_channels: Integer | None = None, spatial_scale: Real | None = 1.0) -> Tensor:
+        """The average in each bin, of channels that are that bin's own. An empty bin gives 0. Builds `pd.psroi_pool`."""
     def put_along_axis(self, /, arr: TensorLike, indices: TensorLike, values: TensorLike, axis: Integer, reduce: Literal['assign', 'add', 'mul', 'multiply', 'mean', 'amax', 'amin'] | None = 'assign', include_self: bool | None = True) -> Tensor:
         """`arr`, with each of `values` written or reduced into its own line along `axis`. Builds `pd.put_along_axis`."""
     def put_along_axis_(self, /, arr: TensorLike, indices: TensorLike, values: TensorLike, axis: Integer, reduce: Literal['assign', 'add', 'mul', 'multiply', 'mean', 'amax', 'amin'] | None = 'assign', include_self: bool | None = True) -> Tensor:
@@ -729,6 +753,8 @@ class _Pd(Dialect):
         """1 / x. Builds `pd.reciprocal`."""
     def reciprocal_(self, /, x: TensorLike) -> Tensor:
         """`pd.reciprocal`, in place. Builds `pd.reciprocal_`."""
+    def reindex_graph(self, /, x: TensorLike, neighbors: TensorLike, count: TensorLike, hashtable_value: TensorLike | None = None, hashtable_index: TensorLike | None = None) -> tuple[Tensor, Tensor, Tensor]:
+        """The edges from `neighbors` to x, with nodes numbered as they first occur, and those nodes. `count` has an entry for each node of x, for each type of edge in turn. The hash tables are scratch for Paddle's GPU kernel. Builds `pd.reindex_graph`, and returns (reindex_src, reindex_dst, out_nodes)."""
     def relu(self, /, x: TensorLike) -> Tensor:
         """max(x, 0). Builds `pd.relu`."""
     def relu6(self, /, x: TensorLike) -> Tensor:
@@ -791,10 +817,18 @@ class _Pd(Dialect):
         """x, with `updates` added at the coordinates in the last axis of `index`. Builds `pd.scatter_nd_add`."""
     def searchsorted(self, /, sorted_sequence: TensorLike, values: TensorLike, out_int32: bool | None = False, right: bool | None = False) -> Tensor:
         """How many elements of a rising last axis are below each value, or with `right`, not above. Builds `pd.searchsorted`."""
+    def segment_pool(self, /, x: TensorLike, segment_ids: TensorLike, pooltype: Literal['SUM', 'MEAN', 'MAX', 'MIN'] | None = 'SUM') -> tuple[Tensor, Tensor]:
+        """Row i pools the rows of x whose id is i, or is zero. The ids must not fall. Builds `pd.segment_pool`, and returns (out, summed_ids)."""
     def select_input(self, /, mask: IntLike, inputs: Sequence[Value | TensorLike]) -> Any:
         """The input at the index `mask`. Builds `pd.select_input`."""
     def selu(self, /, x: TensorLike, scale: Real | None = 1.0507009873554805, alpha: Real | None = 1.6732632423543772) -> Tensor:
         """scale * elu(x, alpha). Builds `pd.selu`."""
+    def send_u_recv(self, /, x: TensorLike, src_index: TensorLike, dst_index: TensorLike, out_size: IntsLike | None = (0,), reduce_op: Literal['SUM', 'MEAN', 'MAX', 'MIN'] | None = 'SUM') -> tuple[Tensor, Tensor]:
+        """Each node pools the rows of x that edges bring it. A positive `out_size` counts the nodes. Builds `pd.send_u_recv`, and returns (out, dst_count)."""
+    def send_ue_recv(self, /, x: TensorLike, y: TensorLike, src_index: TensorLike, dst_index: TensorLike, out_size: IntsLike | None = (0,), message_op: Literal['ADD', 'MUL'] | None = 'ADD', reduce_op: Literal['SUM', 'MEAN', 'MAX', 'MIN'] | None = 'SUM') -> tuple[Tensor, Tensor]:
+        """`send_u_recv`, where each edge adds its row of y to what it brings, or multiplies by it. Builds `pd.send_ue_recv`, and returns (out, dst_count)."""
+    def send_uv(self, /, x: TensorLike, y: TensorLike, src_index: TensorLike, dst_index: TensorLike, message_op: Literal['ADD', 'MUL'] | None = 'ADD') -> Tensor:
+        """For each edge, the sum or the product of x at its source and y at its target. Builds `pd.send_uv`."""
     def sequence_mask(self, /, x: TensorLike, max_len: IntLike | None = -1, out_dtype: DTypeLike | None = 'int64') -> Tensor:
         """A new last axis that is 1 below each length in `x`. A negative `max_len` is the longest. Builds `pd.sequence_mask`."""
     @overload
@@ -867,6 +901,8 @@ class _Pd(Dialect):
         """x / (1 + |x|). Builds `pd.softsign`."""
     def solve(self, /, x: TensorLike, y: TensorLike) -> Tensor:
         """The solution of `x @ out = y`, where y holds matrices, or a vector for each matrix of x. Builds `pd.solve`."""
+    def spectral_norm(self, /, weight: TensorLike, u: TensorLike, v: TensorLike, dim: Integer | None = 0, power_iters: Integer | None = 1, eps: Real | None = 1e-12) -> Tensor:
+        """`weight` over its largest singular value, as the power method finds it from `u` and `v`. The matrix has a row for each slice along `dim`. As in Paddle, `u` and `v` are not updated. Builds `pd.spectral_norm`."""
     def split(self, /, x: TensorLike, sections: IntsLike, axis: IntLike | None = 0) -> list[Tensor]:
         """Cuts x into `sections` along `axis`. One section may be -1. Builds `pd.split`."""
     def split_grad(self, /, out_grad: Sequence[TensorLike], axis: IntLike | None = 0) -> Tensor:
@@ -999,6 +1035,12 @@ class _Pd(Dialect):
         """`reshape`, to a constant shape. Builds `pd.view_shape`."""
     def viterbi_decode(self, /, potentials: TensorLike, transition_params: TensorLike, lengths: TensorLike, include_bos_eos_tag: bool | None = True) -> tuple[Tensor, Tensor]:
         """The best score and path of tags for each sequence of [time, tags] potentials. With `include_bos_eos_tag`, the transitions' last row starts a path and the one before ends it. Builds `pd.viterbi_decode`, and returns (scores, path)."""
+    def warpctc(self, /, logits: TensorLike, label: TensorLike, logits_length: TensorLike | None = None, labels_length: TensorLike | None = None, blank: Integer | None = 0, norm_by_times: bool | None = False) -> tuple[Tensor, Tensor]:
+        """The CTC loss of logits by time, sequence and class. A label that cannot fit costs 0. As in Paddle, `norm_by_times` divides only the gradient by the sequence's length. Builds `pd.warpctc`, and returns (loss, warpctcgrad)."""
+    def warprnnt(self, /, input: TensorLike, label: TensorLike, input_lengths: TensorLike, label_lengths: TensorLike, blank: Integer | None = 0, fastemit_lambda: Real | None = 0.001) -> tuple[Tensor, Tensor]:
+        """The transducer loss of log probabilities by sequence, time, labels so far and class. As in Paddle, `fastemit_lambda` changes only the gradient: that of a label grows by this share. Builds `pd.warprnnt`, and returns (loss, warprnntgrad)."""
+    def weighted_sample_neighbors(self, /, row: TensorLike, colptr: TensorLike, edge_weight: TensorLike, input_nodes: TensorLike, eids: TensorLike | None = None, sample_size: Integer | None = -1, return_eids: bool | None = False) -> tuple[Tensor, Tensor, Tensor]:
+        """`graph_sample_neighbors`, where each draw takes one of the remaining edges by its weight. Builds `pd.weighted_sample_neighbors`, and returns (out_neighbors, out_count, out_eids)."""
     def where(self, /, condition: TensorLike, x: TensorLike, y: TensorLike) -> Tensor:
         """x where the condition holds, and y elsewhere. Builds `pd.where`."""
     def where_(self, /, condition: TensorLike, x: TensorLike, y: TensorLike) -> Tensor:
@@ -1007,6 +1049,8 @@ class _Pd(Dialect):
         """Runs the body while the condition holds. The body yields the next condition and carries. Builds `pd.while`."""
     def yolo_box(self, /, x: TensorLike, img_size: TensorLike, anchors: Integers | None = (), class_num: Integer | None = 1, conf_thresh: Real | None = 0.01, downsample_ratio: Integer | None = 32, clip_bbox: bool | None = True, scale_x_y: Real | None = 1.0, iou_aware: bool | None = False, iou_aware_factor: Real | None = 0.5) -> tuple[Tensor, Tensor]:
         """The boxes and class scores of a YOLOv3 head. Both are zero where the confidence is low. Builds `pd.yolo_box`, and returns (boxes, scores)."""
+    def yolo_loss(self, /, x: TensorLike, gt_box: TensorLike, gt_label: TensorLike, gt_score: TensorLike | None = None, anchors: Integers | None = (), anchor_mask: Integers | None = (), class_num: Integer | None = 1, ignore_thresh: Real | None = 0.7, downsample_ratio: Integer | None = 32, use_label_smooth: bool | None = True, scale_x_y: Real | None = 1.0) -> tuple[Tensor, Tensor, Tensor]:
+        """The loss of a YOLOv3 head for each image, each cell's objectness, and each box's anchor. A box is its centre and its size, as shares of the image. One without area is padding. A cell that is ignored has the objectness -1, and a box that this head does not predict the anchor -1. Builds `pd.yolo_loss`, and returns (loss, objectness_mask, gt_match_mask)."""
 
 pd: _Pd
 
@@ -1111,6 +1155,8 @@ class _Prim(Dialect):
         """The same elements in another shape, given in full. Builds `pd_prim.reshape`."""
     def scatter(self, /, x: TensorLike, updates: TensorLike, indices: Sequence[TensorLike], accumulate: bool | None = False) -> Tensor:
         """`x`, with `updates` written or added at indices on its first axes. The last write wins. Builds `pd_prim.scatter`."""
+    def scatter_max(self, /, x: TensorLike, updates: TensorLike, indices: Sequence[TensorLike]) -> Tensor:
+        """The largest of each element of `x` and the `updates` that go there. NaN wins. Each number that ties for a maximum gets its whole gradient. Builds `pd_prim.scatter_max`."""
     def selected_rows(self, /, rows: TensorLike, values: TensorLike, height: IntLike) -> SelectedRows:
         """A tensor of `height` rows: the sum of `values[i]` placed in row `rows[i]`. Builds `pd_prim.selected_rows`."""
     def show(self, /, x: TensorLike, dtype: DTypeLike, message: str, first_n: Integer | None = -1, summarize: Integer | None = 20) -> tuple[()]:

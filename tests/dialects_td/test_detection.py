@@ -53,7 +53,7 @@ def test_an_endless_region_is_an_error():
 
 @pytest.mark.parametrize(
     ("boxes", "scores", "message"),
-    [((1, 5, 8), (1, 2, 5), "polygons"), ((5, 2, 4), (5, 2), "need rois_num")],
+    [((1, 5, 6), (1, 2, 5), "the corners of each"), ((5, 2, 4), (5, 2), "need rois_num")],
 )
 def test_refusals_name_their_cause(boxes, scores, message):
     def suppress(boxes, scores):

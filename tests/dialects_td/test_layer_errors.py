@@ -32,7 +32,8 @@ REFUSALS = {
     "must have 6 entries": lambda x: pd.layer_norm(x, ones(5), begin_norm_axis=3),
     "reflection is wider": lambda x: pd.pad3d(x[None], (6, 0, 0, 0, 0, 0), "reflect"),
     "mode must be bilinear or nearest": lambda x: pd.grid_sample(x, ones(2, 1, 1, 2), "bicubic"),
-    "return_softmax": lambda x: pd.flash_attn(x, x, x, return_softmax=True),
+    "5 bins do not fit": lambda x: pd.fractional_max_pool2d(x, (5, 5), (2, 2)),
+    "n must be positive and odd": lambda x: pd.lrn(x, n=2),
     "seqlen_k": lambda x: pd.memory_efficient_attention(x, x, x, seqlen_k=np.int32([4, 4])),
 }
 

@@ -29,6 +29,27 @@ def plain(diagonal=None, scale=0.5, log_sums=0):
     return attend
 
 
+def packed(query_spans, key_spans, diagonals):
+    def attend(q, k, v, bias):
+        outputs = [
+            plain(diagonal, log_sums=32)(
+                q[:, a:b], k[:, c:d], v[:, c:d], bias[i, :, : b - a, : d - c]
+            )
+            for i, ((a, b), (c, d), diagonal) in enumerate(
+                zip(query_spans, key_spans, diagonals, strict=True)
+            )
+        ]
+        out, log_sums = zip(*outputs, strict=True)
+        return paddle.concat(out, 1), paddle.concat(log_sums)
+
+    return attend
+
+
+def with_weights(q, k, v):
+    weights = F.softmax(paddle.einsum("bqhf,bkhf->bhqk", q, k) * 0.5).detach()
+    return plain()(q, k, v), F.pad(weights, [0, 0, 0, 0, 0, 125, 0, 123])
+
+
 def fused(name, build, reference, *inputs):
     return row(name, build, *inputs, reference=reference, is_traced=True, normwise=True)
 
@@ -62,5 +83,29 @@ ROWS = [
         lambda q, k, v: pd.memory_efficient_attention(q, k, v, causal=True, scale=0.3)[:2],
         plain(diagonal=0, scale=0.3, log_sums=32),
         *operands(3, 5),
+    ),
+    fused(
+        "flash_attn with its weights",
+        lambda q, k, v: pd.flash_attn(q, k, v, return_softmax=True)[:2],
+        with_weights,
+        *operands(3, 5),
+    ),
+    fused(
+        "memory_efficient_attention with a diagonal for each sequence",
+        lambda q, k, v: pd.memory_efficient_attention(
+            q, k, v, causal_diagonal=np.int32([2, 0]), causal=True
+        )[0],
+        lambda *x: paddle.concat([plain(n)(*x)[i : i + 1] for i, n in enumerate([2, 0])]),
+        *operands(3, 5),
+    ),
+    fused(
+        "memory_efficient_attention of packed sequences",
+        lambda q, k, v, bias, *lengths: pd.memory_efficient_attention(
+            q, k, v, bias, *lengths, causal=True
+        )[:2],
+        lambda *x: packed([(0, 2), (2, 5)], [(0, 3), (4, 8)], [1, 0])(*x[:4]),
+        *(dynamic(x.array[:1], 1) for x in operands(5, 9)),
+        dynamic(normal(2, 2, 5, 9, dtype=np.float32), 2, 3),
+        *map(np.int32, ([0, 2, 5], [0, 4, 9], [1, 0], [3, 4])),
     ),
 ]

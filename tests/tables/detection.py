@@ -58,6 +58,23 @@ def deform(**options):
     )
 
 
+def stars(*shape, corners):
+    """Simple polygons, most of which are not convex. Half go round the other way."""
+    turns = np.sign(normal(*shape, 1)) * 2j * np.pi * np.arange(corners) / corners
+    points = np.exp(turns) * (uniform(*shape, corners) * 3 + 2)
+    points += (uniform(*shape, 2, seed=1) * 12).view(np.complex64)
+    return points.astype(np.complex64).view(F32)
+
+
+def yolo_loss(mask, **options):
+    def loss(x, box, label, score=None):
+        score = None if score is None else score.detach()
+        anchors = [4, 6, 10, 8, 14, 20]
+        return ops.yolo_loss(x, box.detach(), label, anchors, mask, 3, 0.3, 8, score, **options)
+
+    return loss
+
+
 def forward(name, build, *inputs, **options):
     return row(name, build, *inputs, has_gradient=False, **options)
 
@@ -76,6 +93,18 @@ PROPOSAL_INPUTS = (
 )
 REGIONS = np.concatenate([boxes(4, dtype=np.float64), [[-9, -5, 40, 30], [50, 50, 60, 60]]])
 REGION_INPUTS = normal(3, 2, 8, 9), dynamic(REGIONS, 0), np.int32([2, 0, 4])
+# No two share a cell, where Paddle would keep only the last one's gradient.
+TRUE_BOXES = np.array(
+    [
+        [[0.1, 0.2, 0.12, 0.2], [0.6, 0.4, 0.3, 0.26], [0, 0, 0, 0]],
+        [[0.9, 0.55, 0.5, 0.6], [0.3, 0.8, 0.45, 0.7], [0.4, 0.1, 0.1, 0.15]],
+    ]
+)
+YOLO_INPUTS = (
+    dynamic(normal(2, 16, 4, 4), 0, 2, 3),
+    dynamic(TRUE_BOXES, 0, 1),
+    np.int32([[0, 2, 0], [1, 1, 2]]),
+)
 
 ROWS = [
     forward(
@@ -162,5 +191,24 @@ ROWS = [
         normal(2, 36, 3, 4),
         dynamic(normal(6, 3, 3, 2)),
         normal(2, 18, 3, 4),
+    ),
+    forward(
+        "multiclass_nms3 of polygons",
+        multiclass(iou=0.2),
+        dynamic(stars(3, 30, corners=8), 0, 1),
+        SCORES,
+    ),
+    row(
+        "psroi_pool",
+        lambda x, *regions: ops.psroi_pool(x, *regions, (2, 3), 0.5),
+        dynamic(normal(3, 12, 8, 9), 0, 2, 3),
+        *REGION_INPUTS[1:],
+    ),
+    forward("yolo_loss", yolo_loss([0, 1], use_label_smooth=False), *YOLO_INPUTS),
+    row(
+        "yolo_loss with scores",
+        yolo_loss([2, 0], scale_x_y=1.25),
+        *YOLO_INPUTS,
+        uniform(2, 3, dtype=np.float64),
     ),
 ]

@@ -1,5 +1,6 @@
 """Boxes: their geometry, and how detectors encode them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -74,7 +75,11 @@ def corners(across: Span, down: Span) -> Tensor:
 
 def iou(first: Tensor, second: Tensor, pixel: int) -> Tensor:
     """The intersection over the union."""
-    (ax, ay), (bx, by) = spans(first, "boxes", pixel), spans(second, "boxes", pixel)
+    return span_iou(spans(first, "boxes", pixel), spans(second, "boxes", pixel))
+
+
+def span_iou(first: Sequence[Span], second: Sequence[Span]) -> Tensor:
+    (ax, ay), (bx, by), pixel = first, second, first[0].pixel
     x, y = (
         Span(a.low.maximum(b.low), a.high.minimum(b.high), pixel) for a, b in [(ax, bx), (ay, by)]
     )

@@ -13,6 +13,7 @@ from pyir.dialects_td.algorithms.nms import (
     take,
 )
 from pyir.dialects_td.algorithms.ordering import sorting_order
+from pyir.dialects_td.algorithms.polygons import polygon_iou
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.declaration import ForwardOnly, PdOp
 from pyir.dialects_td.core.errors import Unsupported
@@ -113,18 +114,29 @@ class Suppression(PdOp, traits=[ForwardOnly]):
 
     def check_boxes(self, *leading: Extent) -> None:
         require_rank(self.bboxes, "bboxes", 3)
-        if extents.provably_in(self.bboxes.shape[2], (8, 16, 24, 32)):
-            raise Unsupported("bboxes that are polygons are not supported")
-        same_shape(self.bboxes.shape, (*leading, 4), "bboxes and four corners for each scored box")
+        wanted = (*leading, self.coordinates)
+        same_shape(self.bboxes.shape, wanted, "bboxes and the corners of each scored box")
+
+    @property
+    def coordinates(self) -> int:
+        """How many a box has. More than 4 are the x and the y of a polygon's corners."""
+        count = self.bboxes.shape[2]
+        return count if isinstance(count, int) and count in (8, 16, 24, 32) else 4
+
+    def overlap(self, first: Tensor, second: Tensor, normalized: bool) -> Tensor:
+        if self.coordinates == 4:
+            return iou(first, second, pixel=int(not normalized))
+        return polygon_iou(first, second)
 
     def infer(self) -> tuple[Tensor, Tensor, Tensor]:
         """Far cheaper than the decomposition, which a loop around the op would build many times."""
         counts = Tensor(dtypes.INT32, [self.check_operands()])
-        out = Tensor(common_dtype(self.bboxes, self.scores), [None, 6])
+        out = Tensor(common_dtype(self.bboxes, self.scores), [None, 2 + self.coordinates])
         return out, Tensor(dtypes.INT32, [None, 1]), counts
 
     def boxes_of(self, found: Candidates) -> Tensor:
-        return take(reshape(self.bboxes, [extents.product(self.bboxes.shape[:2]), 4]), found.rows)
+        count = extents.product(self.bboxes.shape[:2])
+        return take(reshape(self.bboxes, [count, self.coordinates]), found.rows)
 
     def passing(self, background: int) -> Tensor:
         """The flat positions of the scores that count."""
@@ -174,7 +186,7 @@ class MulticlassNms3Op(Suppression, name="multiclass_nms3"):
             self.boxes_of(found),
             found.groups,
             found.group_count,
-            partial(iou, pixel=int(not self.normalized)),
+            partial(self.overlap, normalized=self.normalized),
             self.nms_threshold,
             self.nms_eta,
             self.keep_top_k,
@@ -208,7 +220,7 @@ class MatrixNmsOp(Suppression, name="matrix_nms"):
 
     def decompose(self) -> tuple[Tensor, Tensor, Tensor]:
         found = self.with_shared_boxes(self.background_label).best_of_each_class(self.nms_top_k)
-        measure = partial(iou, pixel=int(not self.normalized))
+        measure = partial(self.overlap, normalized=self.normalized)
         sigma = self.gaussian_sigma if self.use_gaussian else None
         decay = matrix_nms(self.boxes_of(found), found.groups, found.group_count, measure, sigma)
         found = replace(found, scores=found.scores * decay)

@@ -4,7 +4,7 @@ import itertools
 import math
 import operator
 from functools import reduce as fold
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.checks import require, same
@@ -27,7 +27,7 @@ from pyir.dialects_td.core.tensors import (
     where,
     widen,
 )
-from pyir.dialects_td.core.values import Tensor, scalar
+from pyir.dialects_td.core.values import Tensor, scalar, static
 from pyir.dialects_td.ops.detection.anchors import image_numbers
 from pyir.dialects_td.ops.detection.boxes import Span, spans
 from pyir.dialects_td.primitives.control_flow import for_loop
@@ -60,6 +60,11 @@ def _most(counts: Tensor) -> Extent:
     return extents.maximum(largest.extent, 1)
 
 
+def _rounded(x: Tensor) -> Tensor:
+    """Halves go away from zero."""
+    return pd.sign(x) * pd.floor(abs(x) + 0.5)
+
+
 class RegionPooling(PdOp):
     """Cuts each box into bins. As in Paddle, the boxes get no gradient.
 
@@ -71,7 +76,6 @@ class RegionPooling(PdOp):
     boxes_num: Tensor | None
     pooled_height: int = 1
     pooled_width: int = 1
-    spatial_scale: float = 1.0
     out: Result[Tensor]
 
     def images(self) -> Tensor:
@@ -86,9 +90,9 @@ class RegionPooling(PdOp):
         count = self.boxes.shape[0]
         return reshape(image_numbers(self.boxes_num, count), [count, 1, 1])
 
-    def sides(self) -> list[tuple[Span, Tensor, Extent]]:
-        """Down and then across: the boxes in pixels, the numbers of the bins, the image's size."""
-        scaled = widen(self.boxes.detach()) * self.spatial_scale
+    def sides(self, scale: float) -> list[tuple[Span, Tensor, Extent]]:
+        """Down and then across: the scaled boxes, the numbers of the bins, the image's size."""
+        scaled = widen(self.boxes.detach()) * scale
         across, down = spans(unsqueeze(unsqueeze(scaled, 1), 1), "boxes")
         return [
             (down, positions(self.pooled_height, 1, 3), self.x.shape[2]),
@@ -103,13 +107,14 @@ class RegionPooling(PdOp):
 class RoiAlignOp(RegionPooling, name="roi_align"):
     """The average of interpolated samples in each bin. By default they are about a pixel apart."""
 
+    spatial_scale: float = 1.0
     sampling_ratio: int = -1
     aligned: bool = False
 
     api_defaults: ClassVar = {"aligned": True}
 
     def decompose(self) -> Tensor:
-        images, sides = self.images(), self.sides()
+        images, sides = self.images(), self.sides(self.spatial_scale)
         x = transpose(widen(self.x), _TO_CHANNELS_LAST)
         if self.sampling_ratio > 0:
             counts = [scalar(self.sampling_ratio, x.dtype)] * 2
@@ -139,11 +144,13 @@ class RoiAlignOp(RegionPooling, name="roi_align"):
 class RoiPoolOp(RegionPooling, name="roi_pool"):
     """The largest pixel in each bin, and its place in the image. An empty bin gives 0 and -1."""
 
+    spatial_scale: float = 1.0
     arg_max: Result[Tensor]
 
     def decompose(self) -> tuple[Tensor, Tensor]:
         images = self.images()
-        (top, bottom), (left, right) = (self._bounds(*side) for side in self.sides())
+        sides = self.sides(self.spatial_scale)
+        (top, bottom), (left, right) = (self._bounds(*side) for side in sides)
         batch, channels, height, width = self.x.shape
         pixels = reshape(transpose(self.x, _TO_CHANNELS_LAST), [batch, height * width, channels])
         rows, columns = _most(bottom - top), _most(right - left)
@@ -164,13 +171,52 @@ class RoiPoolOp(RegionPooling, name="roi_pool"):
     @staticmethod
     def _bounds(span: Span, bins: Tensor, extent: Extent) -> list[Tensor]:
         """Where each bin starts and ends. Paddle finds the bins in float32, whatever the dtype."""
-        low, high = (
-            (pd.sign(end) * pd.floor(abs(end) + 0.5)).astype(dtypes.FLOAT32)
-            for end in (span.low, span.high)
-        )
+        low, high = (_rounded(end).astype(dtypes.FLOAT32) for end in (span.low, span.high))
         step, numbers = (high - low + 1).maximum(1) / bins.size, bins.astype(dtypes.FLOAT32)
         ends = (pd.floor(numbers * step), pd.ceil((numbers + 1) * step))
         return [(end + low).maximum(0).minimum(extent).astype(dtypes.INT64) for end in ends]
+
+
+class PsroiPoolOp(RegionPooling, name="psroi_pool"):
+    """The average in each bin, of channels that are that bin's own. An empty bin gives 0."""
+
+    output_channels: int = 1
+    spatial_scale: float = 1.0
+
+    api_derived = ("output_channels",)
+
+    @classmethod
+    def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
+        x, bins = given.get("x"), given.get("pooled_height", 1) * given.get("pooled_width", 1)
+        if "output_channels" in given or x is None or x.rank != 4 or bins <= 0:
+            return given
+        return given | {"output_channels": static(x.shape[1], "the number of channels") // bins}
+
+    def decompose(self) -> Tensor:
+        images, sides = self.images(), self.sides(1)
+        (top, bottom), (left, right) = (self._bounds(*side) for side in sides)
+        batch, channels, height, width = self.x.shape
+        depth, bins = self.output_channels, self.pooled_height * self.pooled_width
+        same(channels, depth * bins, "x must have output_channels channels for each bin")
+        x = reshape(widen(self.x), [batch, depth, bins, height, width])
+        x, own = transpose(x, (0, 2, 3, 4, 1)), sides[0][1] * self.pooled_width + sides[1][1]
+        rows, columns = _most(bottom - top), _most(right - left)
+        row = top + positions(rows, 0, 5)
+        column = left + positions(columns, 1, 5)
+        is_inside = unsqueeze((row < bottom) & (column < right), 5)
+        pixels = where(is_inside, prim.gather(x, [images, own, row, column]), 0)
+        total = reduce(pixels, "sum", [0, 1], keep=False)
+        area = unsqueeze((bottom - top) * (right - left), 3).maximum(1).astype(x.dtype)
+        return transpose(total / area, _FROM_CHANNELS_LAST).astype(self.x.dtype)
+
+    def _bounds(self, span: Span, bins: Tensor, extent: Extent) -> list[Tensor]:
+        """Where each bin starts and ends. Paddle rounds a box before it scales it."""
+        scale = scalar(self.spatial_scale, dtypes.FLOAT32).astype(span.low.dtype)
+        low, high = _rounded(span.low) * scale, (_rounded(span.high) + 1) * scale
+        check(pd.isfinite(high - low), "a box is not finite")
+        step, numbers = (high - low).maximum(0.1) / bins.size, bins.astype(low.dtype)
+        ends = (pd.floor(numbers * step + low), pd.ceil((numbers + 1) * step + low))
+        return [end.maximum(0).minimum(extent).astype(dtypes.INT64) for end in ends]
 
 
 class DeformableConvOp(PdOp, name="deformable_conv"):

@@ -2,8 +2,9 @@
 
 import functools
 import itertools
+import math
 import operator
-from typing import ClassVar, TypeAlias
+from typing import ClassVar, Literal, TypeAlias
 
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.checks import require
@@ -15,10 +16,14 @@ from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import (
     along,
     flat,
+    inverse,
     narrow,
     positions,
+    reduce,
     require_length,
     require_rank,
+    transpose,
+    unsqueeze,
     where,
     widen,
 )
@@ -57,7 +62,8 @@ class Interpolation(PdOp):
 
     def decompose(self) -> Tensor:
         require_rank(self.x, "x", *self.ranks)
-        if self.interp_method and self.op_name != f"pd.{self.interp_method}_interp":
+        is_fixed = self.op_name.endswith("_interp")
+        if is_fixed and self.interp_method and self.op_name != f"pd.{self.interp_method}_interp":
             raise Unsupported(f"interp_method must name the op's own, not {self.interp_method!r}")
         x = to_channels_last(self.x, self.data_format, self.x.rank)
         image = x.shape[1:-1]
@@ -100,7 +106,7 @@ class Interpolation(PdOp):
 
     def _ratio(self, extent: Extent, size: Extent, factor: "Factor | None") -> Tensor:
         """Input pixels for each output pixel, rounded as Paddle rounds it."""
-        is_precise = self.x.dtype == dtypes.FLOAT64 and isinstance(self, Blend)
+        is_precise = self.x.dtype == dtypes.FLOAT64 and not isinstance(self, NearestInterpOp)
         dtype = dtypes.FLOAT64 if is_precise else dtypes.FLOAT32
         if self.align_corners:
             return scalar((extent - 1) * (size > 1), dtype) / extents.maximum(size - 1, 1)
@@ -193,3 +199,59 @@ class BicubicInterpOp(Blend, name="bicubic_interp"):
         t, u = fraction, 1 - fraction
         near = [(1.25 * d - 2.25) * d * d + 1 for d in (t, u)]
         return {-1: -0.75 * t * u * u, 0: near[0], 1: near[1], 2: -0.75 * u * t * t}
+
+
+def _in_fixed_point(weights: Tensor) -> Tensor:
+    """Each row, rounded to the most fractional bits, up to 22, that leave it in an int16."""
+    units = (1 << positions(23)).astype(weights.dtype)
+    fits = reduce(abs(weights), "max", [1]) * units + 0.5 < 2**15
+    unit = reduce(where(fits, units, 1), "max", [1])
+    return pd.sign(weights) * pd.floor(abs(weights) * unit + 0.5) / unit
+
+
+class InterpAntialiasOp(Interpolation, name="interp_antialias"):
+    """Resizes an image with Pillow's filters, which widen as the image shrinks.
+
+    Pixels are squares, so `align_mode` has no meaning. The cubic filter is Keys' at a = -0.5.
+    """
+
+    ranks = (4,)
+    interp_method: Literal["bilinear", "bicubic"] = "bilinear"
+
+    def resize(self, x: Tensor, size: Shape, ratios: list[Tensor], copies: Tensor | None) -> Tensor:
+        out = widen(x) if x.is_float else x.astype(dtypes.FLOAT32)
+        is_byte = x.dtype == dtypes.UINT8  # Then each pass rounds, so their order matters.
+        for axis in (2, 1) if is_byte else (1, 2):
+            ratio = ratios[axis - 1].astype(dtypes.FLOAT64) if is_byte else ratios[axis - 1]
+            sources, weights = self._taps(x.shape[axis], size[axis - 1], ratio)
+            weights = unsqueeze(_in_fixed_point(weights) if is_byte else weights, 2)
+            order = (0, 3, axis, 3 - axis)  # The other axis fills the vectors.
+            pixels = prim.gather(transpose(out, order), [sources], 2)
+            # A weight of zero would let a NaN spread.
+            blend = reduce(where(weights.equals(0), 0, pixels) * weights, "sum", [3], keep=False)
+            out = transpose(blend, inverse(order))
+            if is_byte:
+                out = pd.floor(out + 0.5).maximum(0).minimum(255)
+        return out.astype(x.dtype)
+
+    def _taps(self, extent: Extent, size: Extent, ratio: Tensor) -> tuple[Tensor, Tensor]:
+        """A row of sources for each output pixel, and their weights."""
+        width = 2 if self.interp_method == "bilinear" else 4
+        stretch = ratio.maximum(1)
+        if ratio.constant is None:
+            count = extents.maximum(pd.ceil(stretch * width).astype(dtypes.INT64).extent, 1)
+        else:
+            count = math.ceil(max(ratio.constant, 1) * width)
+        centre = (positions(size, 0, 2).astype(ratio.dtype) + 0.5) * ratio
+        first = pd.floor(centre - stretch * (width / 2) + 0.5).maximum(0)
+        sources = first.astype(dtypes.INT64) + positions(extents.minimum(count, extent))
+        weights = self._filter(abs(sources.astype(ratio.dtype) - centre + 0.5) / stretch)
+        weights = where(sources < extent, weights, 0)
+        total = reduce(weights, "sum", [1])
+        return sources, weights / where(total.equals(0), 1, total)
+
+    def _filter(self, d: Tensor) -> Tensor:
+        if self.interp_method == "bilinear":
+            return (1 - d).maximum(0)
+        far = where(d < 2, -0.5 * (d - 1) * (d - 2) * (d - 2), 0)
+        return where(d < 1, (1.5 * d - 2.5) * d * d + 1, far)

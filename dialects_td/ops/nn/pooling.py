@@ -7,11 +7,20 @@ from typing import Any, ClassVar, Literal
 
 import ml_dtypes
 
-from pyir.dialects_td.algorithms.pooling_stages import Bins, Plane, Slide, Stage, Whole
+from pyir.dialects_td.algorithms.pooling_stages import (
+    Bins,
+    FractionalBins,
+    Plane,
+    Slide,
+    Stage,
+    Whole,
+)
+from pyir.dialects_td.algorithms.random import Draws
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import Cotangents, CustomVjp, PdOp, PrimOp
-from pyir.dialects_td.core.errors import Unsupported
+from pyir.dialects_td.core.dtypes import DType
+from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import Shape, provably, provably_same
 from pyir.dialects_td.core.fields import Ints, Result
 from pyir.dialects_td.core.registry import prim
@@ -25,10 +34,11 @@ from pyir.dialects_td.core.tensors import (
     require_rank,
     reshape,
     same_shape,
+    take_along,
     where,
     widen,
 )
-from pyir.dialects_td.core.values import Tensor, static
+from pyir.dialects_td.core.values import Tensor, scalar, static
 from pyir.dialects_td.ops.nn.images import (
     Layout,
     PaddingAlgorithm,
@@ -130,8 +140,10 @@ class LpPool2dOp(Pool, name="lp_pool2d"):
     def pool(self, x: Tensor, stages: list[Stage]) -> Tensor:
         if self.norm_type == math.inf:
             return functools.reduce(_largest, stages, x)
-        if self.norm_type == 0 or not math.isfinite(self.norm_type):
-            raise Unsupported(f"norm_type must not be {self.norm_type}")
+        if self.norm_type == -math.inf:
+            return -functools.reduce(_largest, stages, -x)
+        if self.norm_type == 0 or math.isnan(self.norm_type):  # Paddle has no such order either.
+            raise IRError(f"norm_type must not be {self.norm_type}")
         order = self.norm_type
         if order <= 1:
             return functools.reduce(_total, stages, x**order) ** (1 / order)
@@ -180,6 +192,21 @@ def _stages(op: "Pool | MaxPool2dWithIndexOp", image: Shape, algorithm: str) -> 
     return [*reversed(slides)]
 
 
+def _with_index(x: Tensor, stages: list[Stage], dtype: DType) -> tuple[Tensor, Tensor]:
+    """The maxima of a channels-last image and their places, both with channels first."""
+    image = x.shape[1:-1]
+    count, nowhere = extents.product(image), 2**31 - 1
+    places = broadcast_to(reshape(positions(count).astype(dtypes.INT32), (*image, 1)), x.shape)
+    for stage in stages:
+        windows, shape = stage.windows(x, _lowest(x)), stage.pooled(x.shape)
+        largest = prim.first_max(windows, stage.axes)
+        is_hit = windows.equals(largest) | windows.differs(windows)
+        hits = where(is_hit, stage.windows(places, nowhere), nowhere)
+        x, places = reshape(largest, shape), reshape(reduce(hits, "min", stage.axes), shape)
+    mask = where(places.equals(nowhere), -1, places)
+    return from_channels_last(x, "NCHW").astype(dtype), from_channels_last(mask, "NCHW")
+
+
 class MaxPool2dWithIndexOp(Unary, Windowed, name="max_pool2d_with_index"):
     """The max of each window, and where in its flattened image that first occurs."""
 
@@ -194,17 +221,7 @@ class MaxPool2dWithIndexOp(Unary, Windowed, name="max_pool2d_with_index"):
 
     def decompose(self) -> tuple[Tensor, Tensor]:
         x = to_channels_last(widen(self.x), "NCHW", self.rank)
-        image = x.shape[1:-1]
-        count, nowhere = extents.product(image), 2**31 - 1
-        places = broadcast_to(reshape(positions(count).astype(dtypes.INT32), (*image, 1)), x.shape)
-        for stage in _stages(self, image, "EXPLICIT"):
-            windows, shape = stage.windows(x, _lowest(x)), stage.pooled(x.shape)
-            largest = prim.first_max(windows, stage.axes)
-            is_hit = windows.equals(largest) | windows.differs(windows)
-            hits = where(is_hit, stage.windows(places, nowhere), nowhere)
-            x, places = reshape(largest, shape), reshape(reduce(hits, "min", stage.axes), shape)
-        mask = where(places.equals(nowhere), -1, places)
-        return from_channels_last(x, "NCHW").astype(self.x.dtype), from_channels_last(mask, "NCHW")
+        return _with_index(x, _stages(self, x.shape[1:-1], "EXPLICIT"), self.x.dtype)
 
 
 class MaxPool3dWithIndexOp(MaxPool2dWithIndexOp, name="max_pool3d_with_index"):
@@ -213,6 +230,56 @@ class MaxPool3dWithIndexOp(MaxPool2dWithIndexOp, name="max_pool3d_with_index"):
     rank = 5
     strides: tuple[int, ...] = (1, 1, 1)
     paddings: tuple[int, ...] = (0, 0, 0)
+
+
+class FractionalMaxPool2dOp(Unary, name="fractional_max_pool2d", has_effects=True):
+    """The max of each of some uneven bins, and its place. A `random_u` of 0 is drawn on each use.
+
+    The bins have the extent in `kernel_size`, or where that is 0, they tile the image.
+    """
+
+    rank: ClassVar[int] = 4
+    output_size: tuple[int, ...]
+    kernel_size: tuple[int, ...] = (0, 0)
+    random_u: float = 0.0
+    return_mask: bool = True
+    mask: Result[Tensor]
+
+    def decompose(self) -> tuple[Tensor, Tensor]:
+        x = to_channels_last(widen(self.x), "NCHW", self.rank)
+        require_positive(self.output_size, "output_size", self.rank - 2)
+        require_length(self.kernel_size, "kernel_size", self.rank - 2)
+        require(int(min(self.kernel_size) >= 0), "kernel_size must not be negative")
+        require(int(0 <= self.random_u < 1), "random_u must be from 0 up to 1")
+        if self.random_u:
+            phase = scalar(self.random_u, dtypes.FLOAT32)
+        else:
+            phase = Draws().unit((), dtypes.FLOAT32)
+        stages: list[Stage] = []
+        for axis in range(self.rank - 2, 0, -1):
+            extent, bins, size = (
+                x.shape[axis],
+                self.output_size[axis - 1],
+                self.kernel_size[axis - 1],
+            )
+            require(
+                extent >= bins + max(size - 1, 0), f"{bins} bins do not fit the extent ", extent
+            )
+            stages.append(FractionalBins(axis, extent, bins, size, phase))
+        out, mask = _with_index(x.detach(), stages, self.x.dtype)
+        # The gradient goes straight to the places, which is cheaper than through the stages.
+        images = extents.product(out.shape[:2])
+        places = reshape(mask, (images, extents.product(self.output_size))).astype(dtypes.INT64)
+        pixels = reshape(self.x, (images, extents.product(x.shape[1:-1])))
+        chosen = where(places < 0, 0, take_along(pixels, places, 1))
+        return prim.replace_data(reshape(chosen, out.shape), out), mask
+
+
+class FractionalMaxPool3dOp(FractionalMaxPool2dOp, name="fractional_max_pool3d"):
+    """`fractional_max_pool2d` for volumes."""
+
+    rank = 5
+    kernel_size: tuple[int, ...] = (0, 0, 0)
 
 
 def _unpool(op: "UnpoolOp | Unpool3dOp", rank: int, paddings: tuple[int, ...]) -> Tensor:
