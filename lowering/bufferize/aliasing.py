@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from iree.compiler import ir
 
-from pyir.dialects_td.core import structure
 from pyir.lowering.core.structured import VIEWS
 
 CLONE, DISPATCH = "flow.tensor.clone", "flow.dispatch"
@@ -51,12 +50,3 @@ def readers(value: ir.Value, besides: Use | None = None) -> Iterator[ir.Operatio
         user = use.owner.operation
         if (user, use.operand_number) != besides and user.name != "tensor.dim":
             yield from readers(user.result) if user.name in VIEWS else [user]
-
-
-def is_argument(value: ir.Value) -> bool:
-    """Whether the value is an argument of its block, in any shape."""
-    while (source := structure.producer(value)) is not None:
-        if source.name not in VIEWS:
-            return False
-        value = source.operands[0]
-    return True

@@ -14,7 +14,7 @@ from pyir.lowering.bufferize import aliasing, ownership
 from pyir.lowering.bufferize.aliasing import Use
 from pyir.lowering.bufferize.mem import Memory
 from pyir.lowering.core import structured
-from pyir.lowering.core.structured import is_tensor
+from pyir.lowering.core.structured import is_argument, is_tensor
 from pyir.lowering.weights import prepare
 
 LOAD, STORE, PUSH = "util.global.load", "util.global.store", "mem.push"
@@ -24,7 +24,7 @@ MOVERS = ("scf.while", "scf.yield", "scf.condition", "func.return", STORE)
 def is_loan(operation: ir.Operation, memory: Memory) -> bool:
     """Whether the op stores a weight that the caller keeps, and that never changes."""
     is_fixed = operation.name == STORE and prepare.FIXED in operation.attributes
-    return is_fixed and memory.keeps_weights and aliasing.is_argument(operation.operands[0])
+    return is_fixed and memory.keeps_weights and is_argument(operation.operands[0])
 
 
 def insert_copies(body: ir.Block, memory: Memory) -> None:

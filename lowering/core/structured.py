@@ -329,3 +329,9 @@ def initializer() -> Iterator[None]:
 def intrinsic(name: str, results: Sequence[ir.Type], *arguments: ir.Value) -> ir.Operation:
     options = {"intrin": ir.StringAttr.get(name), "op_bundle_sizes": ir.DenseI32ArrayAttr.get([])}
     return create("llvm.call_intrinsic", results, arguments, [], **options)
+
+
+def is_argument(value: ir.Value) -> bool:
+    """Whether the value is an argument of its block, in any shape."""
+    source = structure.producer(value)
+    return source is None or (source.name in VIEWS and is_argument(source.operands[0]))

@@ -12,7 +12,7 @@ from iree.compiler import ir
 from iree.compiler.dialects import func
 
 from pyir.dialects_td.core import structure
-from pyir.lowering.core.structured import VIEWS, item_size
+from pyir.lowering.core.structured import is_argument, item_size
 from pyir.lowering.weights.analysis import WeightAnalysis
 from pyir.lowering.weights.prepare import copy_with_inputs
 
@@ -41,7 +41,7 @@ def split_prepacks(module: ir.Module) -> list[Prepack | None]:
         inner = set(operations)
         results = [x for x in values if not inner.issuperset(structure.users(x))]
         is_large = math.prod(parameter.type.shape) * item_size(parameter.type) >= _LEAST_BYTES
-        if is_large and results and not any(map(_is_argument, results)):
+        if is_large and results and not any(map(is_argument, results)):
             name = _define(module, parameter, results, names)
             prepacks.append(Prepack(name, [x.type for x in results]))
             for result in results:
@@ -56,12 +56,6 @@ def split_prepacks(module: ir.Module) -> list[Prepack | None]:
     types = [argument.type for argument in body.arguments]
     prepare.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(types, []))
     return prepacks
-
-
-def _is_argument(value: ir.Value) -> bool:
-    """Whether the value is an argument of its block, in any shape."""
-    source = structure.producer(value)
-    return source is None or (source.name in VIEWS and _is_argument(source.operands[0]))
 
 
 def _define(
