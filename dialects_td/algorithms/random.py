@@ -3,6 +3,8 @@
 So the values depend on the seed and on the order of the ops, but not on threads or devices.
 """
 
+import math
+
 from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.errors import IRError
@@ -33,6 +35,11 @@ class Draws:
             return (self.bits(shape) & (2**53 - 1)).astype(dtype) * 2.0**-53
         mantissa = (self.bits(shape) & (2**24 - 1)).astype(dtypes.INT32)
         return mantissa.astype(dtypes.FLOAT32) * 2.0**-24
+
+    def normal(self, shape: Shape, dtype: DType) -> Tensor:
+        """Standard normal, by the method of Box and Muller."""
+        radius = pd.sqrt(-2 * pd.log(1 - self.unit(shape, dtype)))
+        return radius * pd.cos(2 * math.pi * self.unit(shape, dtype))
 
     def exponential(self, shape: Shape, dtype: DType) -> Tensor:
         """Exponential with the mean 1, and neither 0 nor infinite."""

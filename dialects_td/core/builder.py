@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import Token
+from functools import reduce
 from typing import Any, Self, TypeVar
 
 import numpy as np
 from iree.compiler import ir
 from numpy.typing import NDArray
 
-from pyir.dialects_td.core import dtypes, structure, values
+from pyir.dialects_td.core import dtypes, open_axes, structure, values
 from pyir.dialects_td.core.current import BUILDER, current
 from pyir.dialects_td.core.declaration import ALIAS, DECLARATIONS, External, Op, declaration_of
 from pyir.dialects_td.core.errors import IRError
@@ -47,8 +48,30 @@ def infer(op: Op) -> list[Value]:
     return remembered(key, _infer, op)
 
 
+def valid_cases(op: Op) -> list[tuple[Extent, Op, list[Value]]]:
+    """The cases of an open axis that the shapes allow, with the facts about their results."""
+    found, error = [], IRError("there are more axes than the operand has, or some are repeated")
+    for condition, case in open_axes.cases(op):
+        try:
+            found.append((condition, case, infer(case)))
+        except IRError as reason:
+            error = reason
+    if not found:
+        raise error
+    return found
+
+
+def _either(a: Value, b: Value) -> Value:
+    if isinstance(a, Vector) and isinstance(b, Vector):
+        return Vector(list(map(_either, a.members, b.members)))
+    return a.join(b)
+
+
 def _infer(op: Op) -> list[Value]:
     with Builder():
+        if open_axes.has_open_axis(op):
+            by_result = zip(*(results for _, _, results in valid_cases(op)), strict=True)
+            return [reduce(_either, alternatives) for alternatives in by_result]
         if op.defines("infer"):
             return as_list(op.infer())
         with Scope() as inner:
@@ -79,7 +102,8 @@ class Builder:
         BUILDER.reset(self._tokens.pop())
 
     def emit(self, op: Op) -> Sequence[Value]:
-        return infer(op) if op.defines("infer") else as_list(op.decompose())
+        is_inferred = op.defines("infer") or open_axes.has_open_axis(op)
+        return infer(op) if is_inferred else as_list(op.decompose())
 
     def check(self, condition: Extent, message: Message) -> None:
         """Handle a condition that only run time can decide."""

@@ -109,6 +109,8 @@ class Op:
     api_derived: ClassVar[tuple[str, ...]] = ()
     # Whether `infer` reads `declared`, which the builder then takes as `like`.
     takes_like: ClassVar[bool] = False
+    # Whether the rules take an `axis` that only run time knows. Otherwise they see each case of it.
+    takes_open_axis: ClassVar[bool] = False
 
     def __init_subclass__(
         cls,

@@ -77,6 +77,8 @@ class _Pd(Dialect):
         """The numbers whose two parts lie along the last axis. Builds `pd.as_complex`."""
     def as_real(self, /, x: TensorLike) -> Tensor:
         """The real and the imaginary parts, along a new last axis. Builds `pd.as_real`."""
+    def as_strided(self, /, input: TensorLike, dims: Integers | None = (), stride: Integers | None = (), offset: Integer | None = 0) -> Tensor:
+        """A tensor of the shape `dims`. `stride` counts elements, and `offset` bytes. Builds `pd.as_strided`."""
     def asin(self, /, x: TensorLike) -> Tensor:
         """The inverse of the sine. Builds `pd.asin`."""
     def asin_(self, /, x: TensorLike) -> Tensor:
@@ -133,6 +135,8 @@ class _Pd(Dialect):
         """Resizes an image by blending the four nearest pixels. Builds `pd.bilinear_interp`."""
     def bincount(self, /, x: TensorLike, weights: TensorLike | None = None, minlength: IntLike | None = 0) -> Tensor:
         """How often each integer from 0 occurs in x, or the sum of its `weights`. Builds `pd.bincount`."""
+    def binomial(self, /, count: TensorLike, prob: TensorLike) -> Tensor:
+        """The successes among `count` trials, each with the probability `prob`, as int64. Builds `pd.binomial`."""
     def bitwise_and(self, /, x: TensorLike, y: TensorLike) -> Tensor:
         """x & y. Builds `pd.bitwise_and`."""
     def bitwise_and_(self, /, x: TensorLike, y: TensorLike) -> Tensor:
@@ -263,6 +267,8 @@ class _Pd(Dialect):
         """The derivative of `lgamma`. Builds `pd.digamma`."""
     def digamma_(self, /, x: TensorLike) -> Tensor:
         """`pd.digamma`, in place. Builds `pd.digamma_`."""
+    def dirichlet(self, /, alpha: TensorLike) -> Tensor:
+        """Shares that add up to 1 along the last axis, with the concentrations `alpha`. Builds `pd.dirichlet`."""
     def dist(self, /, x: TensorLike, y: TensorLike, p: Real | None = 2.0) -> Tensor:
         """The norm of order `p` of x - y. Builds `pd.dist`."""
     @overload
@@ -405,6 +411,10 @@ class _Pd(Dialect):
     @overload
     def fused_gemm_epilogue_grad(self, /, x: TensorLike, y: TensorLike, reserve_space: TensorLike | None, out_grad: TensorLike, trans_x: bool | None = False, trans_y: bool | None = False, activation_grad: Literal['none', 'relu_grad', 'gelu_grad'] | None = 'none') -> tuple[Tensor, Tensor, Tensor]:
         """The gradients of `x @ y + bias`. As in Paddle, `activation_grad` takes that of x on through the activation that made x, whose input is `reserve_space`. Builds `pd.fused_gemm_epilogue_grad`, and returns (x_grad, y_grad, bias_grad)."""
+    def gammaincc(self, /, x: TensorLike, y: TensorLike) -> Tensor:
+        """The share of the gamma distribution with the shape x that lies above y. Builds `pd.gammaincc`."""
+    def gammaincc_(self, /, x: TensorLike, y: TensorLike) -> Tensor:
+        """`pd.gammaincc`, in place. Builds `pd.gammaincc_`."""
     def gammaln(self, /, x: TensorLike) -> Tensor:
         """The logarithm of the magnitude of the gamma function. Builds `pd.gammaln`."""
     def gammaln_(self, /, x: TensorLike) -> Tensor:
@@ -469,6 +479,16 @@ class _Pd(Dialect):
         """The cross entropy of the turns from a tree's root to each label. Row i of w is node i's. The tree is complete, unless `path` lists the nodes, up to a negative one, and `code` the turns. As in Paddle, each step by which a path is short costs log(2), and the logits are limited to 40 in the loss alone. The gradient of w is dense, whatever `is_sparse` says. Builds `pd.hsigmoid_loss`, and returns (out, pre_out, w_out)."""
     def huber_loss(self, /, input: TensorLike, label: TensorLike, delta: Real | None = 1.0) -> tuple[Tensor, Tensor]:
         """Half the square of `label - input` up to `delta`, and linear beyond. Builds `pd.huber_loss`, and returns (out, residual)."""
+    def i0(self, /, x: TensorLike) -> Tensor:
+        """The modified Bessel function of the first kind and the order 0. Builds `pd.i0`."""
+    def i0_(self, /, x: TensorLike) -> Tensor:
+        """`pd.i0`, in place. Builds `pd.i0_`."""
+    def i0e(self, /, x: TensorLike) -> Tensor:
+        """i0(x) / exp(|x|). Builds `pd.i0e`."""
+    def i1(self, /, x: TensorLike) -> Tensor:
+        """The modified Bessel function of the first kind and the order 1. Builds `pd.i1`."""
+    def i1e(self, /, x: TensorLike) -> Tensor:
+        """i1(x) / exp(|x|). Builds `pd.i1e`."""
     def identity_loss(self, /, x: TensorLike, reduction: Integer | None = 1) -> Tensor:
         """The sum of x, its mean or x itself, for a `reduction` of 0, 1 or 2. Builds `pd.identity_loss`."""
     def identity_loss_(self, /, x: TensorLike, reduction: Integer | None = 1) -> Tensor:
@@ -493,6 +513,8 @@ class _Pd(Dialect):
         """From each row of x, the elements at that row of `index`. Builds `pd.index_sample`."""
     def index_select(self, /, x: TensorLike, index: TensorLike, axis: Integer | None = 0) -> Tensor:
         """The slices of x at `index` along `axis`. Builds `pd.index_select`."""
+    def index_select_strided(self, /, x: TensorLike, index: Integer, axis: Integer | None = 0) -> Tensor:
+        """The slice at `index` along `axis`, without that axis. Builds `pd.index_select_strided`."""
     def instance_norm(self, /, x: TensorLike, scale: TensorLike | None = None, bias: TensorLike | None = None, epsilon: Real | None = 1e-05) -> tuple[Tensor, Tensor, Tensor]:
         """Normalises each channel of each sample. `saved_variance` is the inverse deviation. Builds `pd.instance_norm`, and returns (y, saved_mean, saved_variance)."""
     def interp_antialias(self, /, x: TensorLike, out_size: IntsLike | None = None, size_tensor: IntsLike | None = None, scale_tensor: TensorLike | None = None, data_format: Literal['NCHW', 'NHWC', 'NCDHW', 'NDHWC', 'NCL', 'NLC', 'NC', 'AnyLayout'] | None = 'NCHW', out_d: Integer | None = 0, out_h: Integer | None = 0, out_w: Integer | None = 0, scale: Reals | None = (), interp_method: Literal['bilinear', 'bicubic'] | None = 'bilinear', align_corners: bool | None = False, align_mode: Integer | None = 0) -> Tensor:
@@ -625,6 +647,8 @@ class _Pd(Dialect):
         """The max of each window, and where in its flattened image that first occurs. Builds `pd.max_pool2d_with_index`, and returns (out, mask)."""
     def max_pool3d_with_index(self, /, x: TensorLike, kernel_size: Integers, strides: Integers | None = None, paddings: Integers | None = (0, 0, 0), global_pooling: bool | None = False, adaptive: bool | None = False, ceil_mode: bool | None = False) -> tuple[Tensor, Tensor]:
         """`max_pool2d_with_index` for volumes. Builds `pd.max_pool3d_with_index`, and returns (out, mask)."""
+    def max_with_index(self, /, x: TensorLike, dim: Integer, keepdim: bool | None = False, flatten: bool | None = False) -> tuple[Tensor, Tensor]:
+        """The first largest element along `dim`, which alone gets the gradient, and its position. Builds `pd.max_with_index`, and returns (values, indices)."""
     def maximum(self, /, x: TensorLike, y: TensorLike) -> Tensor:
         """The larger of x and y. A tie splits the gradient. Builds `pd.maximum`."""
     def maxout(self, /, x: TensorLike, groups: Integer, axis: Integer | None = 1) -> Tensor:
@@ -647,6 +671,8 @@ class _Pd(Dialect):
         """For each list, a grid in which it runs along its own axis. Builds `pd.meshgrid`."""
     def min(self, /, x: TensorLike, axis: IntsLike | None = (), keepdim: bool | None = False) -> Tensor:
         """The smallest element. Builds `pd.min`."""
+    def min_with_index(self, /, x: TensorLike, dim: Integer, keepdim: bool | None = False, flatten: bool | None = False) -> tuple[Tensor, Tensor]:
+        """The first smallest element along `dim`, which alone gets the gradient, and its position. Builds `pd.min_with_index`, and returns (values, indices)."""
     def minimum(self, /, x: TensorLike, y: TensorLike) -> Tensor:
         """The smaller of x and y. A tie splits the gradient. Builds `pd.minimum`."""
     def mish(self, /, x: TensorLike, lambda_: Real | None = None) -> Tensor:
@@ -677,6 +703,8 @@ class _Pd(Dialect):
         """The sum of the elements that are not NaN. Builds `pd.nansum`."""
     def nearest_interp(self, /, x: TensorLike, out_size: IntsLike | None = None, size_tensor: IntsLike | None = None, scale_tensor: TensorLike | None = None, data_format: Literal['NCHW', 'NHWC', 'NCDHW', 'NDHWC', 'NCL', 'NLC', 'NC', 'AnyLayout'] | None = 'NCHW', out_d: Integer | None = 0, out_h: Integer | None = 0, out_w: Integer | None = 0, scale: Reals | None = (), interp_method: str | None = '', align_corners: bool | None = False, align_mode: Integer | None = 0) -> Tensor:
         """Resizes an image or a volume by copying the nearest pixel. Builds `pd.nearest_interp`."""
+    def nextafter(self, /, x: TensorLike, y: TensorLike) -> Tensor:
+        """The float next to x in the direction of y. Builds `pd.nextafter`."""
     def nll_loss(self, /, input: TensorLike, label: TensorLike, weight: TensorLike | None = None, ignore_index: Integer | None = -100, reduction: Literal['none', 'mean', 'sum'] | None = 'mean') -> tuple[Tensor, Tensor]:
         """Minus the input at each label along axis 1, times the weight of that class. Builds `pd.nll_loss`, and returns (out, total_weight)."""
     def nms(self, /, x: TensorLike, threshold: Real | None = 0.3) -> Tensor:
@@ -709,6 +737,8 @@ class _Pd(Dialect):
         """Turns each pixel into a square of `upscale_factor` pixels, made of its channels. Builds `pd.pixel_shuffle`."""
     def pixel_unshuffle(self, /, x: TensorLike, downscale_factor: Integer | None = 1, data_format: Literal['NCHW', 'NHWC', 'NCDHW', 'NDHWC', 'NCL', 'NLC', 'NC', 'AnyLayout'] | None = 'NCHW') -> Tensor:
         """The inverse of `pixel_shuffle`. Builds `pd.pixel_unshuffle`."""
+    def poisson(self, /, x: TensorLike) -> Tensor:
+        """Poisson counts with the means x. Builds `pd.poisson`."""
     def polygamma(self, /, x: TensorLike, n: Integer) -> Tensor:
         """The `n`th derivative of `digamma`. Builds `pd.polygamma`."""
     def polygamma_(self, /, x: TensorLike, n: Integer) -> Tensor:
@@ -743,6 +773,10 @@ class _Pd(Dialect):
         """`pd.quantize_linear`, in place. Builds `pd.quantize_linear_`, and returns (y, out_state, out_accum, out_scale)."""
     def randint(self, /, shape: IntsLike, low: Integer, high: Integer, dtype: DTypeLike | None = 'int64') -> Tensor:
         """Uniform integers from `low` up to, but without, `high`. Builds `pd.randint`."""
+    def random(self, /, x: TensorLike, from_: Integer, to: Integer) -> Tensor:
+        """Uniform whole numbers from `from` up to, but without, `to`, in the shape and dtype of x. Builds `pd.random`."""
+    def random_(self, /, x: TensorLike, from_: Integer, to: Integer) -> Tensor:
+        """`pd.random`, in place. Builds `pd.random_`."""
     def randperm(self, /, n: Integer, dtype: DTypeLike | None = 'int64') -> Tensor:
         """The integers below `n`, in a random order. Builds `pd.randperm`."""
     def range_v2(self, /, start: TensorLike, end: TensorLike, step: TensorLike, dtype: DTypeLike | None = None) -> Tensor:
@@ -753,6 +787,8 @@ class _Pd(Dialect):
         """1 / x. Builds `pd.reciprocal`."""
     def reciprocal_(self, /, x: TensorLike) -> Tensor:
         """`pd.reciprocal`, in place. Builds `pd.reciprocal_`."""
+    def reduce_as(self, /, x: TensorLike, target: TensorLike) -> Tensor:
+        """x, summed down to the shape of `target`. Bools and int32 are summed as int64. Builds `pd.reduce_as`."""
     def reindex_graph(self, /, x: TensorLike, neighbors: TensorLike, count: TensorLike, hashtable_value: TensorLike | None = None, hashtable_index: TensorLike | None = None) -> tuple[Tensor, Tensor, Tensor]:
         """The edges from `neighbors` to x, with nodes numbered as they first occur, and those nodes. `count` has an entry for each node of x, for each type of edge in turn. The hash tables are scratch for Paddle's GPU kernel. Builds `pd.reindex_graph`, and returns (reindex_src, reindex_dst, out_nodes)."""
     def relu(self, /, x: TensorLike) -> Tensor:
@@ -831,6 +867,10 @@ class _Pd(Dialect):
         """For each edge, the sum or the product of x at its source and y at its target. Builds `pd.send_uv`."""
     def sequence_mask(self, /, x: TensorLike, max_len: IntLike | None = -1, out_dtype: DTypeLike | None = 'int64') -> Tensor:
         """A new last axis that is 1 below each length in `x`. A negative `max_len` is the longest. Builds `pd.sequence_mask`."""
+    def set(self, /, x: TensorLike, source: TensorLike, dims: Integers | None = (), stride: Integers | None = (), offset: Integer | None = 0) -> Tensor:
+        """The new value of x, which is `as_strided` of `source`. Builds `pd.set`."""
+    def set_(self, /, x: TensorLike, source: TensorLike, dims: Integers | None = (), stride: Integers | None = (), offset: Integer | None = 0) -> Tensor:
+        """`pd.set`, in place. Builds `pd.set_`."""
     @overload
     def set_value(self, /, x: TensorLike, starts: IntsLike, ends: IntsLike, steps: IntsLike, axes: Integer | Integers, decrease_axes: Integers | None = (), none_axes: Integers | None = (), *, shape: Integers, values: Reals) -> Tensor:
         """x, with constant `values` of the given `shape` broadcast into a slice of it. Builds `pd.set_value`."""
@@ -851,6 +891,8 @@ class _Pd(Dialect):
         """The extents of `input`, as int32. Builds `pd.shape`."""
     def shape64(self, /, input: TensorLike) -> Tensor:
         """The extents of `input`, as int64. Builds `pd.shape64`."""
+    def shard_index(self, /, input: TensorLike, index_num: Integer, nshards: Integer, shard_id: Integer, ignore_value: Integer | None = -1) -> Tensor:
+        """The place of each index in the shard `shard_id`, or `ignore_value` if it is in another. Builds `pd.shard_index`."""
     def share_data(self, /, x: TensorLike) -> Tensor:
         """`detach`: the same elements, with no gradient. Builds `pd.share_data`."""
     def share_data_(self, /, x: TensorLike) -> Tensor:
@@ -925,6 +967,8 @@ class _Pd(Dialect):
         """`pd.squeeze`, in place. Builds `pd.squeeze_`."""
     def stack(self, /, x: Sequence[TensorLike], axis: Integer | None = 0) -> Tensor:
         """Joins tensors of one shape along a new axis. Builds `pd.stack`."""
+    def standard_gamma(self, /, x: TensorLike) -> Tensor:
+        """Gamma values with the shapes x and the scale 1. Builds `pd.standard_gamma`."""
     def stanh(self, /, x: TensorLike, scale_a: Real | None = 0.67, scale_b: Real | None = 1.7159) -> Tensor:
         """scale_b * tanh(scale_a * x). Builds `pd.stanh`."""
     def std(self, /, x: TensorLike, axis: Integer | Integers | None = (), keepdim: bool | None = False, unbiased: bool | None = None, correction: Real | None = 1.0) -> Tensor:
@@ -1000,7 +1044,7 @@ class _Pd(Dialect):
     def trunc_divide_(self, /, x: TensorLike, y: TensorLike) -> Tensor:
         """`pd.trunc_divide`, in place. Builds `pd.trunc_divide_`."""
     def truncated_gaussian_random(self, /, shape: Integers, mean: Real | None = 0.0, std: Real | None = 1.0, seed: Integer | None = 0, a: Real | None = -2.0, b: Real | None = 2.0, dtype: DTypeLike | None = 'float32') -> Tensor:
-        """Normal values that lie between `a` and `b`, by inverting the distribution function. Builds `pd.truncated_gaussian_random`."""
+        """Normal values that lie between `a` and `b`. Builds `pd.truncated_gaussian_random`."""
     def unbind(self, /, input: TensorLike, axis: Integer | None = 0) -> list[Tensor]:
         """The slices of `input` along `axis`, without that axis. Builds `pd.unbind`."""
     def unfold(self, /, x: TensorLike, kernel_sizes: Integers, strides: Integers | None = (1, 1), paddings: Integers | None = (0, 0, 0, 0), dilations: Integers | None = (1, 1)) -> Tensor:
@@ -1008,7 +1052,7 @@ class _Pd(Dialect):
     def uniform(self, /, shape: IntsLike, min: NumberLike | None = 0.0, max: NumberLike | None = 1.0, dtype: DTypeLike | None = 'float32', seed: Integer | None = 0) -> Tensor:
         """Uniform values from `min` up to `max`. Builds `pd.uniform`."""
     def uniform_inplace(self, /, x: TensorLike, min: Real | None = 0.0, max: Real | None = 1.0, seed: Integer | None = 0, diag_num: Integer | None = 0, diag_step: Integer | None = 0, diag_val: Real | None = 1.0) -> Tensor:
-        """`uniform`, in the shape of x. Builds `pd.uniform_inplace`."""
+        """`uniform`, in the shape of x. `diag_num` elements, `diag_step` apart, are `diag_val`. Builds `pd.uniform_inplace`."""
     def uniform_inplace_(self, /, x: TensorLike, min: Real | None = 0.0, max: Real | None = 1.0, seed: Integer | None = 0, diag_num: Integer | None = 0, diag_step: Integer | None = 0, diag_val: Real | None = 1.0) -> Tensor:
         """`pd.uniform_inplace`, in place. Builds `pd.uniform_inplace_`."""
     def unique(self, /, x: TensorLike, return_inverse: bool | None = False, return_counts: bool | None = False, axis: Integer | Integers | None = (), dtype: DTypeLike | None = 'int64', return_index: bool | None = False, is_sorted: bool | None = True) -> tuple[Tensor, Tensor, Tensor, Tensor]:
@@ -1031,8 +1075,12 @@ class _Pd(Dialect):
         """The slices of x along `axis`, of which there are `num` if that is not 0. Builds `pd.unstack`."""
     def var(self, /, x: TensorLike, axis: Integer | Integers | None = (), keepdim: bool | None = False, unbiased: bool | None = None, correction: Real | None = 1.0) -> Tensor:
         """The variance, with `correction` fewer degrees of freedom than elements. Builds `pd.var`."""
+    def view_dtype(self, /, input: TensorLike, dtype: DTypeLike) -> Tensor:
+        """The same bytes as elements of `dtype`. The last axis grows or shrinks to hold them. Builds `pd.view_dtype`."""
     def view_shape(self, /, input: TensorLike, dims: Integers | None = ()) -> Tensor:
         """`reshape`, to a constant shape. Builds `pd.view_shape`."""
+    def view_slice(self, /, input: TensorLike, begin_idx: Integer, end_idx: Integer) -> Tensor:
+        """The rows from `begin_idx` up to, but without, `end_idx`. Builds `pd.view_slice`."""
     def viterbi_decode(self, /, potentials: TensorLike, transition_params: TensorLike, lengths: TensorLike, include_bos_eos_tag: bool | None = True) -> tuple[Tensor, Tensor]:
         """The best score and path of tags for each sequence of [time, tags] potentials. With `include_bos_eos_tag`, the transitions' last row starts a path and the one before ends it. Builds `pd.viterbi_decode`, and returns (scores, path)."""
     def warpctc(self, /, logits: TensorLike, label: TensorLike, logits_length: TensorLike | None = None, labels_length: TensorLike | None = None, blank: Integer | None = 0, norm_by_times: bool | None = False) -> tuple[Tensor, Tensor]:
@@ -1099,6 +1147,8 @@ class _Prim(Dialect):
         """The new value of `output`, which is x. Builds `pd_prim.assign_out`."""
     def assign_value(self, /, output: TensorLike, shape: Integers, dtype: DTypeLike, values: Reals) -> Tensor:
         """The new value of `output`, which is a constant. Builds `pd_prim.assign_value`."""
+    def bitcast(self, /, x: TensorLike, dtype: DTypeLike) -> Tensor:
+        """The bits of each element as a number of `dtype`, which is as wide. Builds `pd_prim.bitcast`."""
     def broadcast(self, /, x: TensorLike, shape: IntsLike) -> Tensor:
         """Repeats `x` along new leading axes, and along its axes of extent 1. Builds `pd_prim.broadcast`."""
     def broadcast_extent(self, /, a: IntLike, b: IntLike) -> Tensor:
@@ -1131,6 +1181,8 @@ class _Prim(Dialect):
         """The forward transform of each row, unscaled, on real and imaginary parts. Builds `pd_prim.fourier`, and returns (real_out, imag_out)."""
     def full(self, /, output: TensorLike, shape: Integers, value: Real, dtype: DTypeLike | None = 'float32') -> Tensor:
         """The new value of `output`, which is `full`. Builds `pd_prim.full`."""
+    def gammaincc_partial(self, /, x: TensorLike, y: TensorLike, x_order: Integer, y_order: Integer) -> Tensor:
+        """`gammaincc`, differentiated `x_order` times by x and `y_order` times by y. Builds `pd_prim.gammaincc_partial`."""
     def gather(self, /, x: TensorLike, indices: Sequence[TensorLike], axis: Integer | None = 0) -> Tensor:
         """NumPy's advanced indexing on neighbouring axes. Indices are clamped into range. Builds `pd_prim.gather`."""
     def hash(self, /, x: TensorLike) -> Tensor:
@@ -1163,6 +1215,8 @@ class _Prim(Dialect):
         """Prints `message` and x to standard error, the first `first_n` times or else always. Builds `pd_prim.show`."""
     def slice(self, /, x: TensorLike, starts: IntsLike, sizes: IntsLike, steps: IntsLike) -> Tensor:
         """Along each axis, `sizes` elements from `starts`, `steps` apart. All must exist. Builds `pd_prim.slice`."""
+    def small_count(self, /, unit: TensorLike, first: TensorLike, rate: TensorLike, fall: TensorLike) -> Tensor:
+        """The quantile at `unit` of a Poisson or binomial count whose mean is below 10. 0 has the mass `first`, and k + 1 has (rate - k * fall) / (k + 1) times that of k. Builds `pd_prim.small_count`."""
     def standardise(self, /, x: TensorLike, axes: Integer | Integers, epsilon: Real) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
         """x less its mean along `axes`, over its deviation. That is 1 / (factor * scale). Builds `pd_prim.standardise`, and returns (out, factor, scale, mean, variance)."""
     def to_dense(self, /, x: SelectedRows) -> Tensor:

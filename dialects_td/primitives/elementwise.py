@@ -1,5 +1,7 @@
 """The families of ops that work element by element, with NumPy's broadcasting."""
 
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -143,6 +145,12 @@ def clamp(x: Tensor, low: "float | Tensor", high: "float | Tensor") -> Tensor:
     """Like `maximum` and `minimum`, but one instruction each: NaN passes without a test for it."""
     raised = where(x < low, low, x)
     return where(raised > high, high, raised)
+
+
+def horner(x: Tensor, coefficients: Sequence[float]) -> Tensor:
+    """The polynomial with these coefficients, from the constant on. There are two or more."""
+    constant, *middle, leading = coefficients
+    return reduce(lambda total, c: (total + c) * x, reversed(middle), leading * x) + constant
 
 
 def finite(x: Tensor) -> Tensor:

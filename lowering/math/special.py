@@ -13,7 +13,7 @@ _abs = partial(apply, "math.absf")
 _log = partial(apply, "math.log")
 
 
-def _gauss_integral(y: Decimal) -> Decimal:
+def gauss_integral(y: Decimal) -> Decimal:
     """The integral of exp(-t * t) from 0 to y, by a series of positive terms."""
     total, term, k = Decimal(0), y, 1
     while term > total.scaleb(-DIGITS):
@@ -25,7 +25,7 @@ def _erfinv_ratio(w: Decimal) -> tuple[Decimal, Decimal]:
     """erfinv(x) / x, as a function of w = -log(1 - x * x)."""
     tail = (1 - (1 - (-w).exp()).sqrt()) / 2
     y = Decimal(-NormalDist().inv_cdf(float(tail)) / math.sqrt(2))
-    x = _gauss_integral(y) / _gauss_integral(Decimal(11))  # The rest is below 1e-53.
+    x = gauss_integral(y) / gauss_integral(Decimal(11))  # The rest is below 1e-53.
     return -(1 - x * x).ln(), y / x
 
 
@@ -45,7 +45,7 @@ def erfinv(x: Scalar) -> Scalar:
     return x * select(_abs(x).equals(1), math.inf, ratio)
 
 
-def _log_gamma(x: Decimal) -> Decimal:
+def log_gamma(x: Decimal) -> Decimal:
     """By Stirling's series, far enough up. Its constant cancels, since gamma(1) = 1."""
 
     def unscaled(x: Decimal) -> Decimal:
@@ -61,15 +61,15 @@ def _log_gamma(x: Decimal) -> Decimal:
 
 
 def _over_first_root(x: Decimal) -> tuple[Decimal, Decimal]:
-    return x, _log_gamma(x) / (x - 1)
+    return x, log_gamma(x) / (x - 1)
 
 
 def _over_second_root(x: Decimal) -> tuple[Decimal, Decimal]:
-    return x, _log_gamma(x) / (x - 2)
+    return x, log_gamma(x) / (x - 2)
 
 
-def _stirling_rest(t: Decimal) -> tuple[Decimal, Decimal]:
-    return t, _log_gamma(1 / t) + (1 / t - Decimal("0.5")) * (t.ln() + 1)
+def stirling_rest(t: Decimal) -> tuple[Decimal, Decimal]:
+    return t, log_gamma(1 / t) + (1 / t - Decimal("0.5")) * (t.ln() + 1)
 
 
 def lgamma(x: Scalar) -> Scalar:
@@ -81,7 +81,7 @@ def lgamma(x: Scalar) -> Scalar:
         offset, fitted(offset, _over_first_root, 1, 0.5, 30), select(is_small, -logarithm, 0)
     )
     middle = (size - 2) * fitted(size - 2.75, _over_second_root, 2.75, 1.25, 28)
-    far = fma(size - 0.5, logarithm - 1, fitted(1 / size - 0.125, _stirling_rest, 0.125, 0.125, 14))
+    far = fma(size - 0.5, logarithm - 1, fitted(1 / size - 0.125, stirling_rest, 0.125, 0.125, 14))
     direct = select(size < 1.5, near, select(size < 4, middle, far))
     fraction = size - apply("math.floor", size)
     sine = apply("math.sin", select(fraction > 0.5, 1 - fraction, fraction) * math.pi)

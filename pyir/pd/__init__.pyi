@@ -95,6 +95,8 @@ def as_complex(x: TensorLike) -> Tensor:
     """The numbers whose two parts lie along the last axis. Builds `pd.as_complex`."""
 def as_real(x: TensorLike) -> Tensor:
     """The real and the imaginary parts, along a new last axis. Builds `pd.as_real`."""
+def as_strided(input: TensorLike, dims: Integers | None = (), stride: Integers | None = (), offset: Integer | None = 0) -> Tensor:
+    """A tensor of the shape `dims`. `stride` counts elements, and `offset` bytes. Builds `pd.as_strided`."""
 def asin(x: TensorLike) -> Tensor:
     """The inverse of the sine. Builds `pd.asin`."""
 def asin_(x: TensorLike) -> Tensor:
@@ -151,6 +153,8 @@ def bilinear_interp(x: TensorLike, out_size: IntsLike | None = None, size_tensor
     """Resizes an image by blending the four nearest pixels. Builds `pd.bilinear_interp`."""
 def bincount(x: TensorLike, weights: TensorLike | None = None, minlength: IntLike | None = 0) -> Tensor:
     """How often each integer from 0 occurs in x, or the sum of its `weights`. Builds `pd.bincount`."""
+def binomial(count: TensorLike, prob: TensorLike) -> Tensor:
+    """The successes among `count` trials, each with the probability `prob`, as int64. Builds `pd.binomial`."""
 def bitwise_and(x: TensorLike, y: TensorLike) -> Tensor:
     """x & y. Builds `pd.bitwise_and`."""
 def bitwise_and_(x: TensorLike, y: TensorLike) -> Tensor:
@@ -279,6 +283,8 @@ def digamma(x: TensorLike) -> Tensor:
     """The derivative of `lgamma`. Builds `pd.digamma`."""
 def digamma_(x: TensorLike) -> Tensor:
     """`pd.digamma`, in place. Builds `pd.digamma_`."""
+def dirichlet(alpha: TensorLike) -> Tensor:
+    """Shares that add up to 1 along the last axis, with the concentrations `alpha`. Builds `pd.dirichlet`."""
 def dist(x: TensorLike, y: TensorLike, p: Real | None = 2.0) -> Tensor:
     """The norm of order `p` of x - y. Builds `pd.dist`."""
 @overload
@@ -419,6 +425,10 @@ def fused_gemm_epilogue_grad(x: TensorLike, y: TensorLike, reserve_space: Tensor
 @overload
 def fused_gemm_epilogue_grad(x: TensorLike, y: TensorLike, reserve_space: TensorLike | None, out_grad: TensorLike, trans_x: bool | None = False, trans_y: bool | None = False, activation_grad: Literal['none', 'relu_grad', 'gelu_grad'] | None = 'none') -> tuple[Tensor, Tensor, Tensor]:
     """The gradients of `x @ y + bias`. As in Paddle, `activation_grad` takes that of x on through the activation that made x, whose input is `reserve_space`. Builds `pd.fused_gemm_epilogue_grad`, and returns (x_grad, y_grad, bias_grad)."""
+def gammaincc(x: TensorLike, y: TensorLike) -> Tensor:
+    """The share of the gamma distribution with the shape x that lies above y. Builds `pd.gammaincc`."""
+def gammaincc_(x: TensorLike, y: TensorLike) -> Tensor:
+    """`pd.gammaincc`, in place. Builds `pd.gammaincc_`."""
 def gammaln(x: TensorLike) -> Tensor:
     """The logarithm of the magnitude of the gamma function. Builds `pd.gammaln`."""
 def gammaln_(x: TensorLike) -> Tensor:
@@ -483,6 +493,16 @@ def hsigmoid_loss(x: TensorLike, label: TensorLike, w: TensorLike, bias: TensorL
     """The cross entropy of the turns from a tree's root to each label. Row i of w is node i's. The tree is complete, unless `path` lists the nodes, up to a negative one, and `code` the turns. As in Paddle, each step by which a path is short costs log(2), and the logits are limited to 40 in the loss alone. The gradient of w is dense, whatever `is_sparse` says. Builds `pd.hsigmoid_loss`, and returns (out, pre_out, w_out)."""
 def huber_loss(input: TensorLike, label: TensorLike, delta: Real | None = 1.0) -> tuple[Tensor, Tensor]:
     """Half the square of `label - input` up to `delta`, and linear beyond. Builds `pd.huber_loss`, and returns (out, residual)."""
+def i0(x: TensorLike) -> Tensor:
+    """The modified Bessel function of the first kind and the order 0. Builds `pd.i0`."""
+def i0_(x: TensorLike) -> Tensor:
+    """`pd.i0`, in place. Builds `pd.i0_`."""
+def i0e(x: TensorLike) -> Tensor:
+    """i0(x) / exp(|x|). Builds `pd.i0e`."""
+def i1(x: TensorLike) -> Tensor:
+    """The modified Bessel function of the first kind and the order 1. Builds `pd.i1`."""
+def i1e(x: TensorLike) -> Tensor:
+    """i1(x) / exp(|x|). Builds `pd.i1e`."""
 def identity_loss(x: TensorLike, reduction: Integer | None = 1) -> Tensor:
     """The sum of x, its mean or x itself, for a `reduction` of 0, 1 or 2. Builds `pd.identity_loss`."""
 def identity_loss_(x: TensorLike, reduction: Integer | None = 1) -> Tensor:
@@ -507,6 +527,8 @@ def index_sample(x: TensorLike, index: TensorLike) -> Tensor:
     """From each row of x, the elements at that row of `index`. Builds `pd.index_sample`."""
 def index_select(x: TensorLike, index: TensorLike, axis: Integer | None = 0) -> Tensor:
     """The slices of x at `index` along `axis`. Builds `pd.index_select`."""
+def index_select_strided(x: TensorLike, index: Integer, axis: Integer | None = 0) -> Tensor:
+    """The slice at `index` along `axis`, without that axis. Builds `pd.index_select_strided`."""
 def instance_norm(x: TensorLike, scale: TensorLike | None = None, bias: TensorLike | None = None, epsilon: Real | None = 1e-05) -> tuple[Tensor, Tensor, Tensor]:
     """Normalises each channel of each sample. `saved_variance` is the inverse deviation. Builds `pd.instance_norm`, and returns (y, saved_mean, saved_variance)."""
 def interp_antialias(x: TensorLike, out_size: IntsLike | None = None, size_tensor: IntsLike | None = None, scale_tensor: TensorLike | None = None, data_format: Literal['NCHW', 'NHWC', 'NCDHW', 'NDHWC', 'NCL', 'NLC', 'NC', 'AnyLayout'] | None = 'NCHW', out_d: Integer | None = 0, out_h: Integer | None = 0, out_w: Integer | None = 0, scale: Reals | None = (), interp_method: Literal['bilinear', 'bicubic'] | None = 'bilinear', align_corners: bool | None = False, align_mode: Integer | None = 0) -> Tensor:
@@ -639,6 +661,8 @@ def max_pool2d_with_index(x: TensorLike, kernel_size: Integers, strides: Integer
     """The max of each window, and where in its flattened image that first occurs. Builds `pd.max_pool2d_with_index`, and returns (out, mask)."""
 def max_pool3d_with_index(x: TensorLike, kernel_size: Integers, strides: Integers | None = None, paddings: Integers | None = (0, 0, 0), global_pooling: bool | None = False, adaptive: bool | None = False, ceil_mode: bool | None = False) -> tuple[Tensor, Tensor]:
     """`max_pool2d_with_index` for volumes. Builds `pd.max_pool3d_with_index`, and returns (out, mask)."""
+def max_with_index(x: TensorLike, dim: Integer, keepdim: bool | None = False, flatten: bool | None = False) -> tuple[Tensor, Tensor]:
+    """The first largest element along `dim`, which alone gets the gradient, and its position. Builds `pd.max_with_index`, and returns (values, indices)."""
 def maximum(x: TensorLike, y: TensorLike) -> Tensor:
     """The larger of x and y. A tie splits the gradient. Builds `pd.maximum`."""
 def maxout(x: TensorLike, groups: Integer, axis: Integer | None = 1) -> Tensor:
@@ -661,6 +685,8 @@ def meshgrid(inputs: Sequence[TensorLike]) -> list[Tensor]:
     """For each list, a grid in which it runs along its own axis. Builds `pd.meshgrid`."""
 def min(x: TensorLike, axis: IntsLike | None = (), keepdim: bool | None = False) -> Tensor:
     """The smallest element. Builds `pd.min`."""
+def min_with_index(x: TensorLike, dim: Integer, keepdim: bool | None = False, flatten: bool | None = False) -> tuple[Tensor, Tensor]:
+    """The first smallest element along `dim`, which alone gets the gradient, and its position. Builds `pd.min_with_index`, and returns (values, indices)."""
 def minimum(x: TensorLike, y: TensorLike) -> Tensor:
     """The smaller of x and y. A tie splits the gradient. Builds `pd.minimum`."""
 def mish(x: TensorLike, lambda_: Real | None = None) -> Tensor:
@@ -691,6 +717,8 @@ def nansum(x: TensorLike, axis: Integer | Integers | None = (), keepdim: bool | 
     """The sum of the elements that are not NaN. Builds `pd.nansum`."""
 def nearest_interp(x: TensorLike, out_size: IntsLike | None = None, size_tensor: IntsLike | None = None, scale_tensor: TensorLike | None = None, data_format: Literal['NCHW', 'NHWC', 'NCDHW', 'NDHWC', 'NCL', 'NLC', 'NC', 'AnyLayout'] | None = 'NCHW', out_d: Integer | None = 0, out_h: Integer | None = 0, out_w: Integer | None = 0, scale: Reals | None = (), interp_method: str | None = '', align_corners: bool | None = False, align_mode: Integer | None = 0) -> Tensor:
     """Resizes an image or a volume by copying the nearest pixel. Builds `pd.nearest_interp`."""
+def nextafter(x: TensorLike, y: TensorLike) -> Tensor:
+    """The float next to x in the direction of y. Builds `pd.nextafter`."""
 def nll_loss(input: TensorLike, label: TensorLike, weight: TensorLike | None = None, ignore_index: Integer | None = -100, reduction: Literal['none', 'mean', 'sum'] | None = 'mean') -> tuple[Tensor, Tensor]:
     """Minus the input at each label along axis 1, times the weight of that class. Builds `pd.nll_loss`, and returns (out, total_weight)."""
 def nms(x: TensorLike, threshold: Real | None = 0.3) -> Tensor:
@@ -723,6 +751,8 @@ def pixel_shuffle(x: TensorLike, upscale_factor: Integer | None = 1, data_format
     """Turns each pixel into a square of `upscale_factor` pixels, made of its channels. Builds `pd.pixel_shuffle`."""
 def pixel_unshuffle(x: TensorLike, downscale_factor: Integer | None = 1, data_format: Literal['NCHW', 'NHWC', 'NCDHW', 'NDHWC', 'NCL', 'NLC', 'NC', 'AnyLayout'] | None = 'NCHW') -> Tensor:
     """The inverse of `pixel_shuffle`. Builds `pd.pixel_unshuffle`."""
+def poisson(x: TensorLike) -> Tensor:
+    """Poisson counts with the means x. Builds `pd.poisson`."""
 def polygamma(x: TensorLike, n: Integer) -> Tensor:
     """The `n`th derivative of `digamma`. Builds `pd.polygamma`."""
 def polygamma_(x: TensorLike, n: Integer) -> Tensor:
@@ -757,6 +787,10 @@ def quantize_linear_(x: TensorLike, scale: TensorLike, zero_point: TensorLike | 
     """`pd.quantize_linear`, in place. Builds `pd.quantize_linear_`, and returns (y, out_state, out_accum, out_scale)."""
 def randint(shape: IntsLike, low: Integer, high: Integer, dtype: DTypeLike | None = 'int64') -> Tensor:
     """Uniform integers from `low` up to, but without, `high`. Builds `pd.randint`."""
+def random(x: TensorLike, from_: Integer, to: Integer) -> Tensor:
+    """Uniform whole numbers from `from` up to, but without, `to`, in the shape and dtype of x. Builds `pd.random`."""
+def random_(x: TensorLike, from_: Integer, to: Integer) -> Tensor:
+    """`pd.random`, in place. Builds `pd.random_`."""
 def randperm(n: Integer, dtype: DTypeLike | None = 'int64') -> Tensor:
     """The integers below `n`, in a random order. Builds `pd.randperm`."""
 def range_v2(start: TensorLike, end: TensorLike, step: TensorLike, dtype: DTypeLike | None = None) -> Tensor:
@@ -767,6 +801,8 @@ def reciprocal(x: TensorLike) -> Tensor:
     """1 / x. Builds `pd.reciprocal`."""
 def reciprocal_(x: TensorLike) -> Tensor:
     """`pd.reciprocal`, in place. Builds `pd.reciprocal_`."""
+def reduce_as(x: TensorLike, target: TensorLike) -> Tensor:
+    """x, summed down to the shape of `target`. Bools and int32 are summed as int64. Builds `pd.reduce_as`."""
 def reindex_graph(x: TensorLike, neighbors: TensorLike, count: TensorLike, hashtable_value: TensorLike | None = None, hashtable_index: TensorLike | None = None) -> tuple[Tensor, Tensor, Tensor]:
     """The edges from `neighbors` to x, with nodes numbered as they first occur, and those nodes. `count` has an entry for each node of x, for each type of edge in turn. The hash tables are scratch for Paddle's GPU kernel. Builds `pd.reindex_graph`, and returns (reindex_src, reindex_dst, out_nodes)."""
 def relu(x: TensorLike) -> Tensor:
@@ -845,6 +881,10 @@ def send_uv(x: TensorLike, y: TensorLike, src_index: TensorLike, dst_index: Tens
     """For each edge, the sum or the product of x at its source and y at its target. Builds `pd.send_uv`."""
 def sequence_mask(x: TensorLike, max_len: IntLike | None = -1, out_dtype: DTypeLike | None = 'int64') -> Tensor:
     """A new last axis that is 1 below each length in `x`. A negative `max_len` is the longest. Builds `pd.sequence_mask`."""
+def set(x: TensorLike, source: TensorLike, dims: Integers | None = (), stride: Integers | None = (), offset: Integer | None = 0) -> Tensor:
+    """The new value of x, which is `as_strided` of `source`. Builds `pd.set`."""
+def set_(x: TensorLike, source: TensorLike, dims: Integers | None = (), stride: Integers | None = (), offset: Integer | None = 0) -> Tensor:
+    """`pd.set`, in place. Builds `pd.set_`."""
 @overload
 def set_value(x: TensorLike, starts: IntsLike, ends: IntsLike, steps: IntsLike, axes: Integer | Integers, decrease_axes: Integers | None = (), none_axes: Integers | None = (), *, shape: Integers, values: Reals) -> Tensor:
     """x, with constant `values` of the given `shape` broadcast into a slice of it. Builds `pd.set_value`."""
@@ -865,6 +905,8 @@ def shape(input: TensorLike) -> Tensor:
     """The extents of `input`, as int32. Builds `pd.shape`."""
 def shape64(input: TensorLike) -> Tensor:
     """The extents of `input`, as int64. Builds `pd.shape64`."""
+def shard_index(input: TensorLike, index_num: Integer, nshards: Integer, shard_id: Integer, ignore_value: Integer | None = -1) -> Tensor:
+    """The place of each index in the shard `shard_id`, or `ignore_value` if it is in another. Builds `pd.shard_index`."""
 def share_data(x: TensorLike) -> Tensor:
     """`detach`: the same elements, with no gradient. Builds `pd.share_data`."""
 def share_data_(x: TensorLike) -> Tensor:
@@ -939,6 +981,8 @@ def squeeze_(x: TensorLike, axis: IntsLike | None = ()) -> Tensor:
     """`pd.squeeze`, in place. Builds `pd.squeeze_`."""
 def stack(x: Sequence[TensorLike], axis: Integer | None = 0) -> Tensor:
     """Joins tensors of one shape along a new axis. Builds `pd.stack`."""
+def standard_gamma(x: TensorLike) -> Tensor:
+    """Gamma values with the shapes x and the scale 1. Builds `pd.standard_gamma`."""
 def stanh(x: TensorLike, scale_a: Real | None = 0.67, scale_b: Real | None = 1.7159) -> Tensor:
     """scale_b * tanh(scale_a * x). Builds `pd.stanh`."""
 def std(x: TensorLike, axis: Integer | Integers | None = (), keepdim: bool | None = False, unbiased: bool | None = None, correction: Real | None = 1.0) -> Tensor:
@@ -1014,7 +1058,7 @@ def trunc_divide(x: TensorLike, y: TensorLike) -> Tensor:
 def trunc_divide_(x: TensorLike, y: TensorLike) -> Tensor:
     """`pd.trunc_divide`, in place. Builds `pd.trunc_divide_`."""
 def truncated_gaussian_random(shape: Integers, mean: Real | None = 0.0, std: Real | None = 1.0, seed: Integer | None = 0, a: Real | None = -2.0, b: Real | None = 2.0, dtype: DTypeLike | None = 'float32') -> Tensor:
-    """Normal values that lie between `a` and `b`, by inverting the distribution function. Builds `pd.truncated_gaussian_random`."""
+    """Normal values that lie between `a` and `b`. Builds `pd.truncated_gaussian_random`."""
 def unbind(input: TensorLike, axis: Integer | None = 0) -> list[Tensor]:
     """The slices of `input` along `axis`, without that axis. Builds `pd.unbind`."""
 def unfold(x: TensorLike, kernel_sizes: Integers, strides: Integers | None = (1, 1), paddings: Integers | None = (0, 0, 0, 0), dilations: Integers | None = (1, 1)) -> Tensor:
@@ -1022,7 +1066,7 @@ def unfold(x: TensorLike, kernel_sizes: Integers, strides: Integers | None = (1,
 def uniform(shape: IntsLike, min: NumberLike | None = 0.0, max: NumberLike | None = 1.0, dtype: DTypeLike | None = 'float32', seed: Integer | None = 0) -> Tensor:
     """Uniform values from `min` up to `max`. Builds `pd.uniform`."""
 def uniform_inplace(x: TensorLike, min: Real | None = 0.0, max: Real | None = 1.0, seed: Integer | None = 0, diag_num: Integer | None = 0, diag_step: Integer | None = 0, diag_val: Real | None = 1.0) -> Tensor:
-    """`uniform`, in the shape of x. Builds `pd.uniform_inplace`."""
+    """`uniform`, in the shape of x. `diag_num` elements, `diag_step` apart, are `diag_val`. Builds `pd.uniform_inplace`."""
 def uniform_inplace_(x: TensorLike, min: Real | None = 0.0, max: Real | None = 1.0, seed: Integer | None = 0, diag_num: Integer | None = 0, diag_step: Integer | None = 0, diag_val: Real | None = 1.0) -> Tensor:
     """`pd.uniform_inplace`, in place. Builds `pd.uniform_inplace_`."""
 def unique(x: TensorLike, return_inverse: bool | None = False, return_counts: bool | None = False, axis: Integer | Integers | None = (), dtype: DTypeLike | None = 'int64', return_index: bool | None = False, is_sorted: bool | None = True) -> tuple[Tensor, Tensor, Tensor, Tensor]:
@@ -1045,8 +1089,12 @@ def unstack(x: TensorLike, axis: Integer | None = 0, num: Integer | None = 0) ->
     """The slices of x along `axis`, of which there are `num` if that is not 0. Builds `pd.unstack`."""
 def var(x: TensorLike, axis: Integer | Integers | None = (), keepdim: bool | None = False, unbiased: bool | None = None, correction: Real | None = 1.0) -> Tensor:
     """The variance, with `correction` fewer degrees of freedom than elements. Builds `pd.var`."""
+def view_dtype(input: TensorLike, dtype: DTypeLike) -> Tensor:
+    """The same bytes as elements of `dtype`. The last axis grows or shrinks to hold them. Builds `pd.view_dtype`."""
 def view_shape(input: TensorLike, dims: Integers | None = ()) -> Tensor:
     """`reshape`, to a constant shape. Builds `pd.view_shape`."""
+def view_slice(input: TensorLike, begin_idx: Integer, end_idx: Integer) -> Tensor:
+    """The rows from `begin_idx` up to, but without, `end_idx`. Builds `pd.view_slice`."""
 def viterbi_decode(potentials: TensorLike, transition_params: TensorLike, lengths: TensorLike, include_bos_eos_tag: bool | None = True) -> tuple[Tensor, Tensor]:
     """The best score and path of tags for each sequence of [time, tags] potentials. With `include_bos_eos_tag`, the transitions' last row starts a path and the one before ends it. Builds `pd.viterbi_decode`, and returns (scores, path)."""
 def warpctc(logits: TensorLike, label: TensorLike, logits_length: TensorLike | None = None, labels_length: TensorLike | None = None, blank: Integer | None = 0, norm_by_times: bool | None = False) -> tuple[Tensor, Tensor]:

@@ -5,11 +5,13 @@ from typing import Any
 
 from iree.compiler import ir
 
+from pyir.dialects_td.algorithms.axis_branches import branch_on_axis
 from pyir.dialects_td.algorithms.complex_arithmetic import meets_complex_numbers, take_apart
 from pyir.dialects_td.core import attributes, function, locations, structure
 from pyir.dialects_td.core.analysis import analyse
 from pyir.dialects_td.core.builder import IRBuilder, as_list
 from pyir.dialects_td.core.declaration import DECLARATIONS, STOP_GRADIENT, Op
+from pyir.dialects_td.core.open_axes import has_open_axis
 from pyir.dialects_td.core.registry import builtin
 from pyir.dialects_td.core.rewriting import apply_rules
 from pyir.dialects_td.core.values import Tensor, Value, Vector
@@ -42,16 +44,21 @@ def decompose_for_vjp(module: ir.Module, kept: Container[type[Op]] = ()) -> None
 
 
 class _Decomposer(IRBuilder):
-    """Expands the ops that it is asked to, and all that meet complex numbers."""
+    """Expands the ops that it is asked to, and all that meet complex numbers or an open axis."""
 
     def __init__(self, expands: Callable[[Op], bool]) -> None:
-        super().__init__(lambda op: expands(op) or meets_complex_numbers(op), simplifies=True)
+        super().__init__(
+            lambda op: expands(op) or meets_complex_numbers(op) or has_open_axis(op),
+            simplifies=True,
+        )
 
     def emit(self, op: Op) -> Sequence[Value]:
         _guard(op)
         return super().emit(op)
 
     def expand(self, op: Op) -> Sequence[Value]:
+        if has_open_axis(op):
+            return branch_on_axis(op)
         return as_list(take_apart(op)) if meets_complex_numbers(op) else super().expand(op)
 
 

@@ -40,7 +40,7 @@ def test_a_probability_out_of_range_is_an_error():
         (lambda x: pd.huber_loss(x, x[0]), "same shape"),
         (lambda x: pd.quantize_linear(x, x[0]), "a scale for each channel"),
         (lambda x: pd.quantize_linear(x, x[:, 0], round_type=2), "round_type must be 0 or 1"),
-        (lambda x: pd.uniform_inplace(x, diag_num=1), "diag_num must be 0"),
+        (lambda x: pd.uniform_inplace(x, diag_num=3, diag_step=2), "do not fit"),
     ],
 )
 def test_bad_settings_are_refused(build, reason):

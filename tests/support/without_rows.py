@@ -5,6 +5,7 @@ conftest.py fails the test that is named for them unless it passes a program wit
 """
 
 _ARRAYS = "lowering/test_arrays_and_stacks.py"
+_DISTRIBUTIONS = "dialects_td/test_distributions.py"
 _INTERFACES = "transforms/test_interfaces.py"
 _RANDOM = "dialects_td/test_random.py"
 _SUMS = "dialects_td/test_sums_and_gradient_ops.py"
@@ -14,6 +15,10 @@ TESTED_ELSEWHERE = {
     f"{_ARRAYS}::test_arrays_of_unequal_lengths_are_summed": "add_n_array",
     f"{_ARRAYS}::test_ragged_items_are_concatenated_and_cut_again": "tensor_to_array",
     f"{_ARRAYS}::test_select_input_and_increments": "increment select_input",
+    f"{_DISTRIBUTIONS}::test_binomial": "binomial",
+    f"{_DISTRIBUTIONS}::test_gamma_and_dirichlet": "dirichlet standard_gamma",
+    f"{_DISTRIBUTIONS}::test_poisson": "poisson",
+    f"{_DISTRIBUTIONS}::test_whole_numbers_and_a_diagonal_as_paddle_saves_them": "random",
     f"{_RANDOM}::test_classes_are_drawn_by_their_weights": "gumbel_softmax multinomial",
     f"{_RANDOM}::test_continuous_distributions": (
         "gaussian_inplace rrelu truncated_gaussian_random uniform_inplace"

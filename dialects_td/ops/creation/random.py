@@ -3,6 +3,7 @@
 import math
 from typing import ClassVar, Literal
 
+from pyir.dialects_td.algorithms import distributions
 from pyir.dialects_td.algorithms.random import Draws
 from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.checks import require
@@ -14,22 +15,25 @@ from pyir.dialects_td.core.declaration import (
     declare_in_place,
 )
 from pyir.dialects_td.core.dtypes import DType
-from pyir.dialects_td.core.errors import Unsupported
-from pyir.dialects_td.core.extents import possibly, provably
+from pyir.dialects_td.core.extents import possibly, product, provably
 from pyir.dialects_td.core.fields import Int, Ints, Number, Result
 from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import (
     axis_of,
     check,
+    flat,
     full,
     positions,
     reduce,
     require_rank,
+    reshape,
     where,
     widen,
 )
 from pyir.dialects_td.core.values import Tensor, scalar
 from pyir.dialects_td.primitives.elementwise import Unary, clamp
+
+_TAIL = 2  # From so many deviations out, the distribution function is too flat to invert.
 
 
 class Random(PdOp, traits=[ForwardOnly], has_effects=True):
@@ -63,14 +67,12 @@ class GaussianOp(Random, name="gaussian"):
     dtype: DType = dtypes.FLOAT32
 
     def decompose(self) -> Tensor:
-        draws = Draws(self.seed)
-        radius = pd.sqrt(-2 * pd.log(1 - draws.unit(self.shape, self.dtype)))
-        normal = radius * pd.cos(2 * math.pi * draws.unit(self.shape, self.dtype))
+        normal = Draws(self.seed).normal(self.shape, self.dtype)
         return (normal * self.std + self.mean).astype(self.dtype)
 
 
 class TruncatedGaussianRandomOp(Random, name="truncated_gaussian_random"):
-    """Normal values that lie between `a` and `b`, by inverting the distribution function."""
+    """Normal values that lie between `a` and `b`."""
 
     shape: tuple[int, ...]
     mean: float = 0.0
@@ -82,12 +84,16 @@ class TruncatedGaussianRandomOp(Random, name="truncated_gaussian_random"):
 
     def decompose(self) -> Tensor:
         require(int(self.std > 0 and self.a < self.b), "needs a positive std, and a below b")
-        spread = self.std * math.sqrt(2)
-        low, high = (math.erf((limit - self.mean) / spread) for limit in (self.a, self.b))
-        if high - low < 1e-12:
-            raise Unsupported("the range from a to b is too far out in the tail")
-        unit = Draws(self.seed).unit(self.shape, dtypes.FLOAT64)
-        normal = pd.erfinv(low + unit * (high - low)) * spread + self.mean
+        draws, std = Draws(self.seed), self.std
+        if (start := max(self.a - self.mean, self.mean - self.b) / std) >= _TAIL:
+            width = (self.b - self.a) / std
+            past = distributions.normal_tail(draws, product(self.shape), start, width) * std
+            normal = reshape(self.a + past if self.a > self.mean else self.b - past, self.shape)
+        else:
+            spread = std * math.sqrt(2)
+            low, high = (math.erf((limit - self.mean) / spread) for limit in (self.a, self.b))
+            unit = draws.unit(self.shape, dtypes.FLOAT64)
+            normal = pd.erfinv(low + unit * (high - low)) * spread + self.mean
         return clamp(normal, self.a, self.b).astype(self.dtype)
 
 
@@ -111,8 +117,9 @@ class RandintOp(Random, name="randint"):
     dtype: DType = dtypes.INT64
 
     def decompose(self) -> Tensor:
-        require(int(0 < self.high - self.low < 2**63), "low must be below high")
-        return (Draws().bits(self.shape) % (self.high - self.low) + self.low).astype(self.dtype)
+        require(int(self.low < self.high), "low must be below high")
+        found = distributions.integers(Draws(), product(self.shape), self.low, self.high)
+        return reshape(found, self.shape).astype(self.dtype)
 
 
 class BernoulliOp(Random, name="bernoulli"):
@@ -170,8 +177,19 @@ class ExponentialOp(Refill, name="exponential"):
         return (Draws().exponential(self.x.shape, self.x.dtype) / self.lam).astype(self.x.dtype)
 
 
+class RandomOp(Refill, name="random"):
+    """Uniform whole numbers from `from` up to, but without, `to`, in the shape and dtype of x."""
+
+    __annotations__ = {"from": int, "to": int}  # Paddle's name is a keyword of Python.
+
+    def decompose(self) -> Tensor:
+        low, high = (getattr(self, name) for name in ("from", "to"))
+        require(int(low < high), f"from must be below to, not {low} and {high}")
+        return pd.randint(self.x.shape, low, high).astype(self.x.dtype)
+
+
 class UniformInplaceOp(Refill, name="uniform_inplace"):
-    """`uniform`, in the shape of x."""
+    """`uniform`, in the shape of x. `diag_num` elements, `diag_step` apart, are `diag_val`."""
 
     min: float = -1.0
     max: float = 1.0
@@ -183,9 +201,14 @@ class UniformInplaceOp(Refill, name="uniform_inplace"):
     api_defaults: ClassVar = {"min": 0.0}
 
     def decompose(self) -> Tensor:
-        if self.diag_num:
-            raise Unsupported(f"diag_num must be 0, not {self.diag_num}")
-        return pd.uniform(self.x.shape, self.min, self.max, self.x.dtype, self.seed)
+        x, count, step = self.x, self.diag_num, self.diag_step + 1
+        out = pd.uniform(x.shape, self.min, self.max, x.dtype, self.seed)
+        if count <= 0:
+            return out
+        require(int(step > 0), "diag_step must not be negative")
+        require((count - 1) * step < x.size, f"{count} diagonal elements do not fit in ", x.shape)
+        diagonal = full([count], self.diag_val, x.dtype)
+        return reshape(prim.update_slice(flat(out), diagonal, (0,), (step,)), x.shape)
 
 
 class GaussianInplaceOp(Refill, name="gaussian_inplace"):
@@ -265,5 +288,5 @@ class DropoutOp(PdOp, name="dropout", traits=[CustomVjp], has_effects=True):
         return where(stays, out, 0), stays.astype(dtypes.UINT8)
 
 
-for _pure in (ExponentialOp, UniformInplaceOp, GaussianInplaceOp, DropoutOp):
+for _pure in (ExponentialOp, RandomOp, UniformInplaceOp, GaussianInplaceOp, DropoutOp):
     declare_in_place(_pure)

@@ -82,13 +82,38 @@ class FlattenOp(Unary, name="flatten"):
         return reshape(self.x, (*shape[:start], merged, *shape[stop + 1 :]))
 
 
+def _open_axis_of(axis: Extent, rank: int) -> Extent:
+    """`axis_of`, for an axis that may be known only at run time."""
+    is_valid = extents.all_of(axis >= -rank, axis < rank)
+    require(is_valid, "axis ", axis, f" is out of range for rank {rank}")
+    return wrap(axis, rank)
+
+
+def _without_open_axes(shape: Shape, listed: Shape) -> Shape:
+    """The rank must be known, so each listed axis has to go."""
+    axes = [_open_axis_of(axis, len(shape)) for axis in listed]
+    stays = [1 - extents.any_of(*(axis == i for axis in axes)) for i in range(len(shape))]
+    fits = (extents.any_of(kept, n == 1) for kept, n in zip(stays, shape, strict=True))
+    message = "the axes ", listed, " must differ, and have the extent 1 in ", shape
+    require(extents.all_of(sum(stays) == len(shape) - len(axes), *fits), *message)
+    places = list(accumulate(stays, initial=0))
+    return tuple(
+        extents.maximum(sum(stays[i] * (places[i] == j) * n for i, n in enumerate(shape)), 0)
+        for j in range(len(shape) - len(axes))
+    )
+
+
 class SqueezeOp(Unary, name="squeeze"):
     """Drops axes of extent 1: the listed ones, or else all that are static."""
 
     axis: Ints = ()
 
+    takes_open_axis = True
+
     def decompose(self) -> Tensor:
         shape = self.x.shape
+        if not all(isinstance(axis, int) for axis in self.axis):
+            return reshape(self.x, _without_open_axes(shape, self.axis))
         listed = {axis_of(axis, self.x.rank) for axis in self.axis}
 
         def is_dropped(axis: int) -> bool:
@@ -106,10 +131,16 @@ class UnsqueezeOp(Unary, name="unsqueeze"):
 
     axis: Ints
 
+    takes_open_axis = True
+
     def decompose(self) -> Tensor:
         shape = list(self.x.shape)
-        for axis in self.axis:
-            shape.insert(axis_of(axis, len(shape) + 1), 1)
+        for listed in self.axis:
+            axis = _open_axis_of(listed, len(shape) + 1)
+            shape = [
+                extents.select(i < axis, own, extents.select(i > axis, previous, 1))
+                for i, (own, previous) in enumerate(zip([*shape, 1], [1, *shape], strict=True))
+            ]
         return reshape(self.x, shape)
 
 

@@ -4,7 +4,7 @@ from iree.compiler import ir
 
 from pyir.dialects_td.core.checks import require, same
 from pyir.dialects_td.core.declaration import Cotangents, PdOp, declare_in_place
-from pyir.dialects_td.core.errors import IRError, Unsupported
+from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.fields import Result
 from pyir.dialects_td.core.registry import pd
 from pyir.dialects_td.core.tensors import axis_of, flat, reduce, reshape, where, widen, with_axis
@@ -32,14 +32,12 @@ def _per_channel(scale: Tensor, x: Tensor, axis: int) -> Tensor:
 
 
 def _levels(x: Tensor, scale: Tensor, highest: int, round_type: int) -> Tensor:
-    """Type 0 rounds ties to even and then clips. Type 1 clips first, and rounds ties outwards."""
-    if round_type not in (0, 1):
-        raise Unsupported(f"round_type must be 0 or 1, not {round_type}")
+    """Type 0 rounds ties to even and then clips. Others clip first, and round ties outwards."""
     x = widen(x)
     scale = scale.astype(x.dtype)
     # Paddle's order of operations, since the last bit decides a tie.
     factor = highest * (1 / where(scale <= 1e-30, scale + 1e-6, scale))
-    if round_type == 1:
+    if round_type != 0:
         return nearest_whole(factor * clamp(x, -scale, scale), ties_to_even=False)
     if highest not in _FLOAT8:
         return clamp(nearest_whole(factor * x), -highest - 1, highest)
@@ -109,6 +107,7 @@ class QuantizeLinearOp(Linear, name="quantize_linear"):
 
     def decompose(self) -> tuple[Tensor, ...]:
         x, axis = self.x, self.quant_axis
+        require(int(self.round_type in (0, 1)), f"round_type must be 0 or 1, not {self.round_type}")
         if self.is_test:
             state, total, scale = self.kept(self.scale)
         else:

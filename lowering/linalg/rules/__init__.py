@@ -1,5 +1,13 @@
 """A lowering for each primitive, by family. Importing this package registers them all."""
 
-from . import control_flow, creation, elementwise, gathers, movement, reductions
+from . import control_flow, creation, elementwise, gathers, movement, reductions, special
 
-__all__ = ["control_flow", "creation", "elementwise", "gathers", "movement", "reductions"]
+__all__ = [
+    "control_flow",
+    "creation",
+    "elementwise",
+    "gathers",
+    "movement",
+    "reductions",
+    "special",
+]

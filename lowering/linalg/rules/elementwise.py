@@ -22,6 +22,7 @@ from pyir.dialects_td.primitives.arithmetic import (
     RemainderOp,
     SubtractOp,
 )
+from pyir.dialects_td.primitives.bits import BitcastOp
 from pyir.dialects_td.primitives.elementwise import Elementwise
 from pyir.dialects_td.primitives.logic import (
     BitwiseAndOp,
@@ -40,7 +41,7 @@ from pyir.dialects_td.primitives.logic import (
     Shift,
     WhereOp,
 )
-from pyir.dialects_td.primitives.random import HashOp
+from pyir.dialects_td.primitives.random import HashOp, SmallCountOp
 from pyir.dialects_td.primitives.rounding import CeilOp, FloorOp
 from pyir.dialects_td.primitives.special import ErfinvOp, ErfOp, GammalnOp, LgammaOp
 from pyir.dialects_td.primitives.transcendental import (
@@ -130,6 +131,23 @@ def _hash(x: Scalar) -> Scalar:
     return x ^ apply("arith.shrui", x, 31)
 
 
+def _small_count(unit: Scalar, first: Scalar, rate: Scalar, fall: Scalar) -> Scalar:
+    """Take the masses from `unit` in turn. Those past the last step add up to less than 1e-17."""
+
+    def search(start: int, count: Scalar, rest: Scalar, mass: Scalar) -> list[Scalar]:
+        for k in range(start, start + 8):
+            rest, mass = rest - mass, mass * ((rate - fall * k) * (1 / (k + 1)))
+            goes_on = (rest >= 0) & (mass > 2.0**-60)  # The rounded masses may fall short of 1.
+            count = select(goes_on, k + 1, count)
+        if k == 47:
+            return [count]
+        return structured.if_else(
+            goes_on, lambda: search(k + 1, count, rest, mass), lambda: [count]
+        )
+
+    return search(0, scalar.constant(0, unit.type), unit, first)[0]
+
+
 ARITHMETIC: dict[type[Op], Callable[..., Scalar]] = {
     AddOp: operator.add,
     SubtractOp: operator.sub,
@@ -160,6 +178,7 @@ ARITHMETIC: dict[type[Op], Callable[..., Scalar]] = {
     ErfinvOp: special.erfinv,
     LgammaOp: special.lgamma,
     GammalnOp: special.lgamma,
+    SmallCountOp: _small_count,
     EqualOp: Scalar.equals,
     NotEqualOp: Scalar.differs,
     LessThanOp: operator.lt,
@@ -219,6 +238,11 @@ def lower_shift(op: Shift, b: LinalgBuilder) -> ir.Value:
         return select(is_valid, apply("arith.shrui", x, count), 0)
 
     return _apply(op, b, body)
+
+
+@lowering(BitcastOp)
+def lower_bitcast(op: BitcastOp, b: LinalgBuilder) -> ir.Value:
+    return _apply(op, b, lambda x: x.convert("bitcast", elements.element_type(op.dtype)))
 
 
 @lowering(CastOp)

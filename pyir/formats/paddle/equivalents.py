@@ -14,12 +14,18 @@ from pyir.dialects_td.core.tensors import (
     positions,
     reshape,
     transpose,
+    where,
 )
 from pyir.dialects_td.core.values import Tensor, scalar
 from pyir.dialects_td.ops.containers.selected_rows import AddNOp
+from pyir.dialects_td.ops.creation.distributions import BinomialOp
+from pyir.dialects_td.ops.manipulation.sharding import ShardIndexOp
+from pyir.dialects_td.ops.manipulation.views import AsStridedOp, IndexSelectStridedOp
+from pyir.dialects_td.ops.search.extrema import MaxWithIndexOp, MinWithIndexOp
 from pyir.dialects_td.primitives import convolution, movement
 from pyir.dialects_td.primitives.creation import FullOp, IotaOp
 from pyir.dialects_td.primitives.gathers import GatherOp, ScatterMaxOp, ScatterOp
+from pyir.dialects_td.primitives.incomplete_gamma import GammainccOp, GammainccPartialOp
 from pyir.dialects_td.primitives.logic import WhereOp
 from pyir.dialects_td.primitives.products import DotOp
 from pyir.dialects_td.primitives.reductions import ReduceOp
@@ -49,12 +55,26 @@ def _add_n(op: AddNOp) -> Any:
     return None if all(isinstance(x, Tensor) for x in op.inputs) else op.decompose()
 
 
-def _where(op: WhereOp) -> Tensor | None:
-    """Paddle's kernel does not broadcast."""
-    shape = broadcast_shapes(*(x.shape for x in op.tensors))
-    if all(provably_same(x.shape, shape) for x in op.tensors):
+def _with_one_shape(op: Op) -> Tensor | None:
+    """For an op whose kernel in Paddle does not broadcast."""
+    operands = {field.name: getattr(op, field.name) for field in op.operand_fields}
+    shape = broadcast_shapes(*(x.shape for x in operands.values()))
+    if all(provably_same(x.shape, shape) for x in operands.values()):
         return None
-    return pd.where(*(broadcast_to(x, shape) for x in op.tensors))
+    return op.rebuild(**{name: broadcast_to(x, shape) for name, x in operands.items()})
+
+
+def _binomial(op: BinomialOp) -> Tensor | None:
+    """Paddle's kernel takes one dtype."""
+    if op.count.dtype == op.prob.dtype:
+        return _with_one_shape(op)
+    return pd.binomial(op.count.astype(dtypes.FLOAT64), op.prob.astype(dtypes.FLOAT64))
+
+
+def _shard_index(op: ShardIndexOp) -> Tensor | None:
+    """Paddle takes only columns."""
+    is_column = op.input.rank > 1 and provably(op.input.shape[-1] == 1)
+    return None if is_column else op.decompose()
 
 
 def _element(x: Tensor, position: Sequence[int]) -> Tensor:
@@ -130,6 +150,15 @@ def _scatter_max(op: ScatterMaxOp) -> Tensor:
     return reshape(largest, op.x.shape)
 
 
+def _gamma_partial(op: GammainccPartialOp) -> Tensor | None:
+    """Only the slope along y has a formula."""
+    if op.orders != (0, 1):
+        return None
+    a, x = (z.astype(dtypes.FLOAT64) for z in (op.x, op.y))
+    power = (a - 1) * pd.log(where(a.equals(1) & x.equals(0), 1, x))
+    return -pd.exp(power - x - pd.lgamma(a)).astype(op.result_dtype())
+
+
 def _convolution(op: convolution.Convolution) -> Tensor:
     filter, groups = op.filter, 1
     if filter.rank == 3:
@@ -163,7 +192,10 @@ def _fold(op: FoldOp) -> Tensor:
 EQUIVALENTS: dict[type[Op], Callable[[Any], Any]] = {
     FullOp: _full,
     IotaOp: _iota,
-    WhereOp: _where,
+    WhereOp: _with_one_shape,
+    GammainccOp: _with_one_shape,
+    BinomialOp: _binomial,
+    ShardIndexOp: _shard_index,
     CheckOp: _check,
     AddNOp: _add_n,
     DimOp: lambda op: _element(pd.shape64(op.x), [op.axis % op.x.rank]),
@@ -184,4 +216,10 @@ EQUIVALENTS: dict[type[Op], Callable[[Any], Any]] = {
     GatherOp: _gather,
     ScatterOp: _scatter,
     ScatterMaxOp: _scatter_max,
+    GammainccPartialOp: _gamma_partial,
+    # Paddle has these, but its executor has no kernel for them on the CPU.
+    **{
+        op: op.decompose
+        for op in (AsStridedOp, IndexSelectStridedOp, MaxWithIndexOp, MinWithIndexOp)
+    },
 }
