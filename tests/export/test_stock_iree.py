@@ -28,6 +28,15 @@ def cond(xp, holds, first, second):
     return pd.cond(holds, first, second) if xp is pd else (first if holds else second)()
 
 
+def test_a_kernel_may_branch_in_a_program_that_updates_a_tensor_in_a_loop(tmp_path):
+    def powers(xp, x, n):
+        if xp is np:
+            return [x**n]
+        return [pd.fori_loop(0, 3, lambda i, y: y.at[i].set((x**n)[i]), x)]
+
+    exchange.check_together([trial(powers, [np.int64([2, -1, 3]), np.int64([5, 71, 0])])], tmp_path)
+
+
 def test_a_tensor_keeps_its_place_where_paths_meet(tmp_path):
     def masks(xp, lengths, width):
         mask = xp.arange(width)[None] < lengths[:, None]

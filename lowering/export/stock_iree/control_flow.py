@@ -6,7 +6,7 @@ from iree.compiler import ir
 from iree.compiler.passmanager import PassManager
 
 from pyir.dialects_td.core import function, structure
-from pyir.lowering.core.scalar import Scalar
+from pyir.lowering.core.scalar import Scalar, select
 from pyir.lowering.core.structured import create, host_operations
 from pyir.lowering.export.stock_iree.opaque import Opaque
 
@@ -25,7 +25,25 @@ def adapt_control_flow(module: ir.Module, opaque: Opaque) -> None:
                     _hide_integers(edge, opaque)
     # IREE loses track of which buffer an update in a region overwrites, but follows branches well.
     if has_updates:
+        _select_in_payloads(ops)
         PassManager.parse("builtin.module(convert-scf-to-cf)").run(module.operation)
+
+
+def _select_in_payloads(ops: Sequence[ir.Operation]) -> None:
+    """The body of a `linalg.generic` must stay one block. Its branches only skip arithmetic."""
+    payloads = (structure.blocks(op)[0] for op in ops if op.name == "linalg.generic")
+    for branch in [op for block in payloads for op in structure.walk(block) if op.name == "scf.if"]:
+        blocks = structure.blocks(branch)
+        for block in blocks:
+            for operation in structure.operations(block)[:-1]:
+                operation.move_before(branch)
+        with ir.InsertionPoint(branch), branch.location:
+            for result, *choices in zip(
+                branch.results, *map(structure.yielded, blocks), strict=True
+            ):
+                chosen = select(Scalar(branch.operands[0]), *map(Scalar, choices))
+                result.replace_all_uses_with(chosen.value)
+        structure.erase(branch)
 
 
 def _hide_integers(edge: ir.Operation, opaque: Opaque) -> None:
