@@ -45,6 +45,8 @@ from .tracing.gradients import value_and_grad as value_and_grad
 from .tracing.jit import jit as jit
 from .tracing.specs import bf16 as bf16
 from .tracing.specs import boolean as boolean
+from .tracing.specs import c64 as c64
+from .tracing.specs import c128 as c128
 from .tracing.specs import f16 as f16
 from .tracing.specs import f32 as f32
 from .tracing.specs import f64 as f64

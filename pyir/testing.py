@@ -50,23 +50,23 @@ def check_gradients(
 ) -> None:
     """Compare derivatives up to `order` with central differences, along random directions.
 
-    The float arguments must be float64, and not at a kink.
+    The float arguments must be float64 or complex128, and not at a kink.
     """
     arrays = [np.asarray(argument) for argument in arguments]
-    if any(_is_float(x) and x.dtype != np.float64 for x in arrays):
-        raise pyir.ArgumentError("finite differences need float64 arguments")
+    if any(_is_float(x) and x.dtype not in (np.float64, np.complex128) for x in arrays):
+        raise pyir.ArgumentError("finite differences need float64 arguments, or complex128")
     program = subject if isinstance(subject, pyir.Program) else pyir.trace(subject, *arrays)
     forward, random = pyir.compile(program, seed=0), np.random.default_rng(0)
     for n in range(1, order + 1):
         program = pyir.vjp(program)
         backward = pyir.compile(program, seed=0)
-        seeds = [random.standard_normal(y.shape) for y in forward(*arrays) if _is_float(y)]
+        seeds = [_direction(random, y) for y in forward(*arrays) if _is_float(y)]
         backward.seed(0)
         gradients = backward(*arrays, *seeds)[len(forward.outputs) :]
         floats = [i for i, x in enumerate(arrays) if _is_float(x)]
         for i, gradient in zip(floats, gradients, strict=True):
-            direction = random.standard_normal(gradient.shape)
-            found = np.vdot(gradient, direction)
+            direction = _direction(random, gradient)
+            found = np.vdot(gradient, direction).real
             wanted = _slope(forward, arrays, seeds, i, direction)
             if not np.isclose(found, wanted, tolerance, tolerance):
                 name = forward.inputs[i].name
@@ -78,6 +78,12 @@ def _is_float(x: Array) -> bool:
     return x.dtype.kind not in "biu"
 
 
+def _direction(random: np.random.Generator, like: Array) -> Array:
+    real = random.standard_normal(like.shape)
+    is_complex = like.dtype.kind == "c"
+    return np.asarray(real + 1j * random.standard_normal(like.shape)) if is_complex else real
+
+
 def _slope(
     function: "pyir.Executable", arrays: list[Array], seeds: list[Array], i: int, direction: Array
 ) -> float:
@@ -85,7 +91,7 @@ def _slope(
         function.seed(0)
         moved = np.asarray(arrays[i] + step * direction)
         results = filter(_is_float, function(*arrays[:i], moved, *arrays[i + 1 :]))
-        return sum(float(np.vdot(y, seed)) for y, seed in zip(results, seeds, strict=True))
+        return sum(float(np.vdot(y, seed).real) for y, seed in zip(results, seeds, strict=True))
 
     step = 1e-6
     return (weighted(step) - weighted(-step)) / (2 * step)

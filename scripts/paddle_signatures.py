@@ -5,6 +5,7 @@ Paddle's loader insists on the exact width of each attribute, which declarations
 
 import re
 from collections.abc import Iterator
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -21,6 +22,7 @@ KINDS = {
     "Scalar": "scalar",
     "IntArray": "intarray",
 }
+RENAMED_KERNELS = {"determinant": "det", "print_kernel": "print"}
 
 
 def parameters(text: str) -> list[tuple[str, str]]:
@@ -36,6 +38,13 @@ def kind_of(type: str) -> str | None:
     return f"{kind}[]" if kind and member else kind
 
 
+def complex_kernels() -> set[str]:
+    """The names of the ops that Paddle can run on complex tensors."""
+    kernels = import_module("paddle").base.core._get_registered_phi_kernels("all")
+    names = {name for name, keys in kernels.items() if any("complex" in key for key in keys)}
+    return {RENAMED_KERNELS.get(name, name) for name in names}
+
+
 def signatures(include: Path) -> Iterator[str]:
     dialect = include / "fluid/pir/dialect/operator/ir"
     classes = "".join((dialect / f"{x}_op.h").read_text() for x in ("pd", "manual", "control_flow"))
@@ -43,6 +52,7 @@ def signatures(include: Path) -> Iterator[str]:
     eager = re.findall(r" (\w+)\((.*)\);", (include / "phi/api/include/api.h").read_text())
     arrays = {(op, x) for op, text in eager for type, x in parameters(text) if type == "IntArray"}
     arrays.add(("data", "shape"))
+    take_complex = complex_kernels()
     for text in classes.split("\nclass "):
         name = re.search(r'return "pd_op\.(\w+)"', text)
         if not name or re.search(r"_grad_?$|_xpu_?$|_sp_?$", name[1]):
@@ -56,7 +66,9 @@ def signatures(include: Path) -> Iterator[str]:
             if type != "Value"
         }
         if lists and all(attributes.values()):
-            listed = (f"{x}:{kind}" for x, kind in attributes.items())
+            listed = [f"{x}:{kind}" for x, kind in attributes.items()]
+            if name[1].rstrip("_") in take_complex:
+                listed.append("+complex")
             yield " ".join([name[1], str(len(fields) - len(attributes)), *listed])
 
 
@@ -65,7 +77,9 @@ def main() -> None:
     if spec is None or spec.origin is None:
         raise SystemExit("this script needs paddlepaddle")
     lines = sorted(set(signatures(Path(spec.origin).parent / "include/paddle")))
-    header = "# Name, number of operands, attributes. Written by scripts/paddle_signatures.py."
+    header = (
+        "# Name, number of operands, attributes, kernels. Written by scripts/paddle_signatures.py."
+    )
     TARGET.write_text("\n".join([header, *lines, ""]))
 
 

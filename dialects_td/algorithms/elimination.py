@@ -9,6 +9,8 @@ from pyir.dialects_td.core.extents import Extent
 from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import (
     broadcast_to,
+    conj,
+    each_part,
     full,
     narrow,
     positions,
@@ -64,6 +66,11 @@ def _exchange(a: Tensor, k: Extent, other: Tensor) -> Tensor:
     return permute_rows(a, where(rows.equals(k), other, where(rows.equals(other), k, rows)))
 
 
+def _pivot_size(x: Tensor) -> Tensor:
+    """LAPACK's measure, so that the same rows are swapped."""
+    return abs(pd.real(x)) + abs(pd.imag(x)) if x.is_complex else abs(x)
+
+
 def substitute(a: Tensor, b: Tensor, upper: bool, unit: bool = False) -> Tensor:
     """Solve `a @ x = b`. Only one triangle of a is read, and with `unit` not even its diagonal."""
     size, rows = a.shape[-1], row_numbers(a)
@@ -84,8 +91,13 @@ def cholesky(a: Tensor) -> Tensor:
 
     def eliminate(k: Extent, a: Tensor) -> list[Tensor]:
         column = _column(a, k)
-        column = column / pd.sqrt(_row(column, k))
-        rest = a - column * reshape(column, (*a.shape[:-2], 1, a.shape[-2]))
+        if a.is_complex:  # As in LAPACK, the imaginary parts of the diagonal are not read.
+            root = pd.sqrt(pd.real(_row(column, k)))
+            column = each_part(lambda part: part / root, column)
+            column = where(row_numbers(a).equals(k), root, column)
+        else:
+            column = column / pd.sqrt(_row(column, k))
+        rest = a - column * reshape(conj(column), (*a.shape[:-2], 1, a.shape[-2]))
         return [where(columns > k, rest, where(columns.equals(k), column, a))]
 
     return pd.tril(for_loop(a.shape[-1], eliminate, [a])[0])
@@ -105,7 +117,8 @@ class LU:
 
         def eliminate(k: Extent, a: Tensor, swaps: Tensor) -> list[Tensor]:
             if pivots:
-                best = first_position(where(rows >= k, abs(_column(a, k)), -1), a.rank - 2, "max")
+                sizes = where(rows >= k, _pivot_size(_column(a, k)), -1)
+                best = first_position(sizes, a.rank - 2, "max")
                 a = _exchange(a, k, best)
                 swaps = where(positions(steps).equals(k), reshape(best, best.shape[:-1]), swaps)
             pivot = _row(_column(a, k), k)

@@ -46,7 +46,7 @@ def scan(
 def prefix_products(x: Tensor, axis: int, reverse: bool) -> Tensor:
     """A stretch may overflow or underflow though no prefix does. Then go one factor at a time."""
     products = prefixes_by(operator.mul)(x, axis, reverse)
-    if x.dtype.kind != "f":
+    if x.dtype.kind not in "fc":
         return products
     info, count = np.finfo(x.dtype), x.shape[axis]
     wanted = where(*shifted(products, axis, -1 if reverse else 1), 1) * x

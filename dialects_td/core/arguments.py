@@ -12,14 +12,14 @@ from pyir.dialects_td.core.values import Tensor
 Integer: TypeAlias = int | np.integer
 Real: TypeAlias = float | np.number
 Integers: TypeAlias = Sequence[Integer] | np.ndarray
-Reals: TypeAlias = Sequence[Real] | np.ndarray
+Reals: TypeAlias = Sequence[Real | complex] | np.ndarray
 DTypeLike: TypeAlias = str | type | np.dtype
 
 # These may be known only at run time.
 IntLike: TypeAlias = Integer | Symbolic | Tensor
 IntsLike: TypeAlias = IntLike | Sequence[IntLike] | np.ndarray
-NumberLike: TypeAlias = Real | Tensor
+NumberLike: TypeAlias = Real | complex | Tensor
 # A list may be nested. A `Sequence` would let strings in.
 TensorLike: TypeAlias = (
-    Tensor | float | Symbolic | np.ndarray | np.generic | list[Any] | tuple[Any, ...]
+    Tensor | complex | Symbolic | np.ndarray | np.generic | list[Any] | tuple[Any, ...]
 )

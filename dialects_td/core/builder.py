@@ -123,11 +123,10 @@ class Builder:
         """Print `value` under `alias`."""
 
     def constant(self, array: NDArray[Any]) -> Tensor:
-        if dtypes.is_complex(array.dtype):
-            return pd.complex(self.constant(array.real), self.constant(array.imag))
         if not self.makes_ir and not values.is_small(array.shape):
             return Tensor(array.dtype, array.shape)
-        plain = array.astype(np.float64 if dtypes.is_float(array.dtype) else np.int64)
+        wide = np.complex128 if dtypes.is_complex(array.dtype) else np.float64
+        plain = array.astype(wide if dtypes.is_float(array.dtype) else np.int64)
         return pd.assign_value(array.shape, array.dtype, plain.ravel().tolist())
 
     def integer(self, extent: Extent) -> Tensor:

@@ -6,8 +6,8 @@ of a tensor may be selected rows, and stays so while only others of that kind ar
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
-from typing import Any
+from functools import reduce, wraps
+from typing import Any, TypeVar, cast
 
 from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.dtypes import DType
@@ -19,6 +19,8 @@ from pyir.dialects_td.core.values import Array, SelectedRows, Tensor, Value
 
 # A long sum adds this many terms one after the other.
 BLOCK = 32
+
+Rule = TypeVar("Rule", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,23 @@ class Conditional:
 
     cotangent: Tensor
     is_present: Tensor
+
+
+def holomorphic(rule: Rule) -> Rule:
+    """Extend the Vjp rule of a real function to its analytic continuation.
+
+    As in Paddle, the cotangent of x + iy is that of x plus i times that of y. So it is multiplied
+    by the conjugate of the derivative.
+    """
+
+    @wraps(rule)
+    def extended(op: Any, dout: Tensor, *others: None) -> Any:
+        if not dout.is_complex:
+            return rule(op, dout, *others)
+        answers = rule(op, pd.conj(dout), *others)
+        return {name: lambda x=answer: pd.conj(x()) for name, answer in answers.items()}
+
+    return cast(Rule, extended)
 
 
 def zeros_like(value: Value) -> Value:
@@ -57,7 +76,8 @@ def checked(primal: Value, cotangent: Any) -> Any:
     if not isinstance(primal, Tensor) or isinstance(cotangent, Sparse | None):
         return cotangent
     cotangent = as_tensor(cotangent)
-    if cotangent.dtype != primal.dtype and not cotangent.is_weak:
+    adapts = cotangent.is_weak and (primal.is_complex or not cotangent.is_complex)
+    if cotangent.dtype != primal.dtype and not adapts:
         raise IRError(f"the cotangent of {primal.type} cannot be {cotangent.type}")
     same_shape(cotangent.shape, primal.shape, "a cotangent and its value")
     return reshape(cotangent.astype(primal.dtype), primal.shape)

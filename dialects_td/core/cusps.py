@@ -21,7 +21,7 @@ from pyir.dialects_td.core.values import Tensor
 _REACH = 12  # How many ops back from a cotangent its length is looked for.
 _LINEAR_OPS = (
     "pd.cast pd.concat pd.flip pd.transpose pd_prim.broadcast pd_prim.gather pd_prim.reshape"
-    " pd_prim.scatter pd_prim.slice pd_prim.update_slice"
+    " pd_prim.scatter pd_prim.slice pd_prim.update_slice pd.complex pd.imag pd.real"
 )
 
 

@@ -22,7 +22,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 
 from iree.compiler import ir
 
-from pyir.dialects_td.core import attributes, registry, signatures
+from pyir.dialects_td.core import attributes, dtypes, registry, signatures
 from pyir.dialects_td.core.current import current
 from pyir.dialects_td.core.dialect import Dialect
 from pyir.dialects_td.core.errors import IRError, Unsupported
@@ -100,6 +100,9 @@ class Op:
     pure_twin: ClassVar[type["Op"] | None] = None
     # Whether gradients pass: by the op's rule, or through its decomposition.
     has_vjp: ClassVar[bool] = False
+    # Whether a composite's own Vjp rule is right for complex operands. If not, its decomposition is
+    # differentiated.
+    has_complex_vjp: ClassVar[bool] = False
     # The operands that the builder brings to a common dtype.
     promoted: ClassVar[tuple[str, ...]] = ()
     # The builder's defaults, where Paddle's API differs from its IR. A field's own default is what
@@ -297,7 +300,8 @@ class Op:
                 dtype = operand.dtype if dtype is None else dtype
         if dtype is not None:
             for tensor in (x for x in results if isinstance(x, Tensor)):
-                tensor.is_weak = tensor.dtype == dtype and "dtype" not in self.fields
+                is_alike = dtypes.part_of(tensor.dtype) == dtypes.part_of(dtype)
+                tensor.is_weak = is_alike and "dtype" not in self.fields
 
     @classmethod
     def _unpacks_vectors(cls) -> bool:

@@ -90,6 +90,11 @@ def _to_python(value: Any) -> Any:
     return value.tolist() if isinstance(value, _NUMPY) else value
 
 
+def _to_number(value: Any) -> Any:
+    number = _to_python(value)
+    return as_tensor(number) if isinstance(number, complex) else number
+
+
 def _read_integers(value: Any) -> tuple[Extent, ...]:
     if isinstance(value, Tensor):
         if value.is_float:
@@ -176,7 +181,7 @@ Ints: TypeAlias = Annotated[
 ]
 Number: TypeAlias = Annotated[
     float | Tensor,
-    OperandKind("a number", "NumberLike", (Tensor,), _read_number, _emit_number, _to_python),
+    OperandKind("a number", "NumberLike", (Tensor,), _read_number, _emit_number, _to_number),
 ]
 Tensors: TypeAlias = Annotated[
     tuple[Tensor, ...], _vector("a vector of tensors", "Sequence[TensorLike]", Tensor)

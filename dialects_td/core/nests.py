@@ -164,6 +164,8 @@ def _typed(init: Value, start: Value, following: Value, scope: Scope) -> Value |
         return None
     if start.is_float and not following.is_float:
         return None
+    if start.is_complex and not following.is_complex:
+        return None
     shape = start.shape
     if not _shape(init) and following.rank >= start.rank:
         # An extent that only the body knows starts as 1, which broadcasts like the number.

@@ -20,19 +20,26 @@ _DEFAULTS = (dtypes.BOOL, dtypes.INT64, dtypes.FLOAT64)
 
 
 def is_weak(x: Any) -> bool:
-    return x.is_weak if isinstance(x, Tensor) else isinstance(x, (int, float, Symbolic))
+    if isinstance(x, Tensor):
+        return x.is_weak
+    return isinstance(x, (int, float, Symbolic)) or type(x) is complex
 
 
 def _kind(x: Any) -> int:
     """The place of its dtype in `_DEFAULTS`."""
     if isinstance(x, Tensor):
         return 2 if x.is_float else int(x.dtype != dtypes.BOOL)
-    return 2 if isinstance(x, float) else int(not is_predicate(x))
+    return 2 if isinstance(x, (float, complex)) else int(not is_predicate(x))
+
+
+def _is_complex(x: Any) -> bool:
+    return x.is_complex if isinstance(x, Tensor) else isinstance(x, complex)
 
 
 def promote(*operands: Any, to_float: bool = False, widens: bool = False) -> list[Tensor]:
     """Give the operands one dtype: the widest of the highest kind that is not weak.
 
+    A weak complex number makes floats complex, at their precision.
     It is an error if that dtype does not hold a weak integer, unless it `widens` to int64.
     """
     if not to_float and _are_alike(operands):
@@ -41,6 +48,8 @@ def promote(*operands: Any, to_float: bool = False, widens: bool = False) -> lis
     kind = 2 if to_float else max(map(_kind, given))
     strong = {x.dtype for x in given if not is_weak(x) and _kind(x) == kind}
     dtype = widest(strong) if strong else _DEFAULTS[kind]
+    if kind == 2 and not dtypes.is_complex(dtype) and any(map(_is_complex, given)):
+        dtype = dtypes.complex_of(widest({dtype, dtypes.FLOAT32}))
     if widens and not all(holds(dtype, x) for x in given):
         dtype = dtypes.INT64
     promoted = []

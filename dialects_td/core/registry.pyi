@@ -100,7 +100,7 @@ class _Pd(Dialect):
     def assign_out_(self, /, x: TensorLike, output: TensorLike) -> Tensor:
         """`pd_prim.assign_out`, in place. Builds `pd.assign_out_`."""
     def assign_value(self, /, shape: Integers, dtype: DTypeLike, values: Reals) -> Tensor:
-        """A tensor with the given elements, in row-major order. Builds `pd.assign_value`."""
+        """A tensor with the given elements, in row-major order. The IR holds a complex one as two. Builds `pd.assign_value`."""
     def assign_value_(self, /, output: TensorLike, shape: Integers, dtype: DTypeLike, values: Reals) -> Tensor:
         """`pd_prim.assign_value`, in place. Builds `pd.assign_value_`."""
     def atan(self, /, x: TensorLike) -> Tensor:
@@ -186,7 +186,7 @@ class _Pd(Dialect):
     def channel_shuffle(self, /, x: TensorLike, groups: Integer, data_format: Literal['NCHW', 'NHWC', 'NCDHW', 'NDHWC', 'NCL', 'NLC', 'NC', 'AnyLayout'] | None = 'NCHW') -> Tensor:
         """Interleaves `groups` groups of channels. Builds `pd.channel_shuffle`."""
     def cholesky(self, /, x: TensorLike, upper: bool | None = False) -> Tensor:
-        """The triangular factor of a positive definite matrix. The gradient is symmetric. Builds `pd.cholesky`."""
+        """The triangular factor of a positive definite matrix. The gradient is Hermitian. Builds `pd.cholesky`."""
     def cholesky_solve(self, /, x: TensorLike, y: TensorLike, upper: bool | None = False) -> Tensor:
         """The solution of `a @ out = x`, where y is the Cholesky factor of a. Builds `pd.cholesky_solve`."""
     def clip(self, /, x: TensorLike, min: NumberLike | None = ..., max: NumberLike | None = ...) -> Tensor:
@@ -908,7 +908,7 @@ class _Pd(Dialect):
     def sigmoid_cross_entropy_with_logits_(self, /, x: TensorLike, label: TensorLike, pos_weight: TensorLike | None = None, normalize: bool | None = False, ignore_index: Integer | None = -100) -> Tensor:
         """`pd.sigmoid_cross_entropy_with_logits`, in place. Builds `pd.sigmoid_cross_entropy_with_logits_`."""
     def sign(self, /, x: TensorLike) -> Tensor:
-        """-1, 0 or 1, and NaN for NaN. Builds `pd.sign`."""
+        """-1, 0 or 1, and NaN for NaN. For a complex x other than 0 it is x / |x|. Builds `pd.sign`."""
     def silu(self, /, x: TensorLike) -> Tensor:
         """x * sigmoid(x). Builds `pd.silu`."""
     def silu_(self, /, x: TensorLike) -> Tensor:

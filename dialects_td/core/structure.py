@@ -4,7 +4,7 @@ An op's hash covers its operands and types, so a set of ops is valid only until 
 Values and blocks hash by identity.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from iree.compiler import ir
 
@@ -85,6 +85,16 @@ def after_definition(value: ir.Value) -> ir.InsertionPoint:
     if operation is None:
         return ir.InsertionPoint.at_block_begin(value.owner)
     return ir.InsertionPoint.after(operation)
+
+
+def retype(value: ir.Value, type: ir.Type, restore: Callable[[ir.Value], ir.Value]) -> None:
+    """Change the type of `value`. Its users get what `restore` then builds from it."""
+    uses = [(use.owner, use.operand_number) for use in value.uses]
+    value.set_type(type)
+    with after_definition(value):
+        restored = restore(value)
+    for user, position in uses:
+        user.operands[position] = restored
 
 
 def clone(operation: ir.Operation, copies: dict[ir.Value, ir.Value]) -> ir.Operation:

@@ -14,16 +14,16 @@ Tensor: TypeAlias = TensorMethods
 Integer: TypeAlias = int | np.integer
 Real: TypeAlias = float | np.number
 Integers: TypeAlias = Sequence[Integer] | np.ndarray
-Reals: TypeAlias = Sequence[Real] | np.ndarray
+Reals: TypeAlias = Sequence[Real | complex] | np.ndarray
 DTypeLike: TypeAlias = str | type | np.dtype
 
 # These may be known only at run time.
 IntLike: TypeAlias = Integer | Symbolic | Tensor
 IntsLike: TypeAlias = IntLike | Sequence[IntLike] | np.ndarray
-NumberLike: TypeAlias = Real | Tensor
+NumberLike: TypeAlias = Real | complex | Tensor
 # A list may be nested. A `Sequence` would let strings in.
 TensorLike: TypeAlias = (
-    Tensor | float | Symbolic | np.ndarray | np.generic | list[Any] | tuple[Any, ...]
+    Tensor | complex | Symbolic | np.ndarray | np.generic | list[Any] | tuple[Any, ...]
 )
 
 class TensorMethods:
@@ -179,7 +179,7 @@ class TensorMethods:
     def celu(self, /, alpha: Real | None = 1.0) -> Self:
         """x above 0, and alpha * (exp(x / alpha) - 1) below. Builds `pd.celu`."""
     def cholesky(self, /, upper: bool | None = False) -> Self:
-        """The triangular factor of a positive definite matrix. The gradient is symmetric. Builds `pd.cholesky`."""
+        """The triangular factor of a positive definite matrix. The gradient is Hermitian. Builds `pd.cholesky`."""
     def cholesky_solve(self, /, y: TensorLike, upper: bool | None = False) -> Self:
         """The solution of `a @ out = x`, where y is the Cholesky factor of a. Builds `pd.cholesky_solve`."""
     def clip(self, /, min: Any = None, max: Any = None, *, out: Literal[None] = ..., order: Literal['C'] = ...) -> Self:
@@ -506,7 +506,7 @@ class TensorMethods:
     def sigmoid_(self, /) -> Self:
         """`pd.sigmoid`, in place. Builds `pd.sigmoid_`."""
     def sign(self, /) -> Self:
-        """-1, 0 or 1, and NaN for NaN. Builds `pd.sign`."""
+        """-1, 0 or 1, and NaN for NaN. For a complex x other than 0 it is x / |x|. Builds `pd.sign`."""
     def silu(self, /) -> Self:
         """x * sigmoid(x). Builds `pd.silu`."""
     def silu_(self, /) -> Self:

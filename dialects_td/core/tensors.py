@@ -1,6 +1,6 @@
 """Shorthands over the primitives, from which decompositions and Vjp rules are written."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, TypeAlias
 
 from pyir.dialects_td.core import dtypes, extents
@@ -120,7 +120,7 @@ def broadcast_to(x: Tensor, shape: Iterable[Extent]) -> Tensor:
     return x if provably_same(shape, x.shape) else prim.broadcast(x, shape)
 
 
-def full(shape: Iterable[Extent], number: "float | Extent | Tensor", dtype: DType) -> Tensor:
+def full(shape: Iterable[Extent], number: "complex | Extent | Tensor", dtype: DType) -> Tensor:
     return broadcast_to(scalar(number, dtype), shape)
 
 
@@ -177,9 +177,18 @@ def widen(x: Tensor) -> Tensor:
     return x.astype(dtypes.FLOAT32) if x.is_float and x.dtype.itemsize < 4 else x
 
 
+def conj(x: Tensor) -> Tensor:
+    return pd.conj(x) if x.is_complex else x
+
+
+def each_part(function: Callable[[Tensor], Tensor], z: Tensor) -> Tensor:
+    """`function` of the real and of the imaginary parts, joined again."""
+    return pd.complex(function(pd.real(z)), function(pd.imag(z)))
+
+
 def widen_floats(x: Tensor) -> Tensor:
-    """`widen`, for an op whose results an integer dtype could not hold."""
-    if not x.is_float:
+    """`widen`, for an op on reals whose results an integer dtype could not hold."""
+    if not x.is_float or x.is_complex:
         raise IRError(f"needs a tensor of floats, not {x.type}")
     return widen(x)
 

@@ -180,6 +180,10 @@ class Tensor(Value, TensorMethods):
         return dtypes.is_float(self.dtype)
 
     @property
+    def is_complex(self) -> bool:
+        return dtypes.is_complex(self.dtype)
+
+    @property
     def constant(self) -> float | None:
         """The number in a tensor of one element, if it is known at compile time."""
         if (
@@ -392,10 +396,12 @@ def unrolled(count: Extent, what: str) -> int:
     return count
 
 
-def scalar(number: "float | Extent | Tensor", dtype: DType) -> Tensor:
+def scalar(number: "complex | Extent | Tensor", dtype: DType) -> Tensor:
     """A tensor of rank 0, from a number, an extent or a tensor of one element."""
     if isinstance(number, Symbolic):
         return current().integer(number).astype(dtype)
     if isinstance(number, Tensor):
+        if number.is_weak and number.is_complex and not dtypes.is_complex(dtype):
+            raise IRError(f"a complex number does not fit {dtype}")
         return build("pd_prim.reshape", number, ()).astype(dtype)
     return build("pd.full", (), number, dtype)

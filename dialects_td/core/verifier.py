@@ -51,11 +51,6 @@ def verify_boundary(module: ir.Module) -> None:
     for value in [*body.arguments, *structure.yielded(body)]:
         if not isinstance(values.of_type(value.type), values.Tensor):
             raise IRError(f"inputs and outputs must be tensors, not {value.type}")
-        if isinstance(value.type.element_type, ir.ComplexType):
-            raise Unsupported(
-                f"inputs and outputs cannot be complex, as {value.type} is;"
-                " use as_complex and as_real"
-            )
 
 
 def _verify_block(block: ir.Block, visible: set[ir.Value], depth: int) -> None:

@@ -8,14 +8,16 @@ from typing import Any
 import ml_dtypes
 
 from pyir.dialects_td.core import dtypes, extents
+from pyir.dialects_td.core.builder import defining_op
 from pyir.dialects_td.core.checks import require_in_call
 from pyir.dialects_td.core.cusps import Partials, with_curvature
 from pyir.dialects_td.core.declaration import Cotangents, ForwardOnly, declare_in_place
 from pyir.dialects_td.core.dtypes import DType
-from pyir.dialects_td.core.extents import Extent
+from pyir.dialects_td.core.extents import Extent, provably
 from pyir.dialects_td.core.registry import pd
 from pyir.dialects_td.core.tensors import where, widen
 from pyir.dialects_td.core.values import Tensor, map_contents
+from pyir.dialects_td.primitives.creation import FullOp
 from pyir.dialects_td.primitives.elementwise import Binary, Differentiable, Elementwise, Unary, fit
 
 
@@ -93,7 +95,10 @@ class RemainderOp(Division, Differentiable, name="remainder"):
     on_extents = _by_positive(operator.mod)
 
     def partials(self, dout: Tensor) -> Partials:
-        return {"x": lambda: dout, "y": lambda: -dout * (self.x // self.y)}
+        def quotient() -> Tensor:
+            return pd.rint((self.x - self.out) / self.y) if dout.is_complex else self.x // self.y
+
+        return {"x": lambda: dout, "y": lambda: -dout * quotient()}
 
 
 def _winners_part(dout: Tensor, wins: Tensor, ties: Tensor) -> Tensor:
@@ -126,6 +131,12 @@ class MinimumOp(Binary, Differentiable, name="minimum"):
         }
 
 
+def _real_constant(x: Tensor) -> float | None:
+    if x.is_complex and provably(x.size == 1) and (full := defining_op(x, FullOp)):
+        return full.number.item()
+    return x.constant
+
+
 class ElementwisePowOp(Binary, Differentiable, name="elementwise_pow"):
     """x to the power y."""
 
@@ -146,7 +157,7 @@ class ElementwisePowOp(Binary, Differentiable, name="elementwise_pow"):
 
     def partials(self, dout: Tensor) -> Partials:
         x, y = self.x, self.y
-        if (power := y.constant) is not None and power != 0 and y.rank <= x.rank:
+        if (power := _real_constant(y)) is not None and power != 0 and y.rank <= x.rank:
             return {"x": lambda: dout * power * x ** (power - 1)}
         # The guards keep 0 * inf out of the limits, and apply nowhere else.
         overflows = ~(abs(x) >= float(ml_dtypes.finfo(x.dtype).tiny))  # In 1 / x.
@@ -168,11 +179,13 @@ class AbsOp(Unary, Differentiable, name="abs"):
         return extents.maximum(x, -x)
 
     def partials(self, dout: Tensor) -> Partials:
+        if dout.is_complex:  # It is a tangent.
+            return {"x": lambda: pd.real(dout * pd.conj(pd.sign(self.x)))}
         return {"x": lambda: dout * pd.sign(self.x)}
 
     def vjp(self, dout: Tensor) -> Cotangents:
-        x, gradient = self.x, self.partials(dout)["x"]
-        return {"x": lambda: with_curvature(gradient(), x, dout, self.out, x.shape)}
+        x = self.x
+        return {"x": lambda: with_curvature(dout * pd.sign(x), x, dout, self.out, x.shape)}
 
 
 class CopysignOp(Binary, Differentiable, name="copysign"):

@@ -66,7 +66,7 @@ def _like(x: Value, other: Value, hidden: Hidden) -> Value:
     """A number takes the dtype and the shape of what another path gives."""
     if not (isinstance(x, Tensor) and isinstance(other, Tensor) and x.is_weak):
         return x
-    if x.is_float and not other.is_float:
+    if (x.is_float and not other.is_float) or (x.is_complex and not other.is_complex):
         return x
     if x.dtype != other.dtype or not other.is_weak:
         x = converted(x, other.dtype)

@@ -7,16 +7,18 @@ from typing import Any, ClassVar, cast
 import numpy as np
 
 from pyir.dialects_td.core import dtypes, wrapping
+from pyir.dialects_td.core.cotangents import holomorphic
 from pyir.dialects_td.core.cusps import Partials, Pointwise
 from pyir.dialects_td.core.declaration import Cotangents, PdOp
 from pyir.dialects_td.core.dtypes import DType
-from pyir.dialects_td.core.errors import IRError
+from pyir.dialects_td.core.errors import IRError, Unsupported
 from pyir.dialects_td.core.extents import Symbolic
 from pyir.dialects_td.core.fields import Result
 from pyir.dialects_td.core.promotion import widest
 from pyir.dialects_td.core.tensors import (
     broadcast_shapes,
     common_dtype,
+    each_part,
     sum_like,
     where,
     widen,
@@ -84,6 +86,7 @@ def fit(number: Any, dtype: DType) -> Any:
 
 
 class Differentiable(Elementwise, Pointwise):
+    @holomorphic
     def vjp(self, dout: Tensor) -> Cotangents:
         return {
             name: lambda name=name, partial=partial: sum_like(partial(), getattr(self, name))
@@ -126,7 +129,12 @@ class Formula(Unary, Pointwise):
     def formula(self, x: Tensor) -> Tensor:
         raise NotImplementedError
 
+    def complex_formula(self, z: Tensor) -> Tensor:
+        raise Unsupported("does not take complex numbers")
+
     def decompose(self) -> Tensor:
+        if self.x.is_complex:
+            return self.complex_formula(self.x)
         return self.formula(self.argument).astype(float_dtype(self.x))
 
     def partials(self, dout: Tensor) -> Partials:
@@ -134,11 +142,17 @@ class Formula(Unary, Pointwise):
 
 
 class FormulaWithDerivative(Formula):
+    has_complex_vjp = True
+
     def derivative(self, x: Tensor) -> Tensor:
         raise NotImplementedError
 
-    def vjp(self, dout: Tensor) -> Cotangents:
+    def partials(self, dout: Tensor) -> Partials:
         return {"x": lambda: (widen(dout) * self.derivative(self.argument)).astype(self.x.dtype)}
+
+    @holomorphic
+    def vjp(self, dout: Tensor) -> Cotangents:
+        return self.partials(dout)
 
 
 def clamp(x: Tensor, low: "float | Tensor", high: "float | Tensor") -> Tensor:
@@ -155,5 +169,7 @@ def horner(x: Tensor, coefficients: Sequence[float]) -> Tensor:
 
 def finite(x: Tensor) -> Tensor:
     """x with the largest numbers in place of infinities, so that zero times it is zero."""
+    if x.is_complex:
+        return each_part(finite, x)
     largest = float(np.finfo(x.dtype).max)
     return clamp(x, -largest, largest)

@@ -1,6 +1,7 @@
 """The matrix product."""
 
 from pyir.dialects_td.core.checks import require
+from pyir.dialects_td.core.cotangents import holomorphic
 from pyir.dialects_td.core.declaration import Cotangents, PrimOp
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import product
@@ -36,6 +37,7 @@ class DotOp(PrimOp, name="dot"):
             batch = same_shape(batch, y.shape[:-2], "the batches")
         return Tensor(common_dtype(x, y), (*batch, x.shape[-2], y.shape[-1]))
 
+    @holomorphic
     def vjp(self, dout: Tensor) -> Cotangents:
         x, y = self.x, self.y
 

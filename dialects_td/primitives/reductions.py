@@ -14,6 +14,7 @@ from pyir.dialects_td.core.fields import Result
 from pyir.dialects_td.core.tensors import (
     ReductionKind,
     broadcast_to,
+    conj,
     reduce,
     where,
     widen,
@@ -47,7 +48,7 @@ class ReduceOp(PrimOp, name="reduce"):
         if self.kind == "sum":
             return {"x": lambda: broadcast_to(dout, x.shape)}
         if self.kind == "prod":
-            return {"x": lambda: dout * self._product_of_others()}
+            return {"x": lambda: dout * conj(self._product_of_others())}
         return {"x": lambda: split_among_ties(dout, x.equals(self.out) | x.differs(x), self.axes)}
 
     def _product_of_others(self) -> Tensor:

@@ -12,7 +12,7 @@ from pyir.lowering.core.structured import create, dense_constant
 
 Placement: TypeAlias = Literal["inline", "external", "elide"]
 
-_NAME = "ml_program.identifier"
+NAME = "ml_program.identifier"
 
 
 def finish_interface(
@@ -56,7 +56,7 @@ def finish_interface(
                 op.result.replace_all_uses_with(constant.result)
         op.erase()
     for key, names in (("arg_attrs", inputs + external), ("res_attrs", outputs)):
-        entries = [ir.DictAttr.get({_NAME: ir.StringAttr.get(name)}) for name in names]
+        entries = [ir.DictAttr.get({NAME: ir.StringAttr.get(name)}) for name in names]
         main.attributes[key] = ir.ArrayAttr.get(entries)
     main.attributes["sym_name"] = ir.StringAttr.get("main")
     function.update_type(module)

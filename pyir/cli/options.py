@@ -1,8 +1,10 @@
 """The options that several subcommands share, and the objects that they stand for."""
 
 import argparse
+import ast
 import json
 from collections.abc import Container
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -78,7 +80,7 @@ def add_execution(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=assignment,
         metavar="NAME=FILE.npy",
-        help="an argument, from a file or written out, as in n=3 or x=[1.5,2]; with --grad,"
+        help="an argument, from a file or written out, as in n=3 or x=[1.5,2j]; with --grad,"
         " OUTPUT_grad gives a cotangent, which is otherwise all ones",
     )
     add_compilation(parser)
@@ -118,11 +120,18 @@ def inputs(options: argparse.Namespace) -> dict[str, Any]:
     for name, source in options.input:
         if name in found:
             raise ArgumentError(f"the argument {name!r} is given twice")
-        try:
-            found[name] = json.loads(source)
-        except ValueError:
-            found[name] = numpy_files.read_npy(Path(source))
+        found[name] = _argument(source)
     return found
+
+
+def _argument(source: str) -> Any:
+    """JSON, Python's spelling of complex numbers, or else the name of a file."""
+    with suppress(ValueError):
+        return json.loads(source)
+    with suppress(ValueError, SyntaxError, TypeError):
+        if np.iscomplexobj(numbers := ast.literal_eval(source)):
+            return numbers
+    return numpy_files.read_npy(Path(source))
 
 
 def typed(inputs: dict[str, Any], signature: Signature) -> dict[str, Any]:

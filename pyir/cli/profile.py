@@ -3,7 +3,7 @@
 import numpy as np
 
 import pyir
-from pyir.runtime.resident import KernelTime
+from pyir.runtime.runner import KernelTime
 
 
 def show_profile(function: "pyir.Executable", calls: int) -> None:

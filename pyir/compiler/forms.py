@@ -24,6 +24,7 @@ from pyir.lowering.weights import prepack, prepare
 from pyir.lowering.weights.analysis import written_parameters
 from pyir.program import Program
 from pyir.program.interface import signature_of
+from pyir.runtime.complex_arrays import pairs_spec
 from pyir.runtime.manifest import MANIFEST_KEY, Manifest
 from pyir.runtime.signature import Array, Signature
 from pyir.runtime.targets import Target
@@ -56,7 +57,7 @@ def record_element_types(module: ir.Module) -> None:
 
 
 def _parameter_types(module: ir.Module) -> dict[str, ir.Type]:
-    specs = _recorded(module)["signature"].parameters
+    specs = map(pairs_spec, _recorded(module)["signature"].parameters)
     return {spec.name: types.tensor_type(spec.dtype, spec.shape) for spec in specs}
 
 

@@ -22,6 +22,7 @@ from pyir.lowering.codegen.gpu.machine import Gpu
 from pyir.lowering.codegen.machine import Machine
 from pyir.lowering.codegen.schedule import Observer, schedule
 from pyir.lowering.core.checks import drop_numbers
+from pyir.lowering.export.complex_interface import restore_complex_types
 from pyir.lowering.export.growable import RANDOM_COUNTER, use_growable_tensors
 from pyir.lowering.export.interface import Placement, finish_interface
 from pyir.lowering.export.long_sums import widen_long_sums
@@ -32,10 +33,11 @@ from pyir.lowering.export.stock_iree.opaque import Opaque
 from pyir.lowering.export.stock_iree.tensor_ops import adapt_tensor_ops
 from pyir.lowering.linalg.conversion import lower_to_linalg
 from pyir.lowering.math.elementary import expand_math
-from pyir.runtime.signature import Array
+from pyir.runtime.complex_arrays import as_pairs
+from pyir.runtime.signature import Array, Signature
 from pyir.runtime.targets import Target
 from pyir.transforms.cleanup import canonicalize
-from pyir.transforms.decompose import decompose
+from pyir.transforms.decompose import decompose, decompose_to_reals
 from pyir.transforms.hoisting import hoist_invariants
 from pyir.transforms.layout import sink_transposes
 from pyir.transforms.long_loops import split_long_loops
@@ -63,6 +65,7 @@ class Export:
     adapts_math: bool
     adapts_scf: bool
     placement: Placement
+    signature: Signature
 
 
 def pipeline(
@@ -91,7 +94,7 @@ def _prologue(options: Options) -> Steps:
 
 
 def _simplify(kept: frozenset[type[Op]], widens_scatters: bool) -> Steps:
-    yield "decompose", partial(decompose, kept=kept)
+    yield "decompose", partial(decompose_to_reals, kept=kept)
     yield "canonicalize", canonicalize
     yield "sink-transposes", sink_transposes
     yield "widen-sums", partial(widen_sums, scatters=widens_scatters)
@@ -149,12 +152,20 @@ def _export(options: Export, weights: Weights) -> Steps:
     yield "use-growable-tensors", use_growable_tensors
     yield "drop-numbers", drop_numbers
     yield "adapt-tensor-ops", adapt_tensor_ops
-    stored = {RANDOM_COUNTER: np.array(0), **weights}
+    stored = {RANDOM_COUNTER: np.array(0)} | {name: as_pairs(x) for name, x in weights.items()}
     yield "place-weights", partial(finish_interface, weights=stored, placement=options.placement)
+    if options.signature.has_complex_arrays:
+        yield "restore-complex-types", partial(_restore_complex_types, signature=options.signature)
     yield "adapt-to-iree", partial(_adapt_to_iree, adapts_scf=options.adapts_scf)
     if options.adapts_math:
         yield "expand-math", expand_math
     yield "cse", lambda module: PassManager.parse("builtin.module(cse)").run(module.operation)
+
+
+def _restore_complex_types(module: ir.Module, signature: Signature) -> None:
+    arguments = {x.name for x in signature.inputs + signature.parameters if x.dtype.kind == "c"}
+    results = [i for i, x in enumerate(signature.outputs) if x.dtype.kind == "c"]
+    restore_complex_types(module, arguments, results)
 
 
 def _adapt_to_iree(module: ir.Module, adapts_scf: bool) -> None:

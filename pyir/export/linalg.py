@@ -72,7 +72,7 @@ def export(
     names = {keep} if isinstance(keep, str) else set(keep)
     with in_mlir():
         kept = frozenset(map(declaration_of, names - {"math", "scf"}))
-        options = Export(kept, "math" not in names, "scf" not in names, weights)
+        options = Export(kept, "math" not in names, "scf" not in names, weights, program.signature)
         lowered = run_steps(program, pipeline(options, arrays), after)
         arguments = ir.SymbolTable(lowered.module.operation)["main"].attributes["arg_attrs"]
         external = [x["ml_program.identifier"].value for x in arguments][len(program.inputs) :]

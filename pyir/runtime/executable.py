@@ -15,11 +15,12 @@ import numpy as np
 from pyir import files
 from pyir.errors import ArgumentError, CallTimeoutError, DeviceError, LoadError
 from pyir.runtime import container, devices
+from pyir.runtime.complex_arrays import ComplexRunner
 from pyir.runtime.hosted import HostedRunner
 from pyir.runtime.manifest import Manifest
 from pyir.runtime.portable import Portable, Recipe
-from pyir.runtime.resident import KernelTime, ResidentRunner
-from pyir.runtime.runner import Runner
+from pyir.runtime.resident import ResidentRunner
+from pyir.runtime.runner import KernelTime, Runner
 from pyir.runtime.signature import Array, TensorSpec
 from pyir.runtime.targets import TARGETS
 from pyir.runtime.weights import Own, Weights
@@ -48,6 +49,8 @@ class Executable(Portable):
         self.signature = self._manifest.signature
         self.device = device or TARGETS[self._manifest.target].device
         self._runner = self._load(module)
+        if self.signature.has_complex_arrays:
+            self._runner = ComplexRunner(self._runner)
         self._lock = threading.RLock()
         self._weights = Weights(self._runner, self._manifest)
         if parameters is None or callable(parameters):
@@ -140,8 +143,6 @@ class Executable(Portable):
 
     def profile(self) -> list[KernelTime]:
         """The time of each kernel, since the last time that this was asked."""
-        if not isinstance(self._runner, ResidentRunner):
-            raise ArgumentError("only resident code, compiled with profile=True, has a profile")
         with self._lock:
             return self._runner.take_profile()
 

@@ -12,7 +12,6 @@ import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import iree.runtime as rt
@@ -20,7 +19,7 @@ import numpy as np
 
 from pyir.errors import DeviceError, ExecutionError
 from pyir.runtime import devices, transfers
-from pyir.runtime.runner import Runner, spell
+from pyir.runtime.runner import KernelTime, Runner, spell
 from pyir.runtime.signature import Array, TensorSpec
 from pyir.runtime.watch import PATIENCE, Watch
 
@@ -30,18 +29,6 @@ _first_byte: Any = ctypes.c_char.from_buffer
 _address_of = ctypes.addressof
 # Every address is an offset in this. It starts at 8, since ctypes refuses the address 0.
 _MEMORY = memoryview((ctypes.c_char * 2**56).from_address(_WORD))
-
-
-@dataclass(frozen=True)
-class KernelTime:
-    """One kernel's part in the calls so far. `operations` is the compiler's estimate."""
-
-    op: str
-    kernel: str
-    result: str
-    runs: int
-    seconds: float
-    operations: int
 
 
 def _view(address: int, shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
@@ -103,7 +90,9 @@ class _Services:
         self._printed[number] += 1
         if not 0 <= how["first_n"] < self._printed[number]:
             address, *shape = self.words[first : first + 1 + how["rank"]]
-            x, most = _view(address, shape, np.dtype(how["dtype"])), how["summarize"]
+            dtype = np.dtype(how["dtype"])
+            shape = shape[:-1] if dtype.kind == "c" else shape  # The code has pairs of reals.
+            x, most = _view(address, shape, dtype), how["summarize"]
             text = np.array2string(x, separator=", ", threshold=most if most >= 0 else sys.maxsize)
             print(f"{how['message']} {x.dtype}{shape} {text}".lstrip(), file=sys.stderr)
 

@@ -3,10 +3,24 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import iree.runtime as rt
 
+from pyir.errors import ArgumentError
 from pyir.runtime.signature import Array, TensorSpec
+
+
+@dataclass(frozen=True)
+class KernelTime:
+    """One kernel's part in the calls so far. `operations` is the compiler's estimate."""
+
+    op: str
+    kernel: str
+    result: str
+    runs: int
+    seconds: float
+    operations: int
 
 
 def spell(texts: Sequence[str], numbers: Iterable[int]) -> str:
@@ -30,6 +44,9 @@ class Runner(ABC):
 
     @abstractmethod
     def seed(self, counter: int) -> None: ...
+
+    def take_profile(self) -> list[KernelTime]:
+        raise ArgumentError("only resident code, compiled with profile=True, has a profile")
 
     def weights(self) -> rt.VmBuffer:
         """The blob of a compiled file, which is not copied."""

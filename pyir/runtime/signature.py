@@ -38,7 +38,7 @@ class TensorSpec:
             return given
         try:
             array = np.asarray(given)
-            is_plain = type(given) in (bool, int, float, list, tuple)
+            is_plain = type(given) in (bool, int, float, complex, list, tuple)
             if is_plain and (_rank_of(array.dtype) <= _rank_of(self.dtype) or not array.size):
                 with keeping_subnormals():
                     array = np.asarray(given, self.dtype)
@@ -59,7 +59,8 @@ class TensorSpec:
 
 def _rank_of(dtype: np.dtype[Any]) -> int:
     """Numbers of one kind fit the kinds above it. Text and objects fit none."""
-    return 2 if dtype.name == "bfloat16" else {"b": 0, "i": 1, "u": 1, "f": 2}.get(dtype.kind, 3)
+    ranks = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
+    return 2 if dtype.name == "bfloat16" else ranks.get(dtype.kind, 4)
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,10 @@ class Signature:
 
     def __str__(self) -> str:
         return f"({', '.join(map(str, self.inputs))}) -> ({', '.join(map(str, self.outputs))})"
+
+    @property
+    def has_complex_arrays(self) -> bool:
+        return any(spec.dtype.kind == "c" for spec in self.inputs + self.outputs + self.parameters)
 
     def bind(self, positional: Sequence[Any], named: Mapping[str, Any]) -> list[Array]:
         """The arguments of a call, checked and in order."""

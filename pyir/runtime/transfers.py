@@ -29,6 +29,11 @@ class DeviceArray(NDArrayOperatorsMixin):
     def device(self) -> str:
         return self._device.name
 
+    def viewed_as(self, dtype: np.dtype[Any], shape: tuple[int, ...]) -> "DeviceArray":
+        """The same bytes."""
+        view = rt.HalBufferView(self._view.get_buffer(), shape, _element_type(dtype))
+        return DeviceArray(self._device, view, dtype)
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError(f"an array on {self.device} can only be copied to the host")
@@ -67,7 +72,9 @@ class Argument(NamedTuple):
 
 @cache
 def _element_type(dtype: np.dtype[Any]) -> rt.HalElementType:
-    kind = {"b": "BOOL", "i": "INT", "u": "INT", "f": "FLOAT"}.get(dtype.kind, "BFLOAT")
+    kind = {"b": "BOOL", "i": "INT", "u": "INT", "f": "FLOAT", "c": "COMPLEX"}.get(
+        dtype.kind, "BFLOAT"
+    )
     return getattr(rt.HalElementType, f"{kind}_{8 * dtype.itemsize}")
 
 

@@ -79,7 +79,7 @@ def _positional_names(fn: Callable[..., Any], count: int) -> list[str]:
 
 
 def _argument(name: str, spec: Any) -> Tensor:
-    if not isinstance(spec, TensorSpec | np.ndarray | np.generic | int | float):
+    if not isinstance(spec, TensorSpec | np.ndarray | np.generic | int | float | complex):
         raise IRError(f"the argument {name} must be a spec, an array or a number, not {spec!r}")
     example = spec if isinstance(spec, TensorSpec) else np.asarray(spec)
     argument = Tensor(dtypes.dtype_named(example.dtype.name), example.shape)

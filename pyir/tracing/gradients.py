@@ -55,7 +55,7 @@ def value_and_grad(
             if has_aux and not (isinstance(result, tuple | list) and len(result) == 2):
                 raise IRError(f"with has_aux, the function must return a pair, not {result!r}")
             match flatten(result[0] if has_aux else result)[0]:
-                case [Tensor(is_float=True, size=1) as loss]:
+                case [Tensor(is_float=True, is_complex=False, size=1) as loss]:
                     outputs, structure = flatten(result)
                     trees.append(structure)
                     return outputs, [full(loss.shape, 1, loss.dtype)]

@@ -22,4 +22,5 @@ def _spec(dtype: str) -> ScalarSpec:
 
 
 f16, bf16, f32, f64 = map(_spec, ["float16", "bfloat16", "float32", "float64"])
+c64, c128 = map(_spec, ["complex64", "complex128"])
 i8, u8, i16, i32, i64, boolean = map(_spec, ["int8", "uint8", "int16", "int32", "int64", "bool"])

@@ -99,7 +99,7 @@ class Tracer(IRBuilder):
         """A large array becomes a parameter, so that its values stay out of the compiled code."""
         if values.is_small(array.shape):
             return super().constant(array)
-        known, holds_floats = self._captured.get(id(array)), array.dtype.kind == "f"
+        known, holds_floats = self._captured.get(id(array)), array.dtype.kind in "fc"
         if known and np.array_equal(array, known.snapshot, equal_nan=holds_floats):
             return known.tensor
         names = (f"constant_{n}" for n in itertools.count(len(self.parameters)))

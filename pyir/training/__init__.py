@@ -99,7 +99,8 @@ def _cut_all_but_the_loss(module: ir.Module) -> None:
     body, target = function.body_of(module), analyse(module, IRBuilder())
     last = structure.terminator(body)
     outputs: list[Any] = [target.facts[value] for value in last.operands]
-    if not outputs or not outputs[0].is_float or not provably(outputs[0].size == 1):
+    is_real = bool(outputs) and outputs[0].is_float and not outputs[0].is_complex
+    if not is_real or not provably(outputs[0].size == 1):
         found = outputs[0].type if outputs else "missing"
         raise IRError(f"the first output must be the loss, one float, but it is {found}")
     with target, inside(body):
@@ -156,13 +157,18 @@ class _Update:
         optimizer, dtype = self.optimizer, part.values.dtype
         slots = [f"{name}.{slot}" for slot in optimizer.slots]
         state = [weight, *(self._state(slot, dtype, weight.static_shape) for slot in slots)]
+        *present, gradient = *(part.read(x).astype(dtype) for x in state), part.values
+        if weight.is_complex:  # The two parts are two weights.
+            present, gradient = list(map(pd.as_real, present)), pd.as_real(gradient)
         following = optimizer.update(
-            [part.read(x).astype(dtype) for x in state],
-            part.values,
-            scalar(self.rate, dtype),
+            present,
+            gradient,
+            scalar(self.rate, gradient.dtype),
             optimizer.weight_decay * bool(optimizer.decays(name)),
-            scalar(self.steps_taken + 1, dtype),
+            scalar(self.steps_taken + 1, gradient.dtype),
         )
+        if weight.is_complex:
+            following = list(map(pd.as_complex, following))
         for key, old, new in zip([name, *slots], state, following, strict=True):
             builtin.set_parameter(part.write(old, new.astype(old.dtype)), key)
 

@@ -2,7 +2,7 @@
 
 from pyir.dialects_td.core.builder import defining_op
 from pyir.dialects_td.core.registry import pd, prim
-from pyir.dialects_td.core.tensors import full, positions, widen
+from pyir.dialects_td.core.tensors import conj, full, positions, widen
 from pyir.dialects_td.core.values import Tensor
 from pyir.dialects_td.ops.containers.selected_rows import ToDenseOp
 
@@ -12,7 +12,7 @@ class Dense:
         self.values = widen(gradient)
 
     def squared_norm(self) -> Tensor:
-        return pd.sum(self.values * self.values)
+        return pd.sum(conj(self.values) * self.values)
 
     def read(self, whole: Tensor) -> Tensor:
         return whole
@@ -38,7 +38,7 @@ class Rows(Dense):
         )
 
     def squared_norm(self) -> Tensor:
-        return pd.sum(self.values * self.terms)
+        return pd.sum(conj(self.values) * self.terms)
 
     def read(self, whole: Tensor) -> Tensor:
         return prim.gather(whole, [self.rows])

@@ -10,33 +10,52 @@ from pyir.dialects_td.algorithms.complex_arithmetic import meets_complex_numbers
 from pyir.dialects_td.core import attributes, function, locations, structure
 from pyir.dialects_td.core.analysis import analyse
 from pyir.dialects_td.core.builder import IRBuilder, as_list
-from pyir.dialects_td.core.declaration import DECLARATIONS, STOP_GRADIENT, Op
+from pyir.dialects_td.core.declaration import DECLARATIONS, STOP_GRADIENT, External, Op
 from pyir.dialects_td.core.open_axes import has_open_axis
 from pyir.dialects_td.core.registry import builtin
 from pyir.dialects_td.core.rewriting import apply_rules
-from pyir.dialects_td.core.values import Tensor, Value, Vector
+from pyir.dialects_td.core.values import Array, Tensor, Value, Vector
 from pyir.dialects_td.ops.effects.mutation import ShareDataOp
 from pyir.dialects_td.primitives.arithmetic import Division
 from pyir.dialects_td.primitives.custom_gradients import PyLayerOp, keep_only_forward
 from pyir.transforms.cleanup import cleanup
+from pyir.transforms.complex_values import split_complex_values
 from pyir.transforms.ssa import to_ssa
 
 
 def decompose(module: ir.Module, kept: Container[type[Op]] = ()) -> None:
     """Rewrite the program in primitives only. This drops `detach` and custom Vjp rules."""
+    _decompose(module, kept)
+
+
+def decompose_to_reals(module: ir.Module, kept: Container[type[Op]] = ()) -> None:
+    """Also rewrite complex tensors. Inputs, outputs and parameters become pairs of reals."""
+    target = _decompose(module, kept)
+    if any(isinstance(x, Tensor | Array) and x.dtype.kind == "c" for x in target.facts.values()):
+        split_complex_values(module)
+        _expand(module, _TakesApart(lambda op: target.expands(op) or meets_complex_numbers(op)))
+
+
+def _decompose(module: ir.Module, kept: Container[type[Op]]) -> IRBuilder:
+    def expands(op: Op) -> bool:
+        return op.defines("decompose") and (type(op) not in kept or meets_complex_numbers(op))
+
     to_ssa(module)
     for operation in reversed(list(structure.walk(function.body_of(module)))):
         if issubclass(DECLARATIONS.get(operation.name, Op), PyLayerOp):
             keep_only_forward(operation)
-    _expand(module, _Decomposer(lambda op: op.defines("decompose") and type(op) not in kept))
+    _expand(module, target := _Decomposer(expands))
+    return target
 
 
 def decompose_for_vjp(module: ir.Module, kept: Container[type[Op]] = ()) -> None:
     """Rewrite the program in ops that have a Vjp rule, pass no gradient, or are `kept`."""
 
     def expands(op: Op) -> bool:
-        is_needed = op.has_own_rule or isinstance(op, ShareDataOp) or type(op) in kept
-        return op.defines("decompose") and not is_needed
+        if not op.defines("decompose") or isinstance(op, ShareDataOp) or type(op) in kept:
+            return False
+        is_trusted = op.has_complex_vjp or External in op.traits
+        return not op.has_own_rule or (not is_trusted and meets_complex_numbers(op))
 
     to_ssa(module)
     _spell_out_cuts(module)
@@ -44,21 +63,21 @@ def decompose_for_vjp(module: ir.Module, kept: Container[type[Op]] = ()) -> None
 
 
 class _Decomposer(IRBuilder):
-    """Expands the ops that it is asked to, and all that meet complex numbers or an open axis."""
+    """Expands the ops that it is asked to, and all that have an open axis."""
 
     def __init__(self, expands: Callable[[Op], bool]) -> None:
-        super().__init__(
-            lambda op: expands(op) or meets_complex_numbers(op) or has_open_axis(op),
-            simplifies=True,
-        )
+        super().__init__(lambda op: expands(op) or has_open_axis(op), simplifies=True)
 
     def emit(self, op: Op) -> Sequence[Value]:
         _guard(op)
         return super().emit(op)
 
     def expand(self, op: Op) -> Sequence[Value]:
-        if has_open_axis(op):
-            return branch_on_axis(op)
+        return branch_on_axis(op) if has_open_axis(op) else super().expand(op)
+
+
+class _TakesApart(_Decomposer):
+    def expand(self, op: Op) -> Sequence[Value]:
         return as_list(take_apart(op)) if meets_complex_numbers(op) else super().expand(op)
 
 

@@ -1,4 +1,4 @@
-"""The failures of solvers and of complex tensors, and their gradients of the second order."""
+"""The failures of solvers and of transforms, and their gradients of the second order."""
 
 import numpy as np
 import pytest
@@ -39,22 +39,3 @@ def test_one_compile_transforms_every_length():
         assert_close(function(x)[0], np.fft.rfft(x).view(np.float64).reshape(-1, 2), normwise=True)
     with pytest.raises(pyir.Error, match="at least one point"):
         function(normal(0))
-
-
-def carried(z):
-    return pd.real(pd.fori_loop(0, 3, lambda i, z: z * z, z))
-
-
-@pytest.mark.parametrize(
-    ("function", "message"),
-    [
-        (lambda z: z, "outputs cannot be complex"),
-        (lambda z: pd.real(pd.tanh(z)), "complex numbers is not supported"),
-        (lambda z: pd.real(pd.prod(z)), "prod of complex numbers"),
-        (lambda z: pd.real(pd.inverse(z)), "float32 or float64, not complex128"),
-        (carried, "control flow"),
-    ],
-)
-def test_what_complex_tensors_cannot_do_is_refused(function, message):
-    with pytest.raises(pyir.Error, match=message):
-        compiled(lambda x: function(pd.as_complex(x)), normal(2, 2, 2))

@@ -15,6 +15,7 @@ CASES = Path(__file__).parents[1] / "cases"
 MODELS = Path(os.environ.get("PYIR_MODELS") or CASES.parents[2] / "shared" / "models").resolve()
 # As a share of the expected magnitude. Other dtypes must be equal.
 TOLERANCE = {"bfloat16": 3e-2, "float16": 1e-2, "float32": 3e-4, "float64": 1e-9}
+TOLERANCE |= {"complex64": TOLERANCE["float32"], "complex128": TOLERANCE["float64"]}
 
 
 def skip_without_models(reason):
@@ -35,7 +36,8 @@ def assert_close(actual, expected, label="", tolerance=None, normwise=False):
         return
     share = tolerance or TOLERANCE[expected.dtype.name]
     tiny = float(ml_dtypes.finfo(expected.dtype).smallest_normal)  # Paddle loses smaller numbers.
-    actual, expected = actual.astype(float), expected.astype(float)
+    wide = complex if expected.dtype.kind == "c" else float
+    actual, expected = actual.astype(wide), expected.astype(wide)
     of_largest = share * max(np.abs(expected[np.isfinite(expected)]).max(initial=0), 1e-2)
     rtol, atol = (0, of_largest) if normwise else (share, min(tiny, of_largest))
     np.testing.assert_allclose(actual, expected, rtol, atol, err_msg=label)
@@ -47,7 +49,14 @@ def assert_all_close(results, expected, label="", tolerance=None, normwise=False
 
 
 def normal(*shape, dtype=np.float64, seed=0):
-    return np.asarray(np.random.default_rng([seed, *shape]).standard_normal(shape), dtype)
+    return draw(np.random.default_rng([seed, *shape]), shape, dtype)
+
+
+def draw(random, shape, dtype):
+    numbers = random.standard_normal(shape)
+    if np.dtype(dtype).kind == "c":
+        numbers = numbers + 1j * random.standard_normal(shape)
+    return np.asarray(numbers, dtype)
 
 
 def compiled(fn, *specs, **options):

@@ -23,7 +23,7 @@ def static_graph():
 
 def placeholder(name, shape, dtype):
     value = paddle.static.data(name, shape, dtype)
-    value.stop_gradient = "float" not in dtype
+    value.stop_gradient = "float" not in dtype and "complex" not in dtype
     return value
 
 

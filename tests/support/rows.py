@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 import pyir
+from support import draw
 from support.oracle import paddle, placeholder, save, static_graph
 from support.trials import Trial
 
@@ -91,9 +92,7 @@ class Row:
             return [], results
         random = np.random.default_rng(zlib.crc32(self.name.encode()))
         floats = [(y, array) for y, array in zip(outputs, results, strict=True) if is_float(array)]
-        seeds = [
-            np.asarray(random.standard_normal(array.shape), array.dtype) for _, array in floats
-        ]
+        seeds = [draw(random, array.shape, array.dtype) for _, array in floats]
         pairs = [
             (y, seed) for (y, _), seed in zip(floats, seeds, strict=True) if not y.stop_gradient
         ]

@@ -9,6 +9,7 @@ from pyir.dialects_td.core.declaration import DECLARATIONS
 from pyir.dialects_td.core.errors import CANNOT_TEST, IRError
 from pyir.dialects_td.core.promotion import promote
 from pyir.dialects_td.core.registry import pd
+from pyir.dialects_td.core.tensors import each_part
 from pyir.dialects_td.core.values import Tensor
 
 Binary = Callable[[Any, Any], Any]
@@ -93,6 +94,8 @@ def _reflected(operator: Binary) -> Binary:
 def _negate(x: Tensor) -> Tensor:
     if x.dtype == dtypes.BOOL:
         raise IRError("cannot negate booleans; write ~x, or convert them with astype")
+    if x.is_complex:
+        return each_part(_negate, x)  # A product would lose the sign of a zero.
     return 0 - x if x.dtype.kind == "u" else x * -1  # 0 - x would lose -0.0.
 
 
@@ -171,7 +174,7 @@ MEMBERS: dict[str, Any] = {
     "__contains__": _refusal("Python's `in` cannot search a traced value; write (x == y).any()"),
     "__round__": _refusal("Python's round cannot take a traced value; write x.round()"),
     "__setitem__": _refusal("a tensor is a value; write x = x.at[key].set(y)"),
-    **dict.fromkeys(("__array__", "__float__", "__index__"), _refuse_conversion),
+    **dict.fromkeys(("__array__", "__complex__", "__float__", "__index__"), _refuse_conversion),
     **dict.fromkeys(("item", "numpy", "tolist"), _refuse_conversion),
     "__getattr__": _missing,
 }

@@ -40,6 +40,13 @@ class Random(PdOp, traits=[ForwardOnly], has_effects=True):
     out: Result[Tensor]
 
 
+def _complex_draws(op: "UniformOp | GaussianOp", **changes: float) -> Tensor:
+    """Numbers whose two parts are drawn independently."""
+    return pd.as_complex(
+        op.rebuild(shape=(*op.shape, 2), dtype=dtypes.part_of(op.dtype), **changes)
+    )
+
+
 class UniformOp(Random, name="uniform"):
     """Uniform values from `min` up to `max`."""
 
@@ -52,6 +59,8 @@ class UniformOp(Random, name="uniform"):
     api_defaults: ClassVar = {"min": 0.0}
 
     def decompose(self) -> Tensor:
+        if dtypes.is_complex(self.dtype):
+            return _complex_draws(self)
         unit = Draws(self.seed).unit(self.shape, self.dtype)
         low, high = (scalar(limit, unit.dtype) for limit in (self.min, self.max))
         return (low + unit * (high - low)).astype(self.dtype)
@@ -67,6 +76,8 @@ class GaussianOp(Random, name="gaussian"):
     dtype: DType = dtypes.FLOAT32
 
     def decompose(self) -> Tensor:
+        if dtypes.is_complex(self.dtype):  # The parts share the variance.
+            return _complex_draws(self, std=self.std * math.sqrt(0.5))
         normal = Draws(self.seed).normal(self.shape, self.dtype)
         return (normal * self.std + self.mean).astype(self.dtype)
 

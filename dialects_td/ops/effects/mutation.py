@@ -11,6 +11,7 @@ from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.fields import Result
 from pyir.dialects_td.core.registry import pd
 from pyir.dialects_td.core.values import Tensor
+from pyir.dialects_td.primitives.creation import HasValues
 from pyir.dialects_td.primitives.elementwise import Unary
 
 
@@ -56,7 +57,7 @@ class AssignOutOp(PrimOp, name="assign_out"):
         return self.x
 
 
-class AssignValueOutOp(PrimOp, name="assign_value", traits=[ForwardOnly]):
+class AssignValueOutOp(PrimOp, HasValues, name="assign_value", traits=[ForwardOnly]):
     """The new value of `output`, which is a constant."""
 
     output: Tensor
@@ -75,6 +76,8 @@ class ReplaceDataOp(PrimOp, name="replace_data", traits=[CustomVjp]):
     x: Tensor
     data: Tensor
     out: Result[Tensor]
+
+    has_complex_vjp = True
 
     def decompose(self) -> Tensor:
         return self.data

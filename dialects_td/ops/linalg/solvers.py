@@ -5,6 +5,7 @@ Their gradients are closed forms, so that no backward pass saves the steps of an
 
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,9 @@ from pyir.dialects_td.algorithms.elimination import (
     substitute,
 )
 from pyir.dialects_td.core import dtypes, extents
+from pyir.dialects_td.core.builder import as_list
 from pyir.dialects_td.core.checks import same
+from pyir.dialects_td.core.cotangents import holomorphic
 from pyir.dialects_td.core.declaration import Cotangents, PdOp, declare_in_place
 from pyir.dialects_td.core.errors import IRError, Unsupported
 from pyir.dialects_td.core.extents import Shape
@@ -31,6 +34,7 @@ from pyir.dialects_td.core.tensors import (
     check,
     checked_index,
     common_dtype,
+    conj,
     full,
     mean,
     narrow,
@@ -41,6 +45,7 @@ from pyir.dialects_td.core.tensors import (
     sum_like,
     unsqueeze,
     where,
+    widen,
 )
 from pyir.dialects_td.core.values import Tensor
 from pyir.dialects_td.primitives.elementwise import Binary, Unary
@@ -50,8 +55,8 @@ from pyir.dialects_td.primitives.products import swap_last
 def _matrices(x: Tensor, name: str) -> Tensor:
     if x.rank < 2:
         raise IRError(f"{name} must have rank 2 or more, not {x.type}")
-    if x.dtype not in (dtypes.FLOAT32, dtypes.FLOAT64):
-        raise Unsupported(f"{name} must hold float32 or float64, not {x.dtype}")
+    if not x.is_float:
+        raise Unsupported(f"{name} must hold floats or complex numbers, not {x.dtype}")
     return x
 
 
@@ -98,7 +103,37 @@ def _solve_from_right(b: Tensor, a: Tensor, upper: bool, unit: bool = False) -> 
     return swap_last(pd.triangular_solve(a, swap_last(b), upper, unitriangular=unit))
 
 
-class SolveOp(Binary, name="solve"):
+def adjoint(a: Tensor) -> Tensor:
+    return conj(swap_last(a))
+
+
+class Solver(PdOp):
+    """It works in single precision at least, and rounds its results once."""
+
+    has_complex_vjp = True
+
+    def compute(self) -> Any:
+        """The decomposition, for operands that are wide enough."""
+        raise NotImplementedError
+
+    @property
+    def halves(self) -> dict[str, Tensor]:
+        operands = {field.name: getattr(self, field.name) for field in self.operand_fields}
+        return {name: x for name, x in operands.items() if x.is_float and x.dtype.itemsize == 2}
+
+    @property
+    def has_own_rule(self) -> bool:
+        return self.defines("vjp") and not self.halves
+
+    def decompose(self) -> Any:
+        if not (halves := self.halves):
+            return self.compute()
+        dtype = common_dtype(*(getattr(self, name) for name in self.promoted or halves))
+        wide = as_list(self.rebuild(**{name: widen(x) for name, x in halves.items()}))
+        return tuple(x.astype(dtype) if isinstance(x, Tensor) and x.is_float else x for x in wide)
+
+
+class SolveOp(Binary, Solver, name="solve"):
     """The solution of `x @ out = y`, where y holds matrices, or a vector for each matrix of x."""
 
     @property
@@ -109,13 +144,14 @@ class SolveOp(Binary, name="solve"):
     def as_matrices(self, y: Tensor) -> Tensor:
         return unsqueeze(y, y.rank) if self.y.rank == 1 or self.are_paired else y
 
-    def decompose(self) -> Tensor:
+    def compute(self) -> Tensor:
         if self.are_paired:
             same_shape(self.y.shape, self.x.shape[:-1], "the vectors in y and the columns of x")
         a, b = _system(self.x, columns := self.as_matrices(self.y))
         out = _regular(a).solve(b)
         return out if columns is self.y else reshape(out, out.shape[:-1])
 
+    @holomorphic
     def vjp(self, dout: Tensor) -> Cotangents:
         y, out, dout = map(self.as_matrices, (self.y, self.out, dout))
         whole = cache(lambda: pd.solve(swap_last(self.x), dout))
@@ -125,18 +161,19 @@ class SolveOp(Binary, name="solve"):
         }
 
 
-class TriangularSolveOp(Binary, name="triangular_solve"):
+class TriangularSolveOp(Binary, Solver, name="triangular_solve"):
     """The solution of `x @ out = y` for one triangle of x, which may be transposed first."""
 
     upper: bool = True
     transpose: bool = False
     unitriangular: bool = False
 
-    def decompose(self) -> Tensor:
+    def compute(self) -> Tensor:
         a, b = _system(self.x, self.y)
         a = swap_last(a) if self.transpose else a
         return substitute(a, b, self.upper != self.transpose, self.unitriangular)
 
+    @holomorphic
     def vjp(self, dout: Tensor) -> Cotangents:
         whole = cache(lambda: self.rebuild(y=dout, transpose=not self.transpose))
 
@@ -147,15 +184,15 @@ class TriangularSolveOp(Binary, name="triangular_solve"):
         return {"x": of_x, "y": lambda: sum_like(whole(), self.y)}
 
 
-class CholeskyOp(Unary, name="cholesky"):
-    """The triangular factor of a positive definite matrix. The gradient is symmetric."""
+class CholeskyOp(Unary, Solver, name="cholesky"):
+    """The triangular factor of a positive definite matrix. The gradient is Hermitian."""
 
     upper: bool = False
 
     def turned(self, a: Tensor) -> Tensor:
-        return swap_last(a) if self.upper else a
+        return adjoint(a) if self.upper else a
 
-    def decompose(self) -> Tensor:
+    def compute(self) -> Tensor:
         factor = cholesky(self.turned(_square(self.x)))
         check(diagonal(factor) > 0, "the matrix is not positive definite")
         return self.turned(factor)
@@ -163,42 +200,46 @@ class CholeskyOp(Unary, name="cholesky"):
     def vjp(self, dout: Tensor) -> Cotangents:
         def of_x() -> Tensor:
             factor = self.turned(self.out)
-            inner = pd.matmul(factor, self.turned(dout), transpose_x=True)
-            inner = where(row_numbers(inner) >= column_numbers(inner), inner, swap_last(inner)) / 2
-            left = pd.triangular_solve(factor, inner, upper=False, transpose=True)
+            inner = pd.matmul(conj(factor), self.turned(dout), transpose_x=True)
+            inner = where(row_numbers(inner) >= column_numbers(inner), inner, adjoint(inner)) / 2
+            if inner.is_complex:
+                inner = where(is_diagonal(inner), pd.real(inner), inner)
+            left = pd.triangular_solve(conj(factor), inner, upper=False, transpose=True)
             return reshape(_solve_from_right(left, swap_last(factor), upper=True), self.x.shape)
 
         return {"x": of_x}
 
 
-class CholeskySolveOp(Binary, name="cholesky_solve"):
+class CholeskySolveOp(Binary, Solver, name="cholesky_solve"):
     """The solution of `a @ out = x`, where y is the Cholesky factor of a."""
 
     upper: bool = False
 
-    def decompose(self) -> Tensor:
+    def compute(self) -> Tensor:
         factor, b = _system(self.y, self.x, "yx")
-        half = pd.triangular_solve(factor, b, self.upper, transpose=self.upper)
-        return pd.triangular_solve(factor, half, self.upper, transpose=not self.upper)
+        first, second = (conj(factor), factor) if self.upper else (factor, conj(factor))
+        half = pd.triangular_solve(first, b, self.upper, transpose=self.upper)
+        return pd.triangular_solve(second, half, self.upper, transpose=not self.upper)
 
 
-class InverseOp(Unary, name="inverse"):
+class InverseOp(Unary, Solver, name="inverse"):
     """The inverse of each matrix."""
 
-    def decompose(self) -> Tensor:
+    def compute(self) -> Tensor:
         return _regular(_square(self.x)).inverse()
 
+    @holomorphic
     def vjp(self, dout: Tensor) -> Cotangents:
         turned = swap_last(self.out)
         return {"x": lambda: reshape(-(turned @ dout @ turned), self.x.shape)}
 
 
-class MatrixPowerOp(Unary, name="matrix_power"):
+class MatrixPowerOp(Unary, Solver, name="matrix_power"):
     """Each matrix multiplied by itself `n` times, or its inverse if `n` is negative."""
 
     n: int
 
-    def decompose(self) -> Tensor:
+    def compute(self) -> Tensor:
         base = pd.inverse(self.x) if self.n < 0 else _square(self.x)
         out = base if self.n else identity_like(base)
         for bit in f"{abs(self.n):b}"[1:]:
@@ -206,13 +247,14 @@ class MatrixPowerOp(Unary, name="matrix_power"):
         return out
 
 
-class DetOp(Unary, name="det"):
+class DetOp(Unary, Solver, name="det"):
     """The determinant of each matrix. Its gradient is the cofactors, also where x is singular."""
 
-    def decompose(self) -> Tensor:
+    def compute(self) -> Tensor:
         factors = LU.of(_square(self.x))
         return factors.signed_product(diagonal(factors.packed))
 
+    @holomorphic
     def vjp(self, dout: Tensor) -> Cotangents:
         def of_x() -> Tensor:
             x = _square(self.x)
@@ -246,45 +288,48 @@ def _smooth_cofactors(x: Tensor, factors: LU) -> Tensor:
     pivots, peak = abs(diagonal(factors.packed)), _largest_entry(factors.packed)
     least = unsqueeze(reduce(pivots, "min", [pivots.rank - 1]), pivots.rank)
     step = where(least < peak * float(np.finfo(x.dtype).eps) ** 0.25, peak, 0)
-    rows, columns = ((n + 1).astype(x.dtype) for n in (row_numbers(x), column_numbers(x)))
+    rows, columns = ((n + 1).astype(peak.dtype) for n in (row_numbers(x), column_numbers(x)))
     a, b = (step * pd.sin(k * rows * rows) * pd.cos((k + 2) * columns * columns) for k in (1, 2))
     around = pd.stack([x + a + b, x + a - b, x - a + b, x - a - b])
     return mean(_cofactors(LU.of(around)), [0], keep=False)
 
 
-class SlogdetV2Op(PdOp, name="slogdet_v2"):
+class SlogdetV2Op(Solver, name="slogdet_v2"):
     """The sign of each determinant, and the logarithm of its magnitude."""
 
     x: Tensor
     sign: Result[Tensor]
     logdet: Result[Tensor]
 
-    def decompose(self) -> tuple[Tensor, Tensor]:
+    def compute(self) -> tuple[Tensor, Tensor]:
         factors = LU.of(_square(self.x))
         pivots = diagonal(factors.packed)
         logdet = reduce(pd.log(abs(pivots)), "sum", [pivots.rank - 1], keep=False)
         return factors.signed_product(pd.sign(pivots)), logdet
 
     def vjp(self, dsign: Tensor | None, dlogdet: Tensor | None) -> Cotangents:
-        if dlogdet is None:
+        weight = dlogdet
+        if self.x.is_complex and dsign is not None:  # The sign turns with the imaginary part.
+            weight = pd.complex(0 if weight is None else weight, pd.imag(dsign * conj(self.sign)))
+        if weight is None:
             return {}
 
         def of_x() -> Tensor:
             # Not the op `inverse`: at a singular matrix the slope is infinite, which is no error.
             inverse = LU.of(_square(self.x)).inverse()
-            return reshape(_per_matrix(dlogdet) * swap_last(inverse), self.x.shape)
+            return reshape(_per_matrix(weight) * adjoint(inverse), self.x.shape)
 
         return {"x": of_x}
 
 
-class SlogdetOp(Unary, name="slogdet"):
+class SlogdetOp(Unary, Solver, name="slogdet"):
     """The results of `slogdet_v2`, stacked along a new first axis."""
 
-    def decompose(self) -> Tensor:
-        return pd.stack(list(pd.slogdet_v2(self.x)))
+    def compute(self) -> Tensor:
+        return pd.stack([x.astype(self.x.dtype) for x in pd.slogdet_v2(self.x)])
 
 
-class LuOp(Unary, name="lu"):
+class LuOp(Unary, Solver, name="lu"):
     """L and U in one matrix, the row swapped in at each step, and the first zero pivot.
 
     Rows and steps count from 1, and `infos` is 0 if no pivot is zero.
@@ -294,7 +339,7 @@ class LuOp(Unary, name="lu"):
     pivots: Result[Tensor]
     infos: Result[Tensor]
 
-    def decompose(self) -> tuple[Tensor, Tensor, Tensor]:
+    def compute(self) -> tuple[Tensor, Tensor, Tensor]:
         factors = LU.of(_matrices(self.x, "x"), self.pivot)
         pivots = diagonal(factors.packed)
         steps = pivots.shape[-1]
@@ -303,6 +348,7 @@ class LuOp(Unary, name="lu"):
         infos = where(first > steps, 0, first)
         return factors.packed, (factors.swaps + 1).astype(dtypes.INT32), infos.astype(dtypes.INT32)
 
+    @holomorphic
     def vjp(self, dout: Tensor, *_: None) -> Cotangents:
         factors = LU(self.out, self.pivots.astype(dtypes.INT64) - 1)
         return {"x": lambda: factors.unpermute(self._of_product(dout))}
@@ -340,7 +386,7 @@ def _lower_and_upper(packed: Tensor) -> tuple[Tensor, Tensor]:
     return where(is_diagonal(lower), 1, pd.tril(lower)), pd.triu(upper)
 
 
-class LuUnpackOp(PdOp, name="lu_unpack"):
+class LuUnpackOp(Solver, name="lu_unpack"):
     """The matrices P, L and U, from the first two results of `lu`. All three are always given."""
 
     x: Tensor
@@ -351,7 +397,7 @@ class LuUnpackOp(PdOp, name="lu_unpack"):
     l: Result[Tensor]  # noqa: E741
     u: Result[Tensor]
 
-    def decompose(self) -> tuple[Tensor, Tensor, Tensor]:
+    def compute(self) -> tuple[Tensor, Tensor, Tensor]:
         *batch, rows, columns = _matrices(self.x, "x").shape
         wanted = (*batch, extents.minimum(rows, columns))
         same_shape(self.y.shape, wanted, "y and the diagonals of x")

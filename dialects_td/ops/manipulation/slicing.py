@@ -18,6 +18,7 @@ from pyir.dialects_td.core.tensors import (
     wrap,
 )
 from pyir.dialects_td.core.values import Tensor
+from pyir.dialects_td.primitives.creation import HasValues
 
 # Paddle writes an open end as an extreme of int32.
 _OPEN = (2**31 - 1, -(2**31) + 1, -(2**31))
@@ -173,7 +174,7 @@ class SetValueWithTensorOp(PdOp, name="set_value_with_tensor"):
         return window.write(self.x, self.values, self.none_axes)
 
 
-class SetValueOp(PdOp, name="set_value"):
+class SetValueOp(PdOp, HasValues, name="set_value"):
     """x, with constant `values` of the given `shape` broadcast into a slice of it."""
 
     x: Tensor

@@ -1,10 +1,11 @@
 """The ops that Paddle has for complex tensors alone."""
 
-from pyir.dialects_td.core import dtypes
+from pyir.dialects_td.core.builder import defining_op
 from pyir.dialects_td.core.checks import require
+from pyir.dialects_td.core.declaration import STOP_GRADIENT, Cotangents
 from pyir.dialects_td.core.extents import equal
 from pyir.dialects_td.core.registry import pd
-from pyir.dialects_td.core.tensors import where
+from pyir.dialects_td.core.tensors import conj, where
 from pyir.dialects_td.core.values import Tensor, scalar
 from pyir.dialects_td.primitives.elementwise import Unary
 
@@ -12,9 +13,18 @@ from pyir.dialects_td.primitives.elementwise import Unary
 class ConjOp(Unary, name="conj"):
     """x with its imaginary parts negated."""
 
+    has_complex_vjp = True
+
     def decompose(self) -> Tensor:
         x = self.x
-        return pd.complex(pd.real(x), -pd.imag(x)) if dtypes.is_complex(x.dtype) else x
+        return pd.complex(pd.real(x), -pd.imag(x)) if x.is_complex else x
+
+    def simplify(self) -> Tensor | None:
+        inner = defining_op(self.x, ConjOp)
+        return None if inner is None or STOP_GRADIENT in inner.operation.attributes else inner.x
+
+    def vjp(self, dout: Tensor) -> Cotangents:
+        return {"x": lambda: conj(dout)}
 
 
 class AsRealOp(Unary, name="as_real"):
@@ -37,7 +47,7 @@ class AngleOp(Unary, name="angle"):
     """The phase, from -pi to pi. Its gradient at zero is zero."""
 
     def decompose(self) -> Tensor:
-        if not dtypes.is_complex(self.x.dtype):
+        if not self.x.is_complex:
             return pd.atan2(scalar(0, self.x.dtype), where(self.x.equals(0), 1, self.x.detach()))
         real, imag = pd.real(self.x), pd.imag(self.x)
         is_zero = real.equals(0) & imag.equals(0)

@@ -39,7 +39,8 @@ class Closeness(Binary, traits=[ForwardOnly]):
 
     def is_close(self) -> Tensor:
         x, y = (widen(z) if z.is_float else z.astype(dtypes.FLOAT64) for z in (self.x, self.y))
-        allowed = scalar(self.atol, y.dtype) + scalar(self.rtol, y.dtype) * abs(y)
+        size = abs(y)
+        allowed = scalar(self.atol, size.dtype) + scalar(self.rtol, size.dtype) * size
         is_close = x.equals(y) | ((abs(x - y) <= allowed) & pd.isfinite(y))
         return is_close | (pd.isnan(x) & pd.isnan(y)) if self.equal_nan else is_close
 
@@ -102,6 +103,8 @@ class IsInfOp(Unary, name="isinf", traits=[ForwardOnly]):
 
     def decompose(self) -> Tensor:
         x = self.x
+        if x.is_complex:
+            return pd.isinf(pd.real(x)) | pd.isinf(pd.imag(x))
         return pd.abs(x).equals(math.inf) if x.is_float else full(x.shape, 0, dtypes.BOOL)
 
 
@@ -110,6 +113,8 @@ class IsFiniteOp(Unary, name="isfinite", traits=[ForwardOnly]):
 
     def decompose(self) -> Tensor:
         x = self.x
+        if x.is_complex:
+            return pd.isfinite(pd.real(x)) & pd.isfinite(pd.imag(x))
         return pd.abs(x) < math.inf if x.is_float else full(x.shape, 1, dtypes.BOOL)
 
 

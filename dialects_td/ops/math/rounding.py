@@ -3,10 +3,10 @@
 from pyir.dialects_td.core.declaration import declare_in_place
 from pyir.dialects_td.core.fields import Result
 from pyir.dialects_td.core.registry import pd
-from pyir.dialects_td.core.tensors import where, widen
+from pyir.dialects_td.core.tensors import each_part, where, widen
 from pyir.dialects_td.core.values import Tensor
 from pyir.dialects_td.primitives.elementwise import Binary, Unary
-from pyir.dialects_td.primitives.rounding import Stepwise
+from pyir.dialects_td.primitives.rounding import Stepwise, nearest_whole
 
 
 class TruncOp(Stepwise, name="trunc"):
@@ -20,20 +20,12 @@ class TruncOp(Stepwise, name="trunc"):
         return where(x < 0, pd.ceil(x), pd.floor(x)) if x.is_float else x
 
 
-def nearest_whole(x: Tensor, ties_to_even: bool = True) -> Tensor:
-    """Other ties go away from zero. Adding 0.5 first would round twice."""
-    size = abs(x)
-    below = pd.floor(size)
-    rises = size - below >= 0.5
-    if ties_to_even:
-        rises = (size - below > 0.5) | (rises & (pd.floor(below * 0.5) < below * 0.5))
-    return pd.copysign(where(rises, below + 1, below), x)
-
-
 class RintOp(Unary, Stepwise, name="rint"):
     """Rounds to the nearest whole number. Ties go to the even one."""
 
     def decompose(self) -> Tensor:
+        if self.x.is_complex:
+            return each_part(pd.rint, self.x)
         return nearest_whole(self.x) if self.x.is_float else self.x
 
 
@@ -43,6 +35,8 @@ class RoundOp(Unary, Stepwise, name="round"):
     decimals: int = 0
 
     def decompose(self) -> Tensor:
+        if self.x.is_complex:
+            return each_part(lambda part: pd.round(part, self.decimals), self.x)
         if not self.x.is_float or self.decimals == 0:
             return pd.rint(self.x)
         x, unit = widen(self.x), float(f"1e{abs(self.decimals)}")
@@ -56,10 +50,22 @@ class RoundOp(Unary, Stepwise, name="round"):
         return where(pd.isfinite(whole), rounded, x).astype(self.x.dtype)
 
 
+def _direction(z: Tensor) -> Tensor:
+    real, imag, size = pd.real(z), pd.imag(z), abs(z)
+
+    def of(part: Tensor, other: Tensor) -> Tensor:
+        share = where(size.equals(0), 0, part / where(size.equals(0), 1, size))
+        return where(pd.isinf(part) & ~pd.isinf(other), pd.sign(part), share)
+
+    return pd.complex(of(real, imag), of(imag, real))
+
+
 class SignOp(Unary, Stepwise, name="sign"):
-    """-1, 0 or 1, and NaN for NaN."""
+    """-1, 0 or 1, and NaN for NaN. For a complex x other than 0 it is x / |x|."""
 
     def decompose(self) -> Tensor:
+        if self.x.is_complex:
+            return _direction(self.x)
         return where(self.x > 0, 1, where(self.x < 0, -1, self.x))
 
 

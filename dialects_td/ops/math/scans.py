@@ -21,6 +21,7 @@ from pyir.dialects_td.core.extents import Extent
 from pyir.dialects_td.core.fields import Int, Result
 from pyir.dialects_td.core.registry import pd
 from pyir.dialects_td.core.tensors import (
+    each_part,
     flat,
     lines_of,
     places_along,
@@ -78,6 +79,8 @@ class CumsumOp(Unary, name="cumsum"):
         return given if cls.pure_twin else _counted(given, dtypes.INT32)
 
     def decompose(self) -> Tensor:
+        if self.x.is_complex:
+            return each_part(lambda part: self.rebuild(x=part), self.x)
         return _running(prefixes_by(operator.add), 0, self, self.axis, self.flatten)
 
     def vjp(self, dout: Tensor) -> Cotangents:

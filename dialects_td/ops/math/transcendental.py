@@ -5,6 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from pyir.dialects_td.algorithms import complex_functions
+from pyir.dialects_td.algorithms.complex_functions import on_parts
 from pyir.dialects_td.core.declaration import Cotangents, declare_in_place
 from pyir.dialects_td.core.registry import pd
 from pyir.dialects_td.core.tensors import where, widen
@@ -27,6 +29,9 @@ class RsqrtOp(Formula, name="rsqrt"):
 
     def formula(self, x: Tensor) -> Tensor:
         return 1 / pd.sqrt(x)
+
+    def complex_formula(self, z: Tensor) -> Tensor:
+        return self.formula(z)
 
     def vjp(self, dout: Tensor) -> Cotangents:
         """In a normalisation `dout * out` is near 1, while `out / x` may leave the range."""
@@ -60,12 +65,17 @@ class TanOp(FormulaWithDerivative, name="tan"):
     def formula(self, x: Tensor) -> Tensor:
         return pd.sin(x) / pd.cos(x)
 
+    def complex_formula(self, z: Tensor) -> Tensor:
+        return on_parts(complex_functions.tan, z)
+
     def derivative(self, x: Tensor) -> Tensor:
         return 1 + pd.square(pd.tan(x))
 
 
 def _other_leg(x: Tensor) -> Tensor:
     """sqrt(1 - x * x), accurate near 1."""
+    if x.is_complex:  # The sign of a zero says which side of a cut is meant.
+        return pd.sqrt(-(x - 1)) * pd.sqrt(-(-x - 1))
     return pd.sqrt((1 - x) * (1 + x))
 
 
@@ -74,6 +84,9 @@ class AsinOp(FormulaWithDerivative, name="asin"):
 
     def formula(self, x: Tensor) -> Tensor:
         return pd.atan2(x, _other_leg(x))
+
+    def complex_formula(self, z: Tensor) -> Tensor:
+        return on_parts(complex_functions.asin, z)
 
     def derivative(self, x: Tensor) -> Tensor:
         return 1 / _other_leg(x)
@@ -85,6 +98,9 @@ class AcosOp(FormulaWithDerivative, name="acos"):
     def formula(self, x: Tensor) -> Tensor:
         return pd.atan2(_other_leg(x), x)
 
+    def complex_formula(self, z: Tensor) -> Tensor:
+        return on_parts(complex_functions.acos, z)
+
     def derivative(self, x: Tensor) -> Tensor:
         return -1 / _other_leg(x)
 
@@ -94,6 +110,9 @@ class AtanOp(FormulaWithDerivative, name="atan"):
 
     def formula(self, x: Tensor) -> Tensor:
         return pd.atan2(x, 1)
+
+    def complex_formula(self, z: Tensor) -> Tensor:
+        return on_parts(complex_functions.atan, z)
 
     def derivative(self, x: Tensor) -> Tensor:
         return 1 / (1 + pd.square(finite(x)))
@@ -113,6 +132,9 @@ class SinhOp(FormulaWithDerivative, name="sinh"):
         t = pd.expm1(size)
         return pd.copysign(where(is_large, 0.5 * t * t, 0.5 * (t + t / (t + 1))), x)
 
+    def complex_formula(self, z: Tensor) -> Tensor:
+        return on_parts(complex_functions.sinh, z)
+
     def derivative(self, x: Tensor) -> Tensor:
         return pd.cosh(x)
 
@@ -124,6 +146,9 @@ class CoshOp(FormulaWithDerivative, name="cosh"):
         is_large, size = _halved_if_large(x)
         t = pd.exp(size)
         return where(is_large, 0.5 * t * t, 0.5 * (t + 1 / t))
+
+    def complex_formula(self, z: Tensor) -> Tensor:
+        return on_parts(complex_functions.cosh, z)
 
     def derivative(self, x: Tensor) -> Tensor:
         return pd.sinh(x)
@@ -141,7 +166,12 @@ class AsinhOp(FormulaWithDerivative, name="asinh"):
     def formula(self, x: Tensor) -> Tensor:
         return pd.copysign(_area(abs(x), abs(x) + x * x / (1 + pd.sqrt(1 + x * x))), x)
 
+    def complex_formula(self, z: Tensor) -> Tensor:
+        return on_parts(complex_functions.asinh, z)
+
     def derivative(self, x: Tensor) -> Tensor:
+        if x.is_complex:
+            return 1 / _other_leg(pd.complex(-pd.imag(x), pd.real(x)))
         return 1 / where(abs(x) > _HUGE, abs(x), pd.sqrt(1 + pd.square(clamp(x, -_HUGE, _HUGE))))
 
 
@@ -150,6 +180,9 @@ class AcoshOp(FormulaWithDerivative, name="acosh"):
 
     def formula(self, x: Tensor) -> Tensor:
         return _area(x, x - 1 + pd.sqrt(x - 1) * pd.sqrt(x + 1))
+
+    def complex_formula(self, z: Tensor) -> Tensor:
+        return on_parts(complex_functions.acosh, z)
 
     def derivative(self, x: Tensor) -> Tensor:
         return 1 / (pd.sqrt(x - 1) * pd.sqrt(x + 1))
@@ -160,6 +193,9 @@ class AtanhOp(FormulaWithDerivative, name="atanh"):
 
     def formula(self, x: Tensor) -> Tensor:
         return pd.copysign(0.5 * pd.log1p(2 * abs(x) / (1 - abs(x))), x)
+
+    def complex_formula(self, z: Tensor) -> Tensor:
+        return on_parts(complex_functions.atanh, z)
 
     def derivative(self, x: Tensor) -> Tensor:
         return 1 / ((1 - x) * (1 + x))

@@ -3,6 +3,8 @@
 import math
 from typing import ClassVar, Literal
 
+from pyir.dialects_td.algorithms import complex_functions
+from pyir.dialects_td.algorithms.complex_functions import on_parts
 from pyir.dialects_td.core.checks import require, same
 from pyir.dialects_td.core.declaration import Cotangents, CustomVjp, declare_in_place
 from pyir.dialects_td.core.extents import product
@@ -174,6 +176,9 @@ class LogsigmoidOp(FormulaWithDerivative, name="logsigmoid"):
     def formula(self, x: Tensor) -> Tensor:
         return where(x > 0, 0, x) - pd.log1p(pd.exp(-abs(x)))
 
+    def complex_formula(self, z: Tensor) -> Tensor:
+        return on_parts(complex_functions.logsigmoid, z)
+
     def derivative(self, x: Tensor) -> Tensor:
         return pd.sigmoid(-x)
 
@@ -181,9 +186,14 @@ class LogsigmoidOp(FormulaWithDerivative, name="logsigmoid"):
 class SoftsignOp(FormulaWithDerivative, name="softsign", traits=[CustomVjp]):
     """x / (1 + |x|)."""
 
+    has_complex_vjp = False
+
     def formula(self, x: Tensor) -> Tensor:
         x = finite(x)
         return x / (1 + abs(x))
+
+    def complex_formula(self, z: Tensor) -> Tensor:
+        return self.formula(z)
 
     def derivative(self, x: Tensor) -> Tensor:
         return pd.square(1 / (1 + abs(x)))
@@ -205,12 +215,18 @@ class StanhOp(Formula, name="stanh"):
     def formula(self, x: Tensor) -> Tensor:
         return self.scale_b * pd.tanh(self.scale_a * x)
 
+    def complex_formula(self, z: Tensor) -> Tensor:
+        return self.formula(z)
+
 
 class SiluOp(FormulaWithDerivative, name="silu", traits=[CustomVjp]):
     """x * sigmoid(x)."""
 
     def formula(self, x: Tensor) -> Tensor:
         return _gated(x, pd.sigmoid(x))
+
+    def complex_formula(self, z: Tensor) -> Tensor:
+        return self.formula(z)
 
     def derivative(self, x: Tensor) -> Tensor:
         gate = pd.sigmoid(x)
@@ -282,6 +298,9 @@ class SoftplusOp(FormulaWithDerivative, name="softplus"):
     def formula(self, x: Tensor) -> Tensor:
         scaled = x * self.beta
         return where(scaled > self.threshold, x, pd.logsigmoid(-scaled) / -self.beta)
+
+    def complex_formula(self, z: Tensor) -> Tensor:
+        return self.formula(z)
 
     def derivative(self, x: Tensor) -> Tensor:
         scaled = x * self.beta

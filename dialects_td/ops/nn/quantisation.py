@@ -9,8 +9,8 @@ from pyir.dialects_td.core.fields import Result
 from pyir.dialects_td.core.registry import pd
 from pyir.dialects_td.core.tensors import axis_of, flat, reduce, reshape, where, widen, with_axis
 from pyir.dialects_td.core.values import Tensor, scalar
-from pyir.dialects_td.ops.math.rounding import nearest_whole
 from pyir.dialects_td.primitives.elementwise import Unary, clamp
+from pyir.dialects_td.primitives.rounding import nearest_whole
 
 # The highest levels that mean an 8-bit float, each with its mantissa bits and its least exponent.
 _FLOAT8 = {448: (3, -6), 57344: (2, -14)}

@@ -88,8 +88,12 @@ def _decode_attribute(attribute: Json) -> Any:
             return [_decode_attribute(member) for member in members]
         case {"D": list(members)} if len(members) > 2:
             limits.check_constant_size(len(members))
-        case {"#": "0.a_c64" | "0.a_c128"}:
-            raise Unsupported("a list of complex constants is not supported; use paddle.complex")
+        case {"#": "0.a_c64" | "0.a_c128", "D": [real, imag]}:
+            if real is None or imag is None:  # Paddle writes infinities and NaN alike, as null.
+                raise Unsupported(
+                    "a complex constant that is not finite was lost; use paddle.complex"
+                )
+            return complex(real, imag)
         case {"VD": special}:
             return float(special)
         case {"#": "1.a_dtype", "D": name} if name.lower().startswith("undefined"):

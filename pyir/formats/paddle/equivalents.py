@@ -10,6 +10,7 @@ from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import (
     broadcast_shapes,
     broadcast_to,
+    each_part,
     full,
     positions,
     reshape,
@@ -19,11 +20,13 @@ from pyir.dialects_td.core.tensors import (
 from pyir.dialects_td.core.values import Tensor, scalar
 from pyir.dialects_td.ops.containers.selected_rows import AddNOp
 from pyir.dialects_td.ops.creation.distributions import BinomialOp
+from pyir.dialects_td.ops.effects.mutation import ShareDataOp
 from pyir.dialects_td.ops.manipulation.sharding import ShardIndexOp
+from pyir.dialects_td.ops.manipulation.slicing import SetValueOp
 from pyir.dialects_td.ops.manipulation.views import AsStridedOp, IndexSelectStridedOp
 from pyir.dialects_td.ops.search.extrema import MaxWithIndexOp, MinWithIndexOp
 from pyir.dialects_td.primitives import convolution, movement
-from pyir.dialects_td.primitives.creation import FullOp, IotaOp
+from pyir.dialects_td.primitives.creation import AssignValueOp, FullOp, IotaOp
 from pyir.dialects_td.primitives.gathers import GatherOp, ScatterMaxOp, ScatterOp
 from pyir.dialects_td.primitives.incomplete_gamma import GammainccOp, GammainccPartialOp
 from pyir.dialects_td.primitives.logic import WhereOp
@@ -134,6 +137,8 @@ def _gather(op: GatherOp) -> Tensor:
 
 
 def _scatter(op: ScatterOp) -> Tensor:
+    if op.accumulate and op.x.is_complex:  # Paddle has no kernel for that.
+        return pd.as_complex(op.rebuild(x=pd.as_real(op.x), updates=pd.as_real(op.updates)))
     index = _coordinates(op.indices, op.x.shape)
     updates = reshape(op.updates, index.shape[:1] + op.x.shape[len(op.indices) :])
     if op.accumulate:
@@ -191,6 +196,9 @@ def _fold(op: FoldOp) -> Tensor:
 
 EQUIVALENTS: dict[type[Op], Callable[[Any], Any]] = {
     FullOp: _full,
+    AssignValueOp: lambda op: op.from_parts() if dtypes.is_complex(op.dtype) else None,
+    SetValueOp: lambda op: op.decompose() if op.x.is_complex else None,
+    ShareDataOp: lambda op: each_part(pd.share_data, op.x) if op.x.is_complex else None,
     IotaOp: _iota,
     WhereOp: _with_one_shape,
     GammainccOp: _with_one_shape,

@@ -10,7 +10,7 @@ from pyir.dialects_td.core.declaration import DECLARATIONS, STOP_GRADIENT, Forwa
 from pyir.dialects_td.core.errors import IRError, Unsupported
 from pyir.dialects_td.core.types import take_apart
 from pyir.dialects_td.primitives.builtin import FROZEN, ParameterOp
-from pyir.dialects_td.primitives.creation import FullOp
+from pyir.dialects_td.primitives.creation import FullOp, as_reals
 from pyir.formats import limits
 from pyir.formats.paddle.encoding import Json, decode_attributes, decode_type, op_name, results_of
 
@@ -155,6 +155,8 @@ class _Reader:
         known = {field.name for field in declaration.attribute_fields}
         if unknown := settings.keys() - known - _INERT:
             raise Unsupported(f"the attribute {min(unknown)} is not supported")
+        if "values" in settings:
+            settings["values"] = as_reals(settings["values"])
         return declaration.create(_by_field(declaration, operands), settings, types)
 
     def _region(self, region: Json, target: ir.Region, inits: list[int], depth: int) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from iree.compiler import ir
 
+from pyir.dialects_td.algorithms.complex_arithmetic import meets_complex_numbers
 from pyir.dialects_td.core import dtypes, function, locations, structure, values
 from pyir.dialects_td.core.analysis import analyse
 from pyir.dialects_td.core.builder import IRBuilder, as_list
@@ -48,13 +49,18 @@ class _PaddleBuilder(IRBuilder):
             return EQUIVALENTS[type(op)](op)
         if not op.defines("decompose") or op.dialect is builtin or type(op) in IN_PLACE:
             return None
-        return op.decompose() if op.op_name not in signatures() or _would_round(op) else None
+        is_held = op.op_name in signatures() and not _would_round(op) and not _lacks_kernel(op)
+        return None if is_held else op.decompose()
 
     def integers(self, numbers: Sequence[Extent]) -> Tensor:
         static = [number for number in numbers if isinstance(number, int)]
         if len(static) == len(numbers):
             return pd.full_int_array(static)
         return super().integers(numbers)
+
+
+def _lacks_kernel(op: Op) -> bool:
+    return not signatures()[op.op_name].takes_complex and meets_complex_numbers(op)
 
 
 def _would_round(op: Op) -> bool:

@@ -16,16 +16,18 @@ class OpSignature:
 
     operand_count: int
     attributes: dict[str, str]
+    takes_complex: bool = False
 
 
 @cache
 def signatures() -> dict[str, OpSignature]:
     """By the op's name in `pd`."""
     _, *lines = files(__package__).joinpath("signatures.txt").read_text().splitlines()
-    return {
-        f"pd.{name}": OpSignature(int(count), dict(entry.split(":") for entry in attributes))
-        for name, count, *attributes in map(str.split, lines)
-    }
+    found = {}
+    for name, count, *entries in map(str.split, lines):
+        attributes = dict(entry.split(":") for entry in entries if ":" in entry)
+        found[f"pd.{name}"] = OpSignature(int(count), attributes, "+complex" in entries)
+    return found
 
 
 def encode_attribute(name: str, kind: str, value: Any) -> Json:

@@ -27,6 +27,8 @@ _DTYPE_NAMES = {
     20: "uint8",
     21: "int8",
     22: "bfloat16",
+    23: "complex64",
+    24: "complex128",
 }
 
 
