@@ -84,24 +84,22 @@ def gamma_factors(draws: Draws, alpha: Tensor) -> tuple[Tensor, Tensor]:
     return factor, where(alpha < 1, draws.exponential(alpha.shape, FLOAT64), 0)
 
 
-def _by_ratio_of_uniforms(
-    draws: Draws, mean: Tensor, variance: Tensor, mode: Tensor, mass: Callable[..., Tensor]
-) -> Tensor:
-    """Stadlober's method, for counts whose `mass(k, places)` is log-concave, up to a factor."""
+def _ratio_of_uniforms(
+    draws: Draws, mean: Tensor, variance: Tensor, share: Callable[[Tensor], Tensor]
+) -> tuple[Tensor, Tensor]:
+    """Stadlober's candidates, for counts whose log-concave mass is a multiple of `share` <= 1."""
     width = pd.sqrt(variance + 0.5) * math.sqrt(8 / math.e) + (3 - math.sqrt(12 / math.e))
-    peak = mass(mode, positions(mode.size))
-
-    def propose(draws: Draws, places: Tensor) -> tuple[Tensor, Tensor]:
-        u, v = 1 - draws.unit(places.shape, FLOAT64), draws.unit(places.shape, FLOAT64) - 0.5
-        k = pd.floor(prim.gather(mean, [places]) + (0.5 + prim.gather(width, [places]) * v / u))
-        return k, ~(u * u * prim.gather(peak, [places]) <= mass(k, places))
-
-    return _by_rejection(propose, draws, full(mean.shape, 0, FLOAT64))
+    u, v = 1 - draws.unit(mean.shape, FLOAT64), draws.unit(mean.shape, FLOAT64) - 0.5
+    k = pd.floor(mean + (0.5 + width * v / u))
+    return k, ~(u * u <= share(k))
 
 
-def _poisson_mass(k: Tensor, mean: Tensor) -> Tensor:
-    """It is a gamma density, whose terms do not cancel for a large mean. Below 0 it is 0 or NaN."""
-    return -prim.gammaincc_partial(k + 1, mean, 0, 1)
+def _poisson_share(k: Tensor, mean: Tensor, mode: Tensor) -> Tensor:
+    """The mass at k, over Stirling's bound on that at `mode`. Below 0 it is 0 or NaN.
+
+    The mass is a gamma density, whose terms do not cancel for a large mean.
+    """
+    return -prim.gammaincc_partial(k + 1, mean, 0, 1) * pd.sqrt(2 * math.pi * mode)
 
 
 def poisson(draws: Draws, mean: Tensor) -> Tensor:
@@ -114,10 +112,13 @@ def poisson(draws: Draws, mean: Tensor) -> Tensor:
     places = true_positions((mean >= LARGE_MEAN) & (mean < 2.0**120))
     large = prim.gather(mean, [places])
 
-    def mass(k: Tensor, places: Tensor) -> Tensor:
-        return _poisson_mass(k, prim.gather(large, [places]))
+    def propose(draws: Draws, places: Tensor) -> tuple[Tensor, Tensor]:
+        mean = prim.gather(large, [places])
+        return _ratio_of_uniforms(
+            draws, mean, mean, lambda k: _poisson_share(k, mean, pd.floor(mean))
+        )
 
-    found = _by_ratio_of_uniforms(draws, large, large, pd.floor(large), mass)
+    found = _by_rejection(propose, draws, large)
     return prim.scatter(where(mean >= LARGE_MEAN, mean, counts), found, [places])
 
 
@@ -129,13 +130,18 @@ def binomial(draws: Draws, count: Tensor, chance: Tensor) -> Tensor:
     counts = prim.small_count(draws.unit(count.shape, FLOAT64), first, few * odds, odds)
 
     places = true_positions(is_large)
-    n, p = prim.gather(count, [places]), prim.gather(chance, [places])
-    mean = n * p
+    trials, chances = (prim.gather(x, [places]) for x in (count, chance))
 
-    def mass(k: Tensor, places: Tensor) -> Tensor:
-        """Successes and failures are two Poisson counts, given their sum."""
-        total, successes = prim.gather(n, [places]), prim.gather(mean, [places])
-        return _poisson_mass(k, successes) * _poisson_mass(total - k, total - successes)
+    def propose(draws: Draws, places: Tensor) -> tuple[Tensor, Tensor]:
+        n, p = prim.gather(trials, [places]), prim.gather(chances, [places])
+        mean = n * p
+        mode = pd.floor(mean + p)
 
-    found = _by_ratio_of_uniforms(draws, mean, mean * (1 - p), pd.floor(mean + p), mass)
+        def share(k: Tensor) -> Tensor:
+            """Successes and failures are two Poisson counts, given their sum."""
+            return _poisson_share(k, mean, mode) * _poisson_share(n - k, n - mean, n - mode)
+
+        return _ratio_of_uniforms(draws, mean, mean * (1 - p), share)
+
+    found = _by_rejection(propose, draws, trials)
     return prim.scatter(counts, found, [places])
