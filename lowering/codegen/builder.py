@@ -310,6 +310,8 @@ class KernelBuilder(IndexEvaluator):
         if not is_varying(offset):
             return scalar.emit("memref.load", element, Scalar(memory), self(offset))
         type, first = self.vector_of(element), offset - self.lane
+        if is_varying(first) and not is_varying(first - self.lane):
+            return self._load_every_other(memory, first - self.lane)
         if is_varying(first):
             places = [self(0).value], self(offset).value, self._mask()
             return Scalar(vector.gather(type, memory, *places, self.splat(0, type).value))
@@ -317,6 +319,36 @@ class KernelBuilder(IndexEvaluator):
             return self.load_whole(memory, first, type)
         operands = Scalar(memory), self(first), self.mask, self.splat(0, type)
         return scalar.emit("vector.maskedload", type, *operands)
+
+    def _load_every_other(self, memory: ir.Value, first: Extent) -> Scalar:
+        """Shuffles are much faster than a gather. Nothing past the last lane's element is read."""
+        width, element = self.width, memory.type.element_type
+        if self.mask is None:
+            starts, type = (first, first + width - 1), self.vector_of(element)
+            low, high = (self.load_whole(memory, start, type).value for start in starts)
+            places = [2 * i + (2 * i >= width) for i in range(width)]
+            return Scalar(vector.shuffle(low, high, places))
+        type = ir.VectorType.get([2 * width], element)
+        mask = self._interleaved(self.mask, self.splat(0, self._mask_type))
+        operands = Scalar(memory), self(first), mask, self.splat(0, type)
+        both = scalar.emit("vector.maskedload", type, *operands).value
+        return Scalar(vector.shuffle(both, both, list(range(0, 2 * width, 2))))
+
+    def _interleaved(self, *pair: Scalar) -> Scalar:
+        a, b = (x.broadcast(self.vector_of(x.element)).value for x in pair)
+        places = [i // 2 + i % 2 * self.width for i in range(2 * self.width)]
+        return Scalar(vector.shuffle(a, b, places))
+
+    def store_pairs(self, memory: ir.Value, offset: Extent, a: Scalar, b: Scalar) -> None:
+        """Store `a` at `offset`, and `b` after it."""
+        if not is_varying(offset) or is_varying(first := offset - 2 * self.lane):
+            self.store(memory, offset, a)
+            self.store(memory, offset + 1, b)
+        elif self.mask is None:
+            self.store_whole(memory, first, self._interleaved(a, b))
+        else:
+            mask, both = self._interleaved(self.mask, self.mask), self._interleaved(a, b)
+            vector.maskedstore(memory, [self(first).value], mask.value, both.value)
 
     def store(self, memory: ir.Value, offset: Extent, element: Scalar) -> None:
         if not is_varying(offset):

@@ -173,6 +173,8 @@ class _Planner:
 
     def _is_epilogue(self, group: Group, anchor: Node) -> bool:
         """The anchor's vectors run along its last axis, and must do so in the root too."""
+        if isinstance(group.root, nodes.Interleave):
+            return False
         written = group.root.part if isinstance(group.root, nodes.Update) else group.root
         return provably(_last_long_extent(written.shape) == _last_long_extent(anchor.shape))
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from iree.compiler import ir
 
 from pyir.dialects_td.core import extents, structure
-from pyir.dialects_td.core.extents import Extent, Leaf, Shape, possibly
+from pyir.dialects_td.core.extents import Extent, Leaf, Shape, possibly, provably_same
 from pyir.dialects_td.core.values import static
 from pyir.lowering.codegen import nodes, sums
 from pyir.lowering.codegen.builder import is_extent_type
@@ -35,6 +35,20 @@ def _steps(convolution: ir.OpView) -> list[tuple[int, ...]]:
 def _window_of(filter: Node, strides: tuple[int, ...], dilations: tuple[int, ...]) -> nodes.Window:
     sizes = tuple(static(extent, "a window") for extent in filter.shape[: len(strides)])
     return nodes.Window(sizes, strides, dilations)
+
+
+def _as_interleave(update: nodes.Update) -> nodes.Interleave | None:
+    """If the update and the one before it fill the two places of a last axis."""
+    before, shape = update.target, update.shape
+    if not isinstance(before, nodes.Update) or not isinstance(before.target, nodes.Empty):
+        return None
+    if not isinstance(update.element_type, ir.FloatType) or not provably_same(shape[-1:], (2,)):
+        return None
+    corner, column = (0,) * (len(shape) - 1), (*shape[:-1], 1)
+    for place, x in enumerate((before, update)):
+        if not provably_same((x.starts, x.part.shape), ((*corner, place), column)):
+            return None
+    return nodes.Interleave(shape, update.element_type, before.part, update.part)
 
 
 class Graph:
@@ -155,7 +169,8 @@ class Graph:
                 part = self.node(view.source)
                 if len(part.shape) != len(sizes):
                     part = self._add(nodes.Reshape(sizes, element, part))
-                return nodes.Update(target.shape, element, target, part, starts, steps)
+                update = nodes.Update(target.shape, element, target, part, starts, steps)
+                return _as_interleave(update) or update
             case "tensor.pad":
                 return self._pad(view, element)
             case "linalg.generic" if _library_call(view) == structured.NARROW_GROUPS:

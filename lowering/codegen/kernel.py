@@ -144,12 +144,18 @@ class Kernel(KernelBuilder):
     def written(self) -> Node:
         """The node whose elements the kernel computes."""
         root = self.group.root
+        if isinstance(root, nodes.Interleave):
+            return root.first
         return root.part if isinstance(root, nodes.Update) else root
 
     def finish(self, position: Position, anchored: Scalar | None = None) -> None:
         """Compute and store the result at `position`: a place in the anchor, if there is one."""
         root, anchor = self.group.root, self.group.anchor
         with self.scope():
+            if isinstance(root, nodes.Interleave):
+                first, second = (self.scalar_at(x, position) for x in (root.first, root.second))
+                self.store_pairs(self.memory(root), 2 * position.offset, first, second)
+                return
             if anchor is not None:
                 self.known[anchor] = anchored
                 position = position.reshaped(anchor.shape, self.written.shape)

@@ -237,6 +237,20 @@ class Map(Pointwise):
 
 
 @dataclass(eq=False)
+class Interleave(Node):
+    """Two tensors side by side on a last axis of extent 2, like the parts of complex numbers.
+
+    One kernel writes both, so what they have in common is computed once.
+    """
+
+    first: Node
+    second: Node
+
+    def reads(self) -> list[tuple[Node, Order]]:
+        return [(self.first, Order.LINEAR), (self.second, Order.LINEAR)]
+
+
+@dataclass(eq=False)
 class Anchor(Node):
     """A node with loops of its own. A kernel has one at most, and fuses the rest around it."""
 
