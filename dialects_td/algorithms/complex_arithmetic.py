@@ -135,6 +135,8 @@ def _reduce(op: Any) -> Tensor:
         raise Unsupported(f"{op.kind} of complex numbers is not supported")
     x, others = op.x, [axis for axis in range(op.x.rank) if axis not in op.axes]
     shape = [extents.product(x.shape[axis] for axis in axes) for axes in (op.axes, others)]
+    if extents.provably(x.size == 0):
+        return full(kept_shape(x, op.axes), 1, x.dtype)
     real, imag = parts(reshape(transpose(x, [*op.axes, *others]), shape))
     return reshape(pd.complex(*_product_of_rows((real, imag))), kept_shape(x, op.axes))
 
@@ -181,7 +183,8 @@ def _product_of_rows(z: Parts) -> list[Tensor]:
 
 _LINEAR_OPS = (
     "pd.add pd.concat pd.flip pd.subtract pd.transpose pd.where pd_prim.broadcast pd_prim.gather"
-    " pd_prim.reshape pd_prim.scatter pd_prim.slice pd_prim.update_slice"
+    " pd_prim.reshape pd_prim.scatter pd_prim.slice pd_prim.update_slice pd_prim.fold"
+    " pd_prim.unfold"
 )
 _FUNCTIONS = ("cos", "exp", "expm1", "log", "log1p", "sigmoid", "sin", "sqrt", "tanh")
 RULES: dict[str, Rule] = {

@@ -14,7 +14,7 @@ from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import Symbolic, bounds, is_predicate
 from pyir.dialects_td.core.tensors import check
-from pyir.dialects_td.core.values import Tensor, scalar
+from pyir.dialects_td.core.values import Tensor, require_no_lost_part, scalar
 
 _DEFAULTS = (dtypes.BOOL, dtypes.INT64, dtypes.FLOAT64)
 
@@ -90,6 +90,7 @@ def converted(x: Any, dtype: DType) -> Tensor:
         x, held = as_tensor(x), np.iinfo(dtype)
         check((x >= held.min) & (x <= held.max), f"a Python number does not fit {dtype}")
     if isinstance(x, Tensor):
+        require_no_lost_part(x, dtype)
         return x.astype(dtype)
     is_huge = isinstance(x, int) and not holds(dtypes.INT64, x)
     return scalar(float(x) if is_huge else x, dtype)

@@ -396,12 +396,17 @@ def unrolled(count: Extent, what: str) -> int:
     return count
 
 
+def require_no_lost_part(x: Tensor, dtype: DType) -> None:
+    """As in NumPy, a Python number does not lose its imaginary part unasked."""
+    if x.is_weak and x.is_complex and not dtypes.is_complex(dtype):
+        raise IRError(f"a complex number does not fit {dtype}")
+
+
 def scalar(number: "complex | Extent | Tensor", dtype: DType) -> Tensor:
     """A tensor of rank 0, from a number, an extent or a tensor of one element."""
     if isinstance(number, Symbolic):
         return current().integer(number).astype(dtype)
     if isinstance(number, Tensor):
-        if number.is_weak and number.is_complex and not dtypes.is_complex(dtype):
-            raise IRError(f"a complex number does not fit {dtype}")
+        require_no_lost_part(number, dtype)
         return build("pd_prim.reshape", number, ()).astype(dtype)
     return build("pd.full", (), number, dtype)

@@ -8,6 +8,8 @@ from support import DEVICE, assert_all_close, assert_close, compiled, normal
 from support.exchange import run_exported
 from support.foreign import load_with_paddle
 from support.oracle import paddle
+from support.trials import run_together
+from tables.complex_numbers import LOOPING_ROWS
 
 import pyir
 from pyir import cli, inference, pd
@@ -100,12 +102,20 @@ def test_python_numbers_take_the_precision_of_what_they_meet():
         (pd.var, "needs a tensor of floats"),
         (lambda z: pd.scale(z.real(), 1j), "does not fit float32"),
         (lambda z: pd.full([2], 1j, "float32"), "does not fit float32"),
+        (lambda z: z.real().at[0].set(1j), "does not fit float32"),
         (pyir.grad(pd.sum), "returns one float"),
     ],
 )
 def test_what_has_no_meaning_is_refused(function, message):
     with pytest.raises(pyir.Error, match=message):
         compiled(function, pyir.c64[2])
+
+
+def test_ops_that_loop(tmp_path):
+    trials = [row.trial(False, tmp_path) for row in LOOPING_ROWS]
+    found = run_together(trials, lambda program, calls: [pyir.compile(program, DEVICE)(*calls[0])])
+    for trial, results in zip(trials, found, strict=True):
+        trial.check(results)
 
 
 def test_the_export_has_complex_types(program, tmp_path):

@@ -95,28 +95,20 @@ SPECIAL = C64([1 + 2j, 1 + 1j, 0, 2, complex(1, np.nan), complex(0, np.inf), 3e3
 OTHER = C64([1 + 1j, 1 + 1j, 1j, 1 + 5j, 2, complex(0, np.inf), 0])
 DOMINANT = z(3, 3) + 3 * np.eye(3)[::-1]
 
+# A `reference` stands in where Paddle has no gradient, or one that is not the derivative.
 ROWS = [
-    row("exponentials", each(paddle, "exp expm1 sinh cosh tanh"), z(7, dtype=C64)),
+    row("exponentials", each(paddle, "exp expm1 sin cos tan sinh cosh tanh"), z(7, dtype=C64)),
     row("roots and logarithms", each(paddle, "sqrt log log1p log2 log10 square reciprocal"), z(7)),
-    row("trigonometry", each(paddle, "sin cos tan"), z(7, dtype=C64)),
     row("inverse functions", each(paddle, "asin acos atan asinh atanh"), z(7)),
-    # Paddle's gradients of the next four rows are not the derivatives.
     row(
         "acosh", paddle.acosh, z(7), reference=lambda x: (x + (x + 1).sqrt() * (x - 1).sqrt()).log()
     ),
-    row("prod", lambda x: x.prod(1), z(3, 5), reference=lambda x: x.cumprod(1)[:, -1]),
     row(
         "powers",
         lambda x, y: [x**y, x**3, x**-2, x**0.5],
         z(2, 3, dtype=C64),
         dynamic(z(3, dtype=C64)),
         reference=lambda x, y: [(y * x.log()).exp(), x * x * x, 1 / (x * x), x.sqrt()],
-    ),
-    row(
-        "det and matrix_power",
-        lambda a: [linalg.det(a), a.matrix_power(-2)],
-        dynamic(DOMINANT),
-        reference=lambda a: [linalg.det(a), linalg.inv(a @ a)],
     ),
     row(
         "activations",
@@ -129,16 +121,29 @@ ROWS = [
         z(5),
         reference=lambda x: [x / (1 + x.abs()), x / x.abs()],
     ),
+    row("fold", lambda x: F.fold(x, [3, 3], 2), dynamic(z(1, 4, 4))),
+    row("prod of nothing", lambda x: x.prod(0), z(0, 2), has_gradient=False),
     row("constants", constants, dynamic(z(3))),
     row("comparisons and tests", tests, SPECIAL, OTHER, has_gradient=False),
     row("rounding", lambda x, y: [x % y, x.round(1)], z(6) * 4, z(6, seed=1), has_gradient=False),
+    row("selections", selections, dynamic(z(3, 3))),
+    row("products", products, dynamic(z(2, 3), 0), dynamic(z(2, 3, seed=1), 0)),
+]
+
+# These take long to compile, so programs/test_complex_numbers.py runs them once.
+LOOPING_ROWS = [
+    row("prod", lambda x: x.prod(1), z(3, 5), reference=lambda x: x.cumprod(1)[:, -1]),
+    row(
+        "det and matrix_power",
+        lambda a: [linalg.det(a), a.matrix_power(-2)],
+        dynamic(DOMINANT),
+        reference=lambda a: [linalg.det(a), linalg.inv(a @ a)],
+    ),
     row(
         "sums and products along axes",
         lambda x: [x.cumsum(1), x.cumprod(0), x.mean(0)],
         z(3, 5),
     ),
-    row("selections", selections, dynamic(z(3, 3))),
-    row("products", products, dynamic(z(2, 3), 0), dynamic(z(2, 3, seed=1), 0)),
     row("complex solve", pd.solve, DOMINANT, z(3, 2), reference=by_inverse, is_traced=True),
     row("triangular_solve", linalg.triangular_solve, z(3, 3), z(3, 2)),
     row("cholesky", factors, z(2, 2), z(2, 1), reference=factors_by_hand, is_traced=True),

@@ -104,6 +104,8 @@ def _slice(op: movement.SliceOp) -> Tensor:
 
 def _update_slice(op: movement.UpdateSliceOp) -> Tensor:
     part, sizes = op.update, op.update.shape
+    if provably(part.size == 0):  # Paddle's kernel fails on that.
+        return op.x
     if op.accumulate:
         part = part + prim.slice(op.x, op.starts, sizes, op.steps)
     bounds = op.starts, _ends(op.starts, sizes, op.steps), op.steps
