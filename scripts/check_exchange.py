@@ -63,7 +63,8 @@ def _check_batch(makers, folder):
 def table_rows(options):
     from support.rows import tables
 
-    rows = {f"{table}:{row.name}": row for table, rows in tables().items() for row in rows}
+    exported = tables(has_lapack=False)
+    rows = {f"{table}:{row.name}": row for table, rows in exported.items() for row in rows}
     for shapes in ("static", "dynamic"):
         makers = {
             f"{shapes} {name}": partial(row.trial, shapes == "dynamic")

@@ -1,22 +1,16 @@
 """Factorisations and substitution on the last two axes, as loops that take one column a trip."""
 
-from dataclasses import dataclass
-from typing import Self
-
 from pyir.dialects_td.algorithms.ordering import first_position
-from pyir.dialects_td.core import dtypes, extents
+from pyir.dialects_td.core import extents
 from pyir.dialects_td.core.extents import Extent
 from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import (
     broadcast_to,
     conj,
     each_part,
-    full,
     narrow,
     positions,
-    reduce,
     reshape,
-    unsqueeze,
     where,
 )
 from pyir.dialects_td.core.values import Tensor
@@ -60,7 +54,7 @@ def permute_rows(a: Tensor, order: Tensor) -> Tensor:
     return prim.gather(a, [*batch, reshape(order, order.shape[:-1])])
 
 
-def _exchange(a: Tensor, k: Extent, other: Tensor) -> Tensor:
+def exchange_rows(a: Tensor, k: Extent, other: Tensor) -> Tensor:
     """Swap row k with row `other`, which may differ from matrix to matrix."""
     rows = row_numbers(a)
     return permute_rows(a, where(rows.equals(k), other, where(rows.equals(other), k, rows)))
@@ -103,60 +97,20 @@ def cholesky(a: Tensor) -> Tensor:
     return pd.tril(for_loop(a.shape[-1], eliminate, [a])[0])
 
 
-@dataclass(frozen=True)
-class LU:
-    """L below the diagonal of `packed`, and U in the rest. Step k swapped rows k and `swaps[k]`."""
+def lu(a: Tensor, pivots: bool = True) -> list[Tensor]:
+    """The packed factors and the swaps. A column of zeros leaves a zero on the diagonal."""
+    rows, columns, steps = row_numbers(a), column_numbers(a), extents.minimum(*a.shape[-2:])
 
-    packed: Tensor
-    swaps: Tensor
+    def eliminate(k: Extent, a: Tensor, swaps: Tensor) -> list[Tensor]:
+        if pivots:
+            sizes = where(rows >= k, _pivot_size(_column(a, k)), -1)
+            best = first_position(sizes, a.rank - 2, "max")
+            a = exchange_rows(a, k, best)
+            swaps = where(positions(steps).equals(k), reshape(best, best.shape[:-1]), swaps)
+        pivot = _row(_column(a, k), k)
+        factors = _column(a, k) / where(pivot.equals(0), 1, pivot)
+        below = where(columns > k, a - factors * _row(a, k), factors)
+        return [where((rows > k) & (columns >= k), below, a), swaps]
 
-    @classmethod
-    def of(cls, a: Tensor, pivots: bool = True) -> Self:
-        """Gaussian elimination. A column of zeros leaves a zero on the diagonal, and is skipped."""
-        rows, columns, steps = row_numbers(a), column_numbers(a), extents.minimum(*a.shape[-2:])
-
-        def eliminate(k: Extent, a: Tensor, swaps: Tensor) -> list[Tensor]:
-            if pivots:
-                sizes = where(rows >= k, _pivot_size(_column(a, k)), -1)
-                best = first_position(sizes, a.rank - 2, "max")
-                a = _exchange(a, k, best)
-                swaps = where(positions(steps).equals(k), reshape(best, best.shape[:-1]), swaps)
-            pivot = _row(_column(a, k), k)
-            factors = _column(a, k) / where(pivot.equals(0), 1, pivot)
-            below = where(columns > k, a - factors * _row(a, k), factors)
-            return [where((rows > k) & (columns >= k), below, a), swaps]
-
-        unswapped = broadcast_to(positions(steps), (*a.shape[:-2], steps))
-        return cls(*for_loop(steps, eliminate, [a, unswapped]))
-
-    def order(self) -> Tensor:
-        """A column that says which row of the matrix each row of `L @ U` is."""
-
-        def swap(k: Extent, order: Tensor) -> list[Tensor]:
-            other = narrow(self.swaps, self.swaps.rank - 1, k, 1)
-            return [_exchange(order, k, unsqueeze(other, other.rank))]
-
-        start = broadcast_to(row_numbers(self.packed), (*self.packed.shape[:-1], 1))
-        return for_loop(self.swaps.shape[-1], swap, [start])[0]
-
-    def unpermute(self, a: Tensor) -> Tensor:
-        """Put the rows of `a` back where they were before the swaps."""
-        rows = row_numbers(self.packed)
-        order = self.order()
-        batch = [positions(n, axis, order.rank) for axis, n in enumerate(order.shape[:-2])]
-        blank = full(order.shape[:-1], 0, dtypes.INT64)
-        places = prim.scatter(blank, broadcast_to(rows, order.shape), [*batch, order])
-        return permute_rows(a, reshape(places, order.shape))
-
-    def solve(self, b: Tensor) -> Tensor:
-        half = substitute(self.packed, permute_rows(b, self.order()), upper=False, unit=True)
-        return substitute(self.packed, half, upper=True)
-
-    def inverse(self) -> Tensor:
-        return self.solve(identity_like(self.packed))
-
-    def signed_product(self, factors: Tensor) -> Tensor:
-        """The product of a number for each step, times the sign of the permutation."""
-        is_unswapped = self.swaps.equals(positions(self.swaps.shape[-1]))
-        signed = where(is_unswapped, factors, -factors)
-        return reduce(signed, "prod", [signed.rank - 1], keep=False)
+    unswapped = broadcast_to(positions(steps), (*a.shape[:-2], steps))
+    return for_loop(steps, eliminate, [a, unswapped])

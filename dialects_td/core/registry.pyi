@@ -287,6 +287,14 @@ class _Pd(Dialect):
         """Zeroes elements with probability `p` in training, and compensates for that. Builds `pd.dropout`, and returns (out, mask)."""
     def dropout_(self, /, x: TensorLike, seed_tensor: TensorLike | None = None, p: NumberLike | None = 0.5, is_test: bool | None = False, mode: Literal['upscale_in_train', 'downgrade_in_infer'] | None = 'upscale_in_train', seed: Integer | None = 0, fix_seed: bool | None = False) -> tuple[Tensor, Tensor]:
         """`pd.dropout`, in place. Builds `pd.dropout_`, and returns (out, mask)."""
+    def eig(self, /, x: TensorLike) -> tuple[Tensor, Tensor]:
+        """The complex eigenvalues, in no order, and a right eigenvector of length 1 for each. Builds `pd.eig`, and returns (out_w, out_v)."""
+    def eigh(self, /, x: TensorLike, UPLO: Literal['L', 'U'] | None = 'L') -> tuple[Tensor, Tensor]:
+        """The eigenvalues, ascending, and the eigenvectors of Hermitian matrices. Only the triangle `UPLO` is read. The gradient is Hermitian. Builds `pd.eigh`, and returns (out_w, out_v)."""
+    def eigvals(self, /, x: TensorLike) -> Tensor:
+        """The complex eigenvalues of each matrix, in no order. Builds `pd.eigvals`."""
+    def eigvalsh(self, /, x: TensorLike, uplo: Literal['L', 'U'] | None = 'L', is_test: bool | None = False) -> tuple[Tensor, Tensor]:
+        """The results of `eigh`. Paddle keeps the vectors for its gradient, unless `is_test`. Builds `pd.eigvalsh`, and returns (eigenvalues, eigenvectors)."""
     def einsum(self, /, x: Sequence[TensorLike], equation: str) -> tuple[Tensor, list[Tensor], list[Tensor]]:
         """The sum of products that `equation` describes. The other results are empty. Builds `pd.einsum`, and returns (out, inner_cache, xshape)."""
     def elementwise_pow(self, /, x: TensorLike, y: TensorLike) -> Tensor:
@@ -621,10 +629,14 @@ class _Pd(Dialect):
         """The root of the sum of each window's powers of the order `norm_type`. Builds `pd.lp_pool2d`."""
     def lrn(self, /, x: TensorLike, n: Integer | None = 5, k: Real | None = 2.0, alpha: Real | None = 0.0001, beta: Real | None = 0.75, data_format: Literal['NCHW', 'NHWC', 'NCDHW', 'NDHWC', 'NCL', 'NLC', 'NC', 'AnyLayout'] | None = 'AnyLayout') -> tuple[Tensor, Tensor]:
         """x / mid_out ** beta, where mid_out is k + alpha * the sum of squares of `n` near channels. Builds `pd.lrn`, and returns (out, mid_out)."""
+    def lstsq(self, /, x: TensorLike, y: TensorLike, rcond: NumberLike | None = None, driver: Literal['gels', 'gelsy', 'gelsd', 'gelss'] | None = 'gelsy') -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The shortest solution among those for which `x @ solution` is nearest y. `residuals` is empty unless every matrix is tall and of full rank, and always with `gelsy`. The driver `gels` takes the rank to be full, and ignores `rcond`. Builds `pd.lstsq`, and returns (solution, residuals, rank, singular_values)."""
     def lu(self, /, x: TensorLike, pivot: bool | None = True) -> tuple[Tensor, Tensor, Tensor]:
         """L and U in one matrix, the row swapped in at each step, and the first zero pivot. Rows and steps count from 1, and `infos` is 0 if no pivot is zero. Builds `pd.lu`, and returns (out, pivots, infos)."""
     def lu_(self, /, x: TensorLike, pivot: bool | None = True) -> tuple[Tensor, Tensor, Tensor]:
         """`pd.lu`, in place. Builds `pd.lu_`, and returns (out, pivots, infos)."""
+    def lu_solve(self, /, b: TensorLike, lu: TensorLike, pivots: TensorLike, trans: Literal['N', 'T', 'C'] | None = 'N') -> Tensor:
+        """The solution of `a @ out = b`, from what `lu` gives for a. With `trans` T, a is transposed first, and with C also conjugated. Builds `pd.lu_solve`."""
     def lu_unpack(self, /, x: TensorLike, y: TensorLike, unpack_ludata: bool | None = True, unpack_pivots: bool | None = True) -> tuple[Tensor, Tensor, Tensor]:
         """The matrices P, L and U, from the first two results of `lu`. All three are always given. Builds `pd.lu_unpack`, and returns (pmat, l, u)."""
     def masked_fill(self, /, x: TensorLike, mask: TensorLike, value: TensorLike) -> Tensor:
@@ -641,6 +653,12 @@ class _Pd(Dialect):
         """Lowers each score by the box's overlap with better ones, and keeps the best of each image. Builds `pd.matrix_nms`, and returns (out, index, roisnum)."""
     def matrix_power(self, /, x: TensorLike, n: Integer) -> Tensor:
         """Each matrix multiplied by itself `n` times, or its inverse if `n` is negative. Builds `pd.matrix_power`."""
+    def matrix_rank(self, /, x: TensorLike, tol: Real | None = None, use_default_tol: bool | None = None, hermitian: bool | None = False) -> Tensor:
+        """How many singular values exceed `tol`, or with `use_default_tol` their rounding error. Builds `pd.matrix_rank`."""
+    def matrix_rank_atol_rtol(self, /, x: TensorLike, atol: TensorLike, rtol: TensorLike | None = None, hermitian: bool | None = False) -> Tensor:
+        """How many singular values exceed `atol`, and `rtol` times the largest. Without `rtol`, it is the rounding error where `atol` is 0, and else 0. Builds `pd.matrix_rank_atol_rtol`."""
+    def matrix_rank_tol(self, /, x: TensorLike, atol_tensor: TensorLike, use_default_tol: bool | None = True, hermitian: bool | None = False) -> Tensor:
+        """How many singular values exceed a tensor, and with `use_default_tol` also their rounding. Builds `pd.matrix_rank_tol`."""
     def max(self, /, x: TensorLike, axis: IntsLike | None = (), keepdim: bool | None = False) -> Tensor:
         """The largest element. Builds `pd.max`."""
     def max_pool2d_with_index(self, /, x: TensorLike, kernel_size: Integers, strides: Integers | None = None, paddings: Integers | None = (0, 0), global_pooling: bool | None = False, adaptive: bool | None = False, ceil_mode: bool | None = False) -> tuple[Tensor, Tensor]:
@@ -767,6 +785,8 @@ class _Pd(Dialect):
         """`pd.put_along_axis`, in place. Builds `pd.put_along_axis_`."""
     def pylayer(self, /, inputs: Sequence[Value | TensorLike], backward_function_id: Integer | None = -1) -> tuple[Any, ...]:
         """Runs its region. Paddle saves no backward with it, so a gradient needs the user's rule. Builds `pd.pylayer`."""
+    def qr(self, /, x: TensorLike, mode: Literal['reduced', 'complete', 'r'] | None = 'reduced') -> tuple[Tensor, Tensor]:
+        """`x = q @ r`. In the mode `complete` q is square, and in the mode `r` it is empty. Builds `pd.qr`, and returns (q, r)."""
     def quantize_linear(self, /, x: TensorLike, scale: TensorLike, zero_point: TensorLike | None = None, in_accum: TensorLike | None = None, in_state: TensorLike | None = None, quant_axis: Integer | None = 0, bit_length: Integer | None = 8, qmin: Integer | None = None, qmax: Integer | None = None, round_type: Integer | None = 0, is_test: bool | None = True, only_observer: bool | None = False) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """The level of each element, as a float. In training the scale comes from x. Builds `pd.quantize_linear`, and returns (y, out_state, out_accum, out_scale)."""
     def quantize_linear_(self, /, x: TensorLike, scale: TensorLike, zero_point: TensorLike | None = None, in_accum: TensorLike | None = None, in_state: TensorLike | None = None, quant_axis: Integer | None = 0, bit_length: Integer | None = 8, qmin: Integer | None = None, qmax: Integer | None = None, round_type: Integer | None = 0, is_test: bool | None = True, only_observer: bool | None = False) -> tuple[Tensor, Tensor, Tensor, Tensor]:
@@ -983,6 +1003,10 @@ class _Pd(Dialect):
         """`pd.subtract`, in place. Builds `pd.subtract_`."""
     def sum(self, /, x: TensorLike, axis: IntsLike | None = (), keepdim: bool | None = False, dtype: DTypeLike | None = None) -> Tensor:
         """The sum. Bools and int32 are summed as int64, unless `dtype` says otherwise. Builds `pd.sum`."""
+    def svd(self, /, x: TensorLike, full_matrices: bool | None = False) -> tuple[Tensor, Tensor, Tensor]:
+        """`x = u * s @ vh`, with s in descending order. With `full_matrices`, u and vh are square. Builds `pd.svd`, and returns (u, s, vh)."""
+    def svdvals(self, /, x: TensorLike) -> Tensor:
+        """The singular values of each matrix, in descending order. Builds `pd.svdvals`."""
     def swiglu(self, /, x: TensorLike, y: TensorLike | None = None) -> Tensor:
         """silu(x) * y. Without y, the two are the halves of the last axis of x. Builds `pd.swiglu`."""
     def swish(self, /, x: TensorLike) -> Tensor:
@@ -1159,6 +1183,8 @@ class _Prim(Dialect):
     @overload
     def check(self, /, condition: IntLike, numbers: Sequence[TensorLike] | None, message: str, blanks: Integers | None = ()) -> tuple[()]:
         """Ends the call with `message` unless `condition` is 1. `numbers` fill it in at `blanks`. Builds `pd_prim.check`."""
+    def cholesky(self, /, a: TensorLike, is_complex: bool | None = False) -> Tensor:
+        """The lower factor, from the lower triangle. Its diagonal is positive only if a is definite. Builds `pd_prim.cholesky`."""
     def conv(self, /, x: TensorLike, filter: TensorLike, strides: Integers, dilations: Integers) -> Tensor:
         """A dense convolution, with a filter of [height, width, inputs, outputs]. Builds `pd_prim.conv`."""
     def custom_vjp(self, /, inputs: Sequence[Value | TensorLike], backward_function_id: Integer | None = -1, residuals: Integer | None = 0) -> tuple[Any, ...]:
@@ -1169,6 +1195,10 @@ class _Prim(Dialect):
         """The extent of `x` along `axis`. Builds `pd_prim.dim`."""
     def dot(self, /, x: TensorLike, y: TensorLike) -> Tensor:
         """`x @ y`, where y is one matrix for all of x, or has the leading axes of x. Builds `pd_prim.dot`."""
+    def eig(self, /, x: TensorLike, is_complex: bool | None = False) -> tuple[Tensor, Tensor]:
+        """The complex eigenvalues, and a right eigenvector of length 1 for each. Builds `pd_prim.eig`, and returns (w, v)."""
+    def eigh(self, /, x: TensorLike, is_complex: bool | None = False, upper: bool | None = False) -> tuple[Tensor, Tensor]:
+        """The eigenvalues, in ascending order, and the eigenvectors of one triangle and its mirror. Builds `pd_prim.eigh`, and returns (w, v)."""
     def element(self, /, x: TensorLike, position: Integers) -> Tensor:
         """One element of a small integer tensor, as an int64. Builds `pd_prim.element`."""
     def exponential(self, /, x: TensorLike, lam: Real | None = 1.0) -> Tensor:
@@ -1187,10 +1217,16 @@ class _Prim(Dialect):
         """NumPy's advanced indexing on neighbouring axes. Indices are clamped into range. Builds `pd_prim.gather`."""
     def hash(self, /, x: TensorLike) -> Tensor:
         """Scrambles the bits of each int64. Builds `pd_prim.hash`."""
+    def host_call(self, /, condition: IntLike, tensors: Sequence[TensorLike], input_count: Integer, routine: str, settings: str | None = '{}', pairs: Integers | None = (), is_optional: bool | None = False) -> tuple[Any, ...]:
+        """If `condition` holds, a routine of the runtime computes results from the first `tensors`. The other tensors only give the results' types, and a last result says whether the routine has run. Only one that `is_optional` may decline. `settings` is a JSON object. The tensors at the positions in `pairs` hold complex numbers, whose two parts lie along the last axis. Builds `pd_prim.host_call`."""
     def hypot(self, /, x: TensorLike, y: TensorLike) -> Tensor:
         """sqrt(x * x + y * y), without overflow or underflow. Its gradient at zero is zero. Builds `pd_prim.hypot`."""
     def iota(self, /, start: IntLike, step: IntLike, count: IntLike) -> Tensor:
         """`count` int64 values: start, start + step, and so on. Builds `pd_prim.iota`."""
+    def lstsq(self, /, x: TensorLike, y: TensorLike, rcond: TensorLike, is_complex: bool | None = False, driver: Literal['gels', 'gelsy', 'gelsd', 'gelss'] | None = 'gelsy') -> tuple[Tensor, Tensor]:
+        """The shortest solution among those for which `x @ solution` is nearest y, and the rank of x. Directions that x shrinks to `rcond` times the longest count as lost. The gradient is that at a constant rank. Builds `pd_prim.lstsq`, and returns (solution, rank)."""
+    def lu(self, /, a: TensorLike, is_complex: bool | None = False) -> tuple[Tensor, Tensor]:
+        """L and U in one matrix, and the row that was swapped in at each step. Builds `pd_prim.lu`, and returns (packed, swaps)."""
     def narrow_groups_conv(self, /, x: TensorLike, filter: TensorLike, strides: Integers, dilations: Integers) -> Tensor:
         """Mixes groups of 2, 4 or 8 channels, with a filter of [height, width, group, channels]. Builds `pd_prim.narrow_groups_conv`."""
     def next_key(self, /) -> Tensor:
@@ -1199,6 +1235,8 @@ class _Prim(Dialect):
         """A list of integers, from int64 tensors of rank 0. Builds `pd_prim.pack`."""
     def pad(self, /, x: TensorLike, low: IntsLike, high: IntsLike, value: NumberLike | None = 0) -> Tensor:
         """Surrounds `x` with `value`. Builds `pd_prim.pad`."""
+    def qr(self, /, x: TensorLike, is_complex: bool | None = False, is_full: bool | None = False) -> tuple[Tensor, Tensor]:
+        """`x = q @ r`, where q has orthonormal columns and r is upper triangular. Builds `pd_prim.qr`, and returns (q, r)."""
     def reduce(self, /, x: TensorLike, axes: Integer | Integers, kind: Literal['sum', 'prod', 'max', 'min']) -> Tensor:
         """Reduces `axes` to extent 1. The elements that tie for a max or a min share its gradient. Builds `pd_prim.reduce`."""
     def replace_data(self, /, x: TensorLike, data: TensorLike) -> Tensor:
@@ -1219,6 +1257,10 @@ class _Prim(Dialect):
         """The quantile at `unit` of a Poisson or binomial count whose mean is below 10. 0 has the mass `first`, and k + 1 has (rate - k * fall) / (k + 1) times that of k. Builds `pd_prim.small_count`."""
     def standardise(self, /, x: TensorLike, axes: Integer | Integers, epsilon: Real) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
         """x less its mean along `axes`, over its deviation. That is 1 / (factor * scale). Builds `pd_prim.standardise`, and returns (out, factor, scale, mean, variance)."""
+    def substitute(self, /, a: TensorLike, b: TensorLike, is_complex: bool | None = False, upper: bool | None = False, unit: bool | None = False) -> Tensor:
+        """The solution of `a @ x = b`, for one triangle of a. The batch of a broadcasts to b's. Builds `pd_prim.substitute`."""
+    def svd(self, /, x: TensorLike, is_complex: bool | None = False, is_full: bool | None = False) -> tuple[Tensor, Tensor, Tensor]:
+        """`x = u * s @ vh`, with the singular values in descending order. Builds `pd_prim.svd`, and returns (u, s, vh)."""
     def to_dense(self, /, x: SelectedRows) -> Tensor:
         """The whole tensor for which selected rows stand. Builds `pd_prim.to_dense`."""
     def unfold(self, /, x: TensorLike, sizes: Integers, strides: Integers, dilations: Integers) -> Tensor:

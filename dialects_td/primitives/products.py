@@ -7,12 +7,16 @@ from pyir.dialects_td.core.errors import IRError
 from pyir.dialects_td.core.extents import product
 from pyir.dialects_td.core.fields import Result
 from pyir.dialects_td.core.registry import prim
-from pyir.dialects_td.core.tensors import common_dtype, reshape, same_shape, transpose
+from pyir.dialects_td.core.tensors import common_dtype, conj, reshape, same_shape, transpose
 from pyir.dialects_td.core.values import Tensor
 
 
 def swap_last(x: Tensor) -> Tensor:
     return transpose(x, (*range(x.rank - 2), x.rank - 1, x.rank - 2))
+
+
+def adjoint(x: Tensor) -> Tensor:
+    return conj(swap_last(x))
 
 
 def as_rows(x: Tensor, columns: int = 1) -> Tensor:

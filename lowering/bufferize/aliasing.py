@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from iree.compiler import ir
 
-from pyir.lowering.core.structured import VIEWS
+from pyir.lowering.core.host_calls import HOST_CALL
+from pyir.lowering.core.structured import VIEWS, is_tensor
 
 CLONE, DISPATCH = "flow.tensor.clone", "flow.dispatch"
 READ = "mem.read"
 _UPDATES = ("mem.reserve", "mem.write")
 EMPTIES = ("tensor.empty", "flow.tensor.empty", "mem.growable")
-_MAKERS = (CLONE, DISPATCH, "tensor.from_elements", *EMPTIES)
+_MAKERS = (CLONE, DISPATCH, HOST_CALL, "tensor.from_elements", *EMPTIES)
 
 Use = tuple[ir.Operation, int]
 
@@ -38,10 +39,12 @@ def is_fresh(operation: ir.Operation) -> bool:
     return operation.name in _MAKERS or operation.name in _UPDATES
 
 
-def result_extents(operation: ir.Operation) -> list[ir.Value]:
-    """For an op that lists the open extents of its result last."""
-    operands = list(operation.operands)
-    return operands[len(operands) - sum(n < 0 for n in operation.result.type.shape) :]
+def result_extents(result: ir.Value) -> list[ir.Value]:
+    """For a result of an op that lists the open extents of its results last."""
+    operands, number = list(result.owner.operands), ir.OpResult(result).result_number
+    onwards = filter(is_tensor, list(result.owner.results)[number:])
+    counts = [sum(n < 0 for n in x.type.shape) for x in onwards]
+    return operands[len(operands) - sum(counts) :][: counts[0]]
 
 
 def readers(value: ir.Value, besides: Use | None = None) -> Iterator[ir.Operation]:

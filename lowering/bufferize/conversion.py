@@ -16,6 +16,7 @@ from pyir.lowering.bufferize.converter import CONTROL_FLOW, KEEP, Converter, Rul
 from pyir.lowering.bufferize.mem import Memory
 from pyir.lowering.bufferize.scratch import plan_scratch
 from pyir.lowering.core import scalar, structured
+from pyir.lowering.core.host_calls import HOST_CALL
 from pyir.lowering.core.indices import from_index, to_index
 from pyir.lowering.core.scalar import Scalar
 from pyir.lowering.core.structured import is_tensor, item_size
@@ -51,8 +52,8 @@ def _size(shape: Sequence[Size], type: ir.Type) -> Size:
     return mem.product(shape, item_size(type))
 
 
-def _result_shape(operation: ir.Operation) -> list[Size]:
-    return mem.shape_of(operation.result.type, aliasing.result_extents(operation))
+def _result_shape(result: ir.Value) -> list[Size]:
+    return mem.shape_of(result.type, aliasing.result_extents(result))
 
 
 def _is_zero(size: Size) -> bool:
@@ -179,10 +180,12 @@ class _Bufferizer(Converter):
     # Ops.
 
     def new(self, op: ir.Operation) -> _Stored:
-        result = op.result
+        return self._new(op.result)
+
+    def _new(self, result: ir.Value) -> _Stored:
         is_scratch = result in self.scratch
         home = f"scratch_{self.scratch[result]}" if is_scratch else self._new_home(result.type)
-        return self._allocate(home, _result_shape(op), result.type, is_scratch)
+        return self._allocate(home, _result_shape(result), result.type, is_scratch)
 
     def free(self, op: ir.Operation) -> None:
         stored = self.forms[op.operands[0]]
@@ -214,7 +217,7 @@ class _Bufferizer(Converter):
         return copy
 
     def reshape(self, op: ir.Operation) -> _Stored:
-        return replace(self.forms[op.operands[0]], shape=_result_shape(op))
+        return replace(self.forms[op.operands[0]], shape=_result_shape(op.result))
 
     def cast(self, op: ir.Operation) -> _Stored:
         source = self.forms[op.operands[0]]
@@ -257,6 +260,17 @@ class _Bufferizer(Converter):
         settings |= {"dtype": view.dtype.name, "type": view.x.type}
         mem.create("print", [], x.buffer, *extents, **settings)
 
+    def host_call(self, op: ir.Operation) -> list[Any]:
+        condition, *operands = op.operands
+        *results, is_done = op.results
+        made = list(map(self._new, results))
+        tensors = [*(self.forms[x] for x in operands if is_tensor(x)), *made]
+        words = (word for x in tensors for word in (x.buffer, *x.shape))
+        call = mem.create(
+            "host_call", [is_done.type], condition, *words, call=op.attributes["call"]
+        )
+        return [*made, call.result]
+
     # Growables and stacks.
 
     def reserve(self, op: ir.Operation) -> _Stored:
@@ -278,7 +292,11 @@ class _Bufferizer(Converter):
         return target
 
     def read(self, op: ir.Operation) -> _Stored:
-        source, type, shape = self.forms[op.operands[0]].buffer, op.result.type, _result_shape(op)
+        source, type, shape = (
+            self.forms[op.operands[0]].buffer,
+            op.result.type,
+            _result_shape(op.result),
+        )
         span = (_size(x, type) for x in ([Scalar(op.operands[1])], shape))
         return _Stored(mem.create("view", [source.type], source, *span).result, shape)
 
@@ -292,7 +310,7 @@ class _Bufferizer(Converter):
         mem.create("push", [], *operands)
 
     def pop(self, op: ir.Operation) -> _Stored:
-        type, shape = op.result.type, _result_shape(op)
+        type, shape = op.result.type, _result_shape(op.result)
         made = mem.create("pop", [mem.buffer_type(type)], op.operands[0], _size(shape, type))
         return _Stored(made.result, shape)
 
@@ -310,6 +328,7 @@ _RULES: dict[str, Rule] = {
     copies.LOAD: _Bufferizer.load_global,
     copies.STORE: lambda b, op: b.stores.append(op),
     "func.return": _Bufferizer.finish,
+    HOST_CALL: _Bufferizer.host_call,
     ShowOp.op_name: _Bufferizer.show,
     "mem.free": _Bufferizer.free,
     "mem.reserve": _Bufferizer.reserve,

@@ -37,6 +37,7 @@ a slot that outlasts the call. Sizes and offsets are in bytes.
     pop(s, size) -> b
     commit()                          From here on, a stop would leave parameters half changed.
     print(b, extents) {type}
+    host_call(condition, tensors) {call} -> i1              Each is a buffer and its whole shape.
     from_tensor(x) -> b, extents      An argument of the function.
     to_tensor(b, extents) {slot} -> x A result.
 

@@ -90,7 +90,7 @@ class _Planner:
                 if not self.is_local(value.type):
                     dying[last_use[value]].append(value)
                     if is_new and value not in self.kept and not mem.is_on_host(value.type):
-                        self.numbers[value] = self._take(self._bytes(operation))
+                        self.numbers[value] = self._take(self._bytes(value))
             for inner in structure.blocks(operation):
                 self.visit(inner)
             for value in dying.pop(i, ()):
@@ -99,8 +99,8 @@ class _Planner:
                 if value in self.numbers:
                     self.free.append(self.numbers[value])
 
-    def _bytes(self, operation: ir.Operation) -> int:
-        type, extents = operation.result.type, aliasing.result_extents(operation)
+    def _bytes(self, result: ir.Value) -> int:
+        type, extents = result.type, aliasing.result_extents(result)
         guesses = [self.guesses.get(n, _TYPICAL_INTEGER) for n in extents]
         return math.prod(guesses + [n for n in type.shape if n >= 0]) * structured.item_size(type)
 

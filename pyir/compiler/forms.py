@@ -79,7 +79,7 @@ def _lower_to_hosted(
     code: ir.Module, module: ir.Module, options: Options, weights: Mapping[str, Array] | None
 ) -> None:
     """Convert `code`, and record its part of the manifest in `module`."""
-    _record(module, messages=hosted.lower_to_hosted(code, iree_compile.device_for(options.target)))
+    _record(module, **hosted.lower_to_hosted(code, iree_compile.device_for(options.target)))
     if weights is not None:
         stored = list(map(elements.signless, _parameter_types(module).values()))
         arrays = list(map(np.asarray, weights.values()))

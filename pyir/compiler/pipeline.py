@@ -39,6 +39,7 @@ from pyir.runtime.targets import Target
 from pyir.transforms.cleanup import canonicalize
 from pyir.transforms.decompose import decompose, decompose_to_reals
 from pyir.transforms.hoisting import hoist_invariants
+from pyir.transforms.host_calls import WITH_ROUTINES, call_host_routines
 from pyir.transforms.layout import sink_transposes
 from pyir.transforms.long_loops import split_long_loops
 from pyir.transforms.long_sums import compensate_long_sums
@@ -93,8 +94,13 @@ def _prologue(options: Options) -> Steps:
         yield "check-nan", insert_nan_checks
 
 
-def _simplify(kept: frozenset[type[Op]], widens_scatters: bool) -> Steps:
-    yield "decompose", partial(decompose_to_reals, kept=kept)
+def _simplify(kept: frozenset[type[Op]], widens_scatters: bool, calls_host: bool = False) -> Steps:
+    yield (
+        "decompose",
+        partial(decompose_to_reals, kept=kept | WITH_ROUTINES if calls_host else kept),
+    )
+    if calls_host:
+        yield "call-host-routines", partial(call_host_routines, kept=kept)
     yield "canonicalize", canonicalize
     yield "sink-transposes", sink_transposes
     yield "widen-sums", partial(widen_sums, scatters=widens_scatters)
@@ -103,7 +109,7 @@ def _simplify(kept: frozenset[type[Op]], widens_scatters: bool) -> Steps:
 def _optimise(target: Target) -> Steps:
     # Later passes treat these ops better than their decompositions.
     kept = {ArrayAddOp} if target.is_gpu else {ArrayAddOp, NarrowGroupsConvOp}
-    yield from _simplify(frozenset(kept), False)
+    yield from _simplify(frozenset(kept), False, calls_host=not target.is_gpu)
     yield "sum-narrow-products", sum_narrow_products
     yield "hoist-invariants", hoist_invariants
     yield "batch-outer-products", batch_outer_products

@@ -303,6 +303,14 @@ def dropout(x: TensorLike, seed_tensor: TensorLike | None = None, p: NumberLike 
     """Zeroes elements with probability `p` in training, and compensates for that. Builds `pd.dropout`, and returns (out, mask)."""
 def dropout_(x: TensorLike, seed_tensor: TensorLike | None = None, p: NumberLike | None = 0.5, is_test: bool | None = False, mode: Literal['upscale_in_train', 'downgrade_in_infer'] | None = 'upscale_in_train', seed: Integer | None = 0, fix_seed: bool | None = False) -> tuple[Tensor, Tensor]:
     """`pd.dropout`, in place. Builds `pd.dropout_`, and returns (out, mask)."""
+def eig(x: TensorLike) -> tuple[Tensor, Tensor]:
+    """The complex eigenvalues, in no order, and a right eigenvector of length 1 for each. Builds `pd.eig`, and returns (out_w, out_v)."""
+def eigh(x: TensorLike, UPLO: Literal['L', 'U'] | None = 'L') -> tuple[Tensor, Tensor]:
+    """The eigenvalues, ascending, and the eigenvectors of Hermitian matrices. Only the triangle `UPLO` is read. The gradient is Hermitian. Builds `pd.eigh`, and returns (out_w, out_v)."""
+def eigvals(x: TensorLike) -> Tensor:
+    """The complex eigenvalues of each matrix, in no order. Builds `pd.eigvals`."""
+def eigvalsh(x: TensorLike, uplo: Literal['L', 'U'] | None = 'L', is_test: bool | None = False) -> tuple[Tensor, Tensor]:
+    """The results of `eigh`. Paddle keeps the vectors for its gradient, unless `is_test`. Builds `pd.eigvalsh`, and returns (eigenvalues, eigenvectors)."""
 def einsum(x: Sequence[TensorLike], equation: str) -> tuple[Tensor, list[Tensor], list[Tensor]]:
     """The sum of products that `equation` describes. The other results are empty. Builds `pd.einsum`, and returns (out, inner_cache, xshape)."""
 def elementwise_pow(x: TensorLike, y: TensorLike) -> Tensor:
@@ -635,10 +643,14 @@ def lp_pool2d(x: TensorLike, kernel_size: Integers, strides: Integers | None = N
     """The root of the sum of each window's powers of the order `norm_type`. Builds `pd.lp_pool2d`."""
 def lrn(x: TensorLike, n: Integer | None = 5, k: Real | None = 2.0, alpha: Real | None = 0.0001, beta: Real | None = 0.75, data_format: Literal['NCHW', 'NHWC', 'NCDHW', 'NDHWC', 'NCL', 'NLC', 'NC', 'AnyLayout'] | None = 'AnyLayout') -> tuple[Tensor, Tensor]:
     """x / mid_out ** beta, where mid_out is k + alpha * the sum of squares of `n` near channels. Builds `pd.lrn`, and returns (out, mid_out)."""
+def lstsq(x: TensorLike, y: TensorLike, rcond: NumberLike | None = None, driver: Literal['gels', 'gelsy', 'gelsd', 'gelss'] | None = 'gelsy') -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The shortest solution among those for which `x @ solution` is nearest y. `residuals` is empty unless every matrix is tall and of full rank, and always with `gelsy`. The driver `gels` takes the rank to be full, and ignores `rcond`. Builds `pd.lstsq`, and returns (solution, residuals, rank, singular_values)."""
 def lu(x: TensorLike, pivot: bool | None = True) -> tuple[Tensor, Tensor, Tensor]:
     """L and U in one matrix, the row swapped in at each step, and the first zero pivot. Rows and steps count from 1, and `infos` is 0 if no pivot is zero. Builds `pd.lu`, and returns (out, pivots, infos)."""
 def lu_(x: TensorLike, pivot: bool | None = True) -> tuple[Tensor, Tensor, Tensor]:
     """`pd.lu`, in place. Builds `pd.lu_`, and returns (out, pivots, infos)."""
+def lu_solve(b: TensorLike, lu: TensorLike, pivots: TensorLike, trans: Literal['N', 'T', 'C'] | None = 'N') -> Tensor:
+    """The solution of `a @ out = b`, from what `lu` gives for a. With `trans` T, a is transposed first, and with C also conjugated. Builds `pd.lu_solve`."""
 def lu_unpack(x: TensorLike, y: TensorLike, unpack_ludata: bool | None = True, unpack_pivots: bool | None = True) -> tuple[Tensor, Tensor, Tensor]:
     """The matrices P, L and U, from the first two results of `lu`. All three are always given. Builds `pd.lu_unpack`, and returns (pmat, l, u)."""
 def masked_fill(x: TensorLike, mask: TensorLike, value: TensorLike) -> Tensor:
@@ -655,6 +667,12 @@ def matrix_nms(bboxes: TensorLike, scores: TensorLike, score_threshold: Real, nm
     """Lowers each score by the box's overlap with better ones, and keeps the best of each image. Builds `pd.matrix_nms`, and returns (out, index, roisnum)."""
 def matrix_power(x: TensorLike, n: Integer) -> Tensor:
     """Each matrix multiplied by itself `n` times, or its inverse if `n` is negative. Builds `pd.matrix_power`."""
+def matrix_rank(x: TensorLike, tol: Real | None = None, use_default_tol: bool | None = None, hermitian: bool | None = False) -> Tensor:
+    """How many singular values exceed `tol`, or with `use_default_tol` their rounding error. Builds `pd.matrix_rank`."""
+def matrix_rank_atol_rtol(x: TensorLike, atol: TensorLike, rtol: TensorLike | None = None, hermitian: bool | None = False) -> Tensor:
+    """How many singular values exceed `atol`, and `rtol` times the largest. Without `rtol`, it is the rounding error where `atol` is 0, and else 0. Builds `pd.matrix_rank_atol_rtol`."""
+def matrix_rank_tol(x: TensorLike, atol_tensor: TensorLike, use_default_tol: bool | None = True, hermitian: bool | None = False) -> Tensor:
+    """How many singular values exceed a tensor, and with `use_default_tol` also their rounding. Builds `pd.matrix_rank_tol`."""
 def max(x: TensorLike, axis: IntsLike | None = (), keepdim: bool | None = False) -> Tensor:
     """The largest element. Builds `pd.max`."""
 def max_pool2d_with_index(x: TensorLike, kernel_size: Integers, strides: Integers | None = None, paddings: Integers | None = (0, 0), global_pooling: bool | None = False, adaptive: bool | None = False, ceil_mode: bool | None = False) -> tuple[Tensor, Tensor]:
@@ -781,6 +799,8 @@ def put_along_axis_(arr: TensorLike, indices: TensorLike, values: TensorLike, ax
     """`pd.put_along_axis`, in place. Builds `pd.put_along_axis_`."""
 def pylayer(inputs: Sequence[Value | TensorLike], backward_function_id: Integer | None = -1) -> tuple[Any, ...]:
     """Runs its region. Paddle saves no backward with it, so a gradient needs the user's rule. Builds `pd.pylayer`."""
+def qr(x: TensorLike, mode: Literal['reduced', 'complete', 'r'] | None = 'reduced') -> tuple[Tensor, Tensor]:
+    """`x = q @ r`. In the mode `complete` q is square, and in the mode `r` it is empty. Builds `pd.qr`, and returns (q, r)."""
 def quantize_linear(x: TensorLike, scale: TensorLike, zero_point: TensorLike | None = None, in_accum: TensorLike | None = None, in_state: TensorLike | None = None, quant_axis: Integer | None = 0, bit_length: Integer | None = 8, qmin: Integer | None = None, qmax: Integer | None = None, round_type: Integer | None = 0, is_test: bool | None = True, only_observer: bool | None = False) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """The level of each element, as a float. In training the scale comes from x. Builds `pd.quantize_linear`, and returns (y, out_state, out_accum, out_scale)."""
 def quantize_linear_(x: TensorLike, scale: TensorLike, zero_point: TensorLike | None = None, in_accum: TensorLike | None = None, in_state: TensorLike | None = None, quant_axis: Integer | None = 0, bit_length: Integer | None = 8, qmin: Integer | None = None, qmax: Integer | None = None, round_type: Integer | None = 0, is_test: bool | None = True, only_observer: bool | None = False) -> tuple[Tensor, Tensor, Tensor, Tensor]:
@@ -997,6 +1017,10 @@ def subtract_(x: TensorLike, y: TensorLike) -> Tensor:
     """`pd.subtract`, in place. Builds `pd.subtract_`."""
 def sum(x: TensorLike, axis: IntsLike | None = (), keepdim: bool | None = False, dtype: DTypeLike | None = None) -> Tensor:
     """The sum. Bools and int32 are summed as int64, unless `dtype` says otherwise. Builds `pd.sum`."""
+def svd(x: TensorLike, full_matrices: bool | None = False) -> tuple[Tensor, Tensor, Tensor]:
+    """`x = u * s @ vh`, with s in descending order. With `full_matrices`, u and vh are square. Builds `pd.svd`, and returns (u, s, vh)."""
+def svdvals(x: TensorLike) -> Tensor:
+    """The singular values of each matrix, in descending order. Builds `pd.svdvals`."""
 def swiglu(x: TensorLike, y: TensorLike | None = None) -> Tensor:
     """silu(x) * y. Without y, the two are the halves of the last axis of x. Builds `pd.swiglu`."""
 def swish(x: TensorLike) -> Tensor:

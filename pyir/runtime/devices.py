@@ -12,6 +12,7 @@ import iree.runtime as rt
 from iree.runtime._binding import create_hal_driver
 
 from pyir.errors import ArgumentError, DeviceError
+from pyir.runtime.stacks import on_large_stack
 from pyir.runtime.targets import DEVICES, TARGETS, Target, host_processor
 
 MOST_THREADS = 64
@@ -153,26 +154,9 @@ def cpu(workers: int = 0) -> Device:
 
 
 def _task_driver(workers: int) -> rt.HalDriver:
-    """Making one takes over 100 KiB of stack, which only the main thread is sure to have."""
+    """Making one takes over 100 KiB of stack."""
     rt.flags.parse_flags(f"--task_topology_group_count={workers}")
-    if threading.current_thread() is threading.main_thread():
-        return create_hal_driver("local-task")
-    from concurrent.futures import Future  # It is slow to import.
-
-    made = Future[rt.HalDriver]()
-
-    def make() -> None:
-        try:
-            made.set_result(create_hal_driver("local-task"))
-        except Exception as error:
-            made.set_exception(error)
-
-    outer = threading.stack_size(1 << 24)
-    try:
-        threading.Thread(target=make).start()
-    finally:
-        threading.stack_size(outer)
-    return made.result()
+    return on_large_stack(lambda: create_hal_driver("local-task"))
 
 
 def gpu(name: str) -> Device:

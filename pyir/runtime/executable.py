@@ -63,17 +63,17 @@ class Executable(Portable):
         self._follow_forks()
 
     def _load(self, module: rt.VmModule) -> Runner:
-        target, messages = TARGETS[self._manifest.target], self._manifest.messages
+        target = TARGETS[self._manifest.target]
         if devices.parse(self.device)[0] != target.device:
             raise DeviceError(f"the code is for {target.device}, and cannot run on {self.device}")
         if target.is_gpu:
             devices.gpu(self.device).require(target, self._manifest.element_types)
-            return HostedRunner(module, messages, devices.gpu(self.device))
+            return HostedRunner(module, self._manifest, devices.gpu(self.device))
         if not target.is_present:
             raise LoadError(f"the code is for {target.name}, which this processor lacks")
         if self._manifest.resident is None:
             workers = self.threads if self.threads > 1 else 0
-            return HostedRunner(module, messages, devices.cpu(workers))
+            return HostedRunner(module, self._manifest, devices.cpu(workers), self.threads)
         return ResidentRunner(module, self._manifest.resident, self.threads)
 
     def _stored_weights(self, specs: Sequence[TensorSpec]) -> Iterator[tuple[str, Array]]:

@@ -28,6 +28,8 @@ class Manifest:
     prepacks: dict[str, tuple[str, list[tuple[int, int]]]] = field(default_factory=dict)
     # For each check of the hosted form, the texts around the numbers in its message.
     messages: list[list[str]] = field(default_factory=list)
+    # The hosted form's calls to routines of the runtime.
+    host_calls: list[dict[str, Any]] = field(default_factory=list)
 
     def to_json(self) -> str:
         fields = {**vars(self), "signature": self.signature.to_json(), "format": FORMAT_VERSION}

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
-from pyir.runtime import devices
+from pyir.runtime import blas_threads, devices
 
 Recipe = tuple[Callable[..., Any], tuple[Any, ...]]
 
@@ -45,11 +45,15 @@ class _Forks:
     def before(self) -> None:
         """The child cannot read state from the device, so it is read now."""
         self.lock.acquire()
-        self.recipes = {follower: follower.__reduce__() for follower in self.followers}
+        try:
+            self.recipes = {follower: follower.__reduce__() for follower in self.followers}
+        finally:
+            blas_threads.pause()  # Only now, since reading state waits for a call to end.
 
     def in_parent(self) -> None:
         self.recipes = {}
         self.lock.release()
+        blas_threads.resume()
 
     def in_child(self) -> None:
         for follower, recipe in self.recipes.items():

@@ -19,6 +19,7 @@ import numpy as np
 
 from pyir.errors import DeviceError, ExecutionError
 from pyir.runtime import devices, transfers
+from pyir.runtime.host_calls import HostCalls
 from pyir.runtime.runner import KernelTime, Runner, spell
 from pyir.runtime.signature import Array, TensorSpec
 from pyir.runtime.watch import PATIENCE, Watch
@@ -27,12 +28,6 @@ _WORD = 8
 _Callback = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
 _first_byte: Any = ctypes.c_char.from_buffer
 _address_of = ctypes.addressof
-# Every address is an offset in this. It starts at 8, since ctypes refuses the address 0.
-_MEMORY = memoryview((ctypes.c_char * 2**56).from_address(_WORD))
-
-
-def _view(address: int, shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
-    return np.ndarray(shape, dtype, _MEMORY, max(address - _WORD, 0))
 
 
 class _Services:
@@ -41,6 +36,7 @@ class _Services:
     def __init__(self, module: rt.VmModule, layout: Mapping[str, Any], threads: int) -> None:
         self.module, self.layout, self.threads = module, layout, threads
         self.watch = Watch()
+        self._host_calls = HostCalls(layout.get("host_calls", ()), threads, self.watch)
         self.blocks: dict[int, Array] = {}
         memory = rt.MemoryType.DEVICE_LOCAL | rt.MemoryType.HOST_VISIBLE
         usage = rt.BufferUsage.DEFAULT | rt.BufferUsage.MAPPING
@@ -49,7 +45,7 @@ class _Services:
         )
         # IREE maps buffers read-only.
         address = transfers.address_of(transfers.mapped(self.state, 1, np.dtype(np.uint8)))
-        self.words = _view(address, [layout["size"]], np.dtype(np.int64)).data
+        self.words = transfers.view(address, [layout["size"]], np.dtype(np.int64)).data
         ctypes.memset(address, 0, self.words.nbytes)
         self._workers: rt.VmContext | None = None
         self._printed = Counter[int]()
@@ -85,6 +81,9 @@ class _Services:
     def poll(self, _: int) -> int:
         return self.watch.poll()
 
+    def host_call(self, number: int) -> int:
+        return self._host_calls.answer(number, self.words[self.layout["words"]["arguments"] :])
+
     def print(self, number: int) -> None:
         how, first = self.layout["prints"][number], self.layout["words"]["arguments"]
         self._printed[number] += 1
@@ -92,7 +91,7 @@ class _Services:
             address, *shape = self.words[first : first + 1 + how["rank"]]
             dtype = np.dtype(how["dtype"])
             shape = shape[:-1] if dtype.kind == "c" else shape  # The code has pairs of reals.
-            x, most = _view(address, shape, dtype), how["summarize"]
+            x, most = transfers.view(address, shape, dtype), how["summarize"]
             text = np.array2string(x, separator=", ", threshold=most if most >= 0 else sys.maxsize)
             print(f"{how['message']} {x.dtype}{shape} {text}".lstrip(), file=sys.stderr)
 
@@ -156,7 +155,7 @@ class ResidentRunner(Runner):
         for spec in results:
             end = place + 2 + len(spec.shape)
             address, capacity, *shape = words[place:end]
-            answer = _view(address, shape, spec.dtype)
+            answer = transfers.view(address, shape, spec.dtype)
             if self._layout["large"] <= capacity <= 2 * answer.nbytes:  # The block changes hands.
                 words[place] = words[place + 1] = 0
                 answers.append(np.ndarray(shape, spec.dtype, self._blocks.pop(address)))

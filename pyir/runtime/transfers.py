@@ -1,5 +1,7 @@
 """The way of arrays to a device and back."""
 
+import ctypes
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -14,6 +16,9 @@ from pyir.runtime.devices import Device
 _ALIGNMENT = 64
 _DLPACK_CUDA = 2
 _MAPPABLE = rt.BufferUsage.DEFAULT | rt.BufferUsage.MAPPING
+# Every address is an offset in this. It starts at 8, since ctypes refuses the address 0.
+_FIRST_ADDRESS = 8
+_MEMORY = memoryview((ctypes.c_char * 2**56).from_address(_FIRST_ADDRESS))
 
 
 class DeviceArray(NDArrayOperatorsMixin):
@@ -80,6 +85,11 @@ def _element_type(dtype: np.dtype[Any]) -> rt.HalElementType:
 
 def address_of(array: NDArray[Any]) -> int:
     return array.__array_interface__["data"][0]
+
+
+def view(address: int, shape: Sequence[int], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """The memory at an address, which the array does not keep alive."""
+    return np.ndarray(shape, dtype, _MEMORY, max(address - _FIRST_ADDRESS, 0))
 
 
 def aligned_bytes(count: int) -> NDArray[np.uint8]:

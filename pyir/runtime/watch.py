@@ -22,10 +22,10 @@ class Watch:
         self.deadline = math.inf
         self.error: BaseException | None = None
 
-    def start(self, deadline: float, answers: Any) -> None:
+    def start(self, deadline: float, answers: Any, more: Any = None) -> None:
         if shutdown.exiting_thread:
             shutdown.leave_if_exiting()
-        if answers.gi_running:
+        if answers.gi_running or (more and more.gi_running):
             raise ExecutionError("a signal handler cannot use the executable that it interrupted")
         self.deadline, self.error = deadline, None
 

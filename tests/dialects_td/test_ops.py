@@ -24,7 +24,7 @@ TABLES = tables()
 
 def batches():
     text = os.environ.get("PYIR_ROWS")
-    for table, rows in TABLES.items():
+    for table, rows in tables(has_lapack=DEVICE == "cpu").items():
         if text:
             chosen = {f"{table}:{row.name}": row for row in rows}
             yield from (pytest.param([x], id=name) for name, x in chosen.items() if text in name)

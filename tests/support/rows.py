@@ -120,7 +120,8 @@ def row(name, build, *inputs, **options):
     return Row(name, build, given, **options)
 
 
-def tables():
-    """The rows of each table."""
+def tables(has_lapack=True):
+    """The rows of each table. Only the CPU has LAPACK, and only in pyir's runtime."""
     paths = sorted(Path(__file__).parents[1].glob("tables/*.py"))
+    paths = [path for path in paths if has_lapack or path.stem != "factorisations"]
     return {path.stem: import_module(f"tables.{path.stem}").ROWS for path in paths}

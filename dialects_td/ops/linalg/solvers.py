@@ -3,6 +3,7 @@
 Their gradients are closed forms, so that no backward pass saves the steps of an elimination.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -10,15 +11,13 @@ from typing import Any
 import numpy as np
 
 from pyir.dialects_td.algorithms.elimination import (
-    LU,
-    cholesky,
     column_numbers,
     diagonal,
     identity_like,
     is_diagonal,
     row_numbers,
-    substitute,
 )
+from pyir.dialects_td.algorithms.triangular import LU, cholesky, substitute
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.builder import as_list
 from pyir.dialects_td.core.checks import same
@@ -49,10 +48,10 @@ from pyir.dialects_td.core.tensors import (
 )
 from pyir.dialects_td.core.values import Tensor
 from pyir.dialects_td.primitives.elementwise import Binary, Unary
-from pyir.dialects_td.primitives.products import swap_last
+from pyir.dialects_td.primitives.products import adjoint, swap_last
 
 
-def _matrices(x: Tensor, name: str) -> Tensor:
+def matrices(x: Tensor, name: str) -> Tensor:
     if x.rank < 2:
         raise IRError(f"{name} must have rank 2 or more, not {x.type}")
     if not x.is_float:
@@ -60,17 +59,18 @@ def _matrices(x: Tensor, name: str) -> Tensor:
     return x
 
 
-def _square(x: Tensor, name: str = "x") -> Tensor:
-    rows, columns = _matrices(x, name).shape[-2:]
+def square_matrices(x: Tensor, name: str = "x") -> Tensor:
+    rows, columns = matrices(x, name).shape[-2:]
     size = same(rows, columns, f"{name} must hold square matrices")
     return reshape(x, (*x.shape[:-2], size, size))
 
 
-def _system(a: Tensor, b: Tensor, names: str = "xy") -> tuple[Tensor, Tensor]:
+def linear_system(a: Tensor, b: Tensor, names: Sequence[str] = "xy") -> tuple[Tensor, Tensor]:
     """The matrices, and a right-hand side for each matrix of the result."""
-    a, b = _square(a, names[0]), _matrices(b, names[1])
+    a, b = square_matrices(a, names[0]), matrices(b, names[1])
     common_dtype(a, b)
-    size = same(a.shape[-1], b.shape[-2], "x and y must have equally many rows")
+    both = " and ".join(sorted(names))
+    size = same(a.shape[-1], b.shape[-2], f"{both} must have equally many rows")
     batch = broadcast_shapes(a.shape[:-2], b.shape[:-2])
     a, b = (reshape(a, (*a.shape[:-2], size, size)), reshape(b, (*b.shape[:-2], size, b.shape[-1])))
     return a, broadcast_to(b, batch + b.shape[-2:])
@@ -101,10 +101,6 @@ def _per_matrix(numbers: Tensor) -> Tensor:
 def _solve_from_right(b: Tensor, a: Tensor, upper: bool, unit: bool = False) -> Tensor:
     """`b @ inverse(a).T`."""
     return swap_last(pd.triangular_solve(a, swap_last(b), upper, unitriangular=unit))
-
-
-def adjoint(a: Tensor) -> Tensor:
-    return conj(swap_last(a))
 
 
 class Solver(PdOp):
@@ -147,7 +143,7 @@ class SolveOp(Binary, Solver, name="solve"):
     def compute(self) -> Tensor:
         if self.are_paired:
             same_shape(self.y.shape, self.x.shape[:-1], "the vectors in y and the columns of x")
-        a, b = _system(self.x, columns := self.as_matrices(self.y))
+        a, b = linear_system(self.x, columns := self.as_matrices(self.y))
         out = _regular(a).solve(b)
         return out if columns is self.y else reshape(out, out.shape[:-1])
 
@@ -169,7 +165,7 @@ class TriangularSolveOp(Binary, Solver, name="triangular_solve"):
     unitriangular: bool = False
 
     def compute(self) -> Tensor:
-        a, b = _system(self.x, self.y)
+        a, b = linear_system(self.x, self.y)
         a = swap_last(a) if self.transpose else a
         return substitute(a, b, self.upper != self.transpose, self.unitriangular)
 
@@ -193,7 +189,7 @@ class CholeskyOp(Unary, Solver, name="cholesky"):
         return adjoint(a) if self.upper else a
 
     def compute(self) -> Tensor:
-        factor = cholesky(self.turned(_square(self.x)))
+        factor = cholesky(self.turned(square_matrices(self.x)))
         check(diagonal(factor) > 0, "the matrix is not positive definite")
         return self.turned(factor)
 
@@ -216,7 +212,7 @@ class CholeskySolveOp(Binary, Solver, name="cholesky_solve"):
     upper: bool = False
 
     def compute(self) -> Tensor:
-        factor, b = _system(self.y, self.x, "yx")
+        factor, b = linear_system(self.y, self.x, "yx")
         first, second = (conj(factor), factor) if self.upper else (factor, conj(factor))
         half = pd.triangular_solve(first, b, self.upper, transpose=self.upper)
         return pd.triangular_solve(second, half, self.upper, transpose=not self.upper)
@@ -226,7 +222,7 @@ class InverseOp(Unary, Solver, name="inverse"):
     """The inverse of each matrix."""
 
     def compute(self) -> Tensor:
-        return _regular(_square(self.x)).inverse()
+        return _regular(square_matrices(self.x)).inverse()
 
     @holomorphic
     def vjp(self, dout: Tensor) -> Cotangents:
@@ -240,7 +236,7 @@ class MatrixPowerOp(Unary, Solver, name="matrix_power"):
     n: int
 
     def compute(self) -> Tensor:
-        base = pd.inverse(self.x) if self.n < 0 else _square(self.x)
+        base = pd.inverse(self.x) if self.n < 0 else square_matrices(self.x)
         out = base if self.n else identity_like(base)
         for bit in f"{abs(self.n):b}"[1:]:
             out = out @ out @ base if bit == "1" else out @ out
@@ -251,13 +247,13 @@ class DetOp(Unary, Solver, name="det"):
     """The determinant of each matrix. Its gradient is the cofactors, also where x is singular."""
 
     def compute(self) -> Tensor:
-        factors = LU.of(_square(self.x))
+        factors = LU.of(square_matrices(self.x))
         return factors.signed_product(diagonal(factors.packed))
 
     @holomorphic
     def vjp(self, dout: Tensor) -> Cotangents:
         def of_x() -> Tensor:
-            x = _square(self.x)
+            x = square_matrices(self.x)
             factors = LU.of(x)
             cofactors = prim.replace_data(_smooth_cofactors(x, factors), _cofactors(factors))
             return reshape(_per_matrix(dout) * cofactors, self.x.shape)
@@ -302,7 +298,7 @@ class SlogdetV2Op(Solver, name="slogdet_v2"):
     logdet: Result[Tensor]
 
     def compute(self) -> tuple[Tensor, Tensor]:
-        factors = LU.of(_square(self.x))
+        factors = LU.of(square_matrices(self.x))
         pivots = diagonal(factors.packed)
         logdet = reduce(pd.log(abs(pivots)), "sum", [pivots.rank - 1], keep=False)
         return factors.signed_product(pd.sign(pivots)), logdet
@@ -316,7 +312,7 @@ class SlogdetV2Op(Solver, name="slogdet_v2"):
 
         def of_x() -> Tensor:
             # Not the op `inverse`: at a singular matrix the slope is infinite, which is no error.
-            inverse = LU.of(_square(self.x)).inverse()
+            inverse = LU.of(square_matrices(self.x)).inverse()
             return reshape(_per_matrix(weight) * adjoint(inverse), self.x.shape)
 
         return {"x": of_x}
@@ -340,7 +336,7 @@ class LuOp(Unary, Solver, name="lu"):
     infos: Result[Tensor]
 
     def compute(self) -> tuple[Tensor, Tensor, Tensor]:
-        factors = LU.of(_matrices(self.x, "x"), self.pivot)
+        factors = LU.of(matrices(self.x, "x"), self.pivot)
         pivots = diagonal(factors.packed)
         steps = pivots.shape[-1]
         numbers = where(pivots.equals(0), positions(steps) + 1, steps + 1)
@@ -398,7 +394,7 @@ class LuUnpackOp(Solver, name="lu_unpack"):
     u: Result[Tensor]
 
     def compute(self) -> tuple[Tensor, Tensor, Tensor]:
-        *batch, rows, columns = _matrices(self.x, "x").shape
+        *batch, rows, columns = matrices(self.x, "x").shape
         wanted = (*batch, extents.minimum(rows, columns))
         same_shape(self.y.shape, wanted, "y and the diagonals of x")
         swaps = checked_index(reshape(self.y, wanted) - 1, rows, wraps=False)

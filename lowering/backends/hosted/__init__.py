@@ -5,6 +5,8 @@ frees buffers that a list still holds, copies a loop's tensor on each trip, and 
 on each trip.
 """
 
+from typing import Any
+
 from iree.compiler import ir
 
 from pyir.dialects_td.core import function
@@ -17,13 +19,13 @@ from pyir.lowering.linalg.conversion import simplify
 MEMORY = Memory(largest_local=None, pushes_references=True, keeps_weights=False)
 
 
-def lower_to_hosted(module: ir.Module, device: Device) -> list[list[str]]:
-    """Convert a module that was bufferized for `MEMORY`, and return its table of messages.
+def lower_to_hosted(module: ir.Module, device: Device) -> dict[str, Any]:
+    """Convert a module that was bufferized for `MEMORY`, and return its fields of the manifest.
 
     `@main` becomes `@call`.
     """
     function.main_of(module).attributes["sym_name"] = ir.StringAttr.get("call")
-    messages = emit_functions(module, convert_executables(module, device), device)
+    messages, host_calls = emit_functions(module, convert_executables(module, device), device)
     link_library(module, __name__, device)
     simplify(module)
-    return messages.describe()
+    return {"messages": messages.describe(), "host_calls": host_calls.described}

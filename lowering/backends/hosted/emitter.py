@@ -33,6 +33,7 @@ from pyir.lowering.bufferize.mem import TOO_MANY_BYTES, WORD, attribute
 from pyir.lowering.codegen.gpu.threads import GRID_WIDTH
 from pyir.lowering.core import checks, scalar, structured
 from pyir.lowering.core.checks import Messages
+from pyir.lowering.core.host_calls import DECLINED, DONE, HostCalls, is_optional
 from pyir.lowering.core.indices import from_index
 from pyir.lowering.core.scalar import Scalar
 from pyir.lowering.core.structured import create, item_size
@@ -43,11 +44,11 @@ _CPU_MERGES, _MOST_CPU_WORKGROUPS = 4, 64
 
 def emit_functions(
     module: ir.Module, kernels: Mapping[str, ir.Attribute], device: Device
-) -> Messages:
+) -> tuple[Messages, HostCalls]:
     shared = _Module(module, kernels, device)
     for function in functions_of(module):
         _Emitter(function, shared).convert_function()
-    return shared.messages
+    return shared.messages, shared.host_calls
 
 
 class _Module:
@@ -57,6 +58,7 @@ class _Module:
         self, module: ir.Module, kernels: Mapping[str, ir.Attribute], device: Device
     ) -> None:
         self.kernels, self.device, self.messages = kernels, device, Messages()
+        self.host_calls = HostCalls()
         self.scratch: dict[str, int] = {}
         self.globals: set[str] = set()
         for operation in structure.operations(module.body):
@@ -298,6 +300,26 @@ class _Emitter(Converter):
         view = _view(op, attribute(op, "type"))
         create("hal.buffer_view.trace", [], [view], key=op.attributes["message"])
 
+    def host_call(self, op: ir.Operation) -> ir.Value:
+        condition, *arguments = op.operands
+        word = integer_type(64)
+
+        def ask() -> list[Scalar]:
+            call("finish", [])
+            for x in arguments:
+                if _is_buffer(x):
+                    call("add_buffer", [], x)
+                else:
+                    call("add_extent", [], from_index(Scalar(x), word).value)
+            number = scalar.constant(self.module.host_calls.number(op, self.polls.can_stop), word)
+            return [Scalar(call("call_routine", [word], number.value).result)]
+
+        declined = scalar.constant(DECLINED, word)
+        (answer,) = structured.if_else(Scalar(condition), ask, lambda: [declined])
+        if not is_optional(op):
+            structured.check(answer.equals(DONE), "this program calls LAPACK, through pyir")
+        return answer.equals(DONE).value
+
     def push(self, op: ir.Operation) -> None:
         stack, members = op.operands[0], mem.pushed_members(op)
         top = lists.size(stack)
@@ -324,6 +346,7 @@ _RULES: dict[str, Rule] = {
     "mem.load": _Emitter.load,
     "mem.store": _Emitter.store,
     "mem.dispatch": _Emitter.dispatch,
+    "mem.host_call": _Emitter.host_call,
     "mem.print": _Emitter.print,
     "mem.next_key": lambda e, op: call("next_key", [op.result.type]).result,
     "mem.stack": lambda e, op: lists.new(),

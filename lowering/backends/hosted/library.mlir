@@ -43,6 +43,36 @@ util.func private @pyir.report(%word: i64) attributes {inlining_policy = #util.i
   util.return
 }
 
+// A call to a routine takes each tensor as a buffer and then its extents. It gives 0 if the call is
+// to stop, 1 if the routine has given the results, and 2 if it has declined.
+util.func private @arguments.add_buffer(!hal.buffer) attributes {vm.fallback = @pyir.ignore_buffer}
+util.func private @arguments.add_extent(i64) attributes {vm.fallback = @pyir.ignore}
+util.func private @routines.call(i64) -> i64 attributes {vm.fallback = @pyir.decline}
+util.func public @pyir.ignore_buffer(%buffer: !hal.buffer) {
+  util.return
+}
+util.func public @pyir.decline(%number: i64) -> i64 {
+  %declined = arith.constant 2 : i64
+  util.return %declined : i64
+}
+util.func private @pyir.add_buffer(%buffer: !hal.buffer)
+    attributes {inlining_policy = #util.inline.never} {
+  util.call @arguments.add_buffer(%buffer) : (!hal.buffer) -> ()
+  util.return
+}
+util.func private @pyir.add_extent(%extent: i64) attributes {inlining_policy = #util.inline.never} {
+  util.call @arguments.add_extent(%extent) : (i64) -> ()
+  util.return
+}
+util.func private @pyir.call_routine(%number: i64) -> i64
+    attributes {inlining_policy = #util.inline.never} {
+  %stop = arith.constant 0 : i64
+  %answer = util.call @routines.call(%number) : (i64) -> i64
+  %goes_on = arith.cmpi ne, %answer, %stop : i64
+  cf.assert %goes_on, "the call was stopped"
+  util.return %answer : i64
+}
+
 util.initializer {
   %c1 = arith.constant 1 : index
   %state = util.list.create %c1 : !util.list<?>

@@ -21,13 +21,17 @@ class Polls:
         self._may_stop = may_stop
         self._unspent = 0
 
+    @property
+    def can_stop(self) -> bool:
+        return self._may_stop or self.loop_depth > 0
+
     def commit(self) -> None:
         if self._may_stop:
             call("pause", [])
         self._may_stop = False
 
     def after_kernel(self, work: Scalar) -> None:
-        if not (self._may_stop or self.loop_depth):
+        if not self.can_stop:
             return
         known = structured.constant_of(work.value)
         self._unspent += _LAUNCH + (known or 0)

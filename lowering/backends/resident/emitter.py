@@ -10,11 +10,12 @@ from iree.compiler import ir
 from iree.compiler.dialects import llvm
 
 from pyir.dialects_td.core import locations, structure
+from pyir.dialects_td.core.errors import Unsupported
 from pyir.lowering.backends.resident import heap
 from pyir.lowering.backends.resident.frame import Frame, Size, copy, shorten, write_words
 from pyir.lowering.backends.resident.host import ask
 from pyir.lowering.backends.resident.kernels import Kernels
-from pyir.lowering.backends.resident.layout import Layout, Request, Word
+from pyir.lowering.backends.resident.layout import MOST_ARGUMENTS, Layout, Request, Word
 from pyir.lowering.backends.resident.pointers import (
     RARELY_RUNS,
     Address,
@@ -29,6 +30,7 @@ from pyir.lowering.bufferize import mem
 from pyir.lowering.bufferize.converter import KEEP, Converter, Rule
 from pyir.lowering.bufferize.mem import WORD, attribute
 from pyir.lowering.core import checks, structured
+from pyir.lowering.core.host_calls import DECLINED, DONE, STOP
 from pyir.lowering.core.indices import from_index
 from pyir.lowering.core.scalar import Scalar
 
@@ -172,6 +174,23 @@ class _Emitter(Converter):
         names = ("message", "first_n", "summarize", "dtype")
         self.layout.prints.append({x: attribute(op, x) for x in names} | {"rank": type.rank})
 
+    def host_call(self, op: ir.Operation) -> ir.Value:
+        condition, *arguments = op.operands
+        if len(arguments) > MOST_ARGUMENTS:
+            raise Unsupported(f"{locations.describe(op.location)}: the tensors have too many axes")
+        number = self.layout.host_calls.number(op, self.polls.may_stop or self.frame.is_in_loop)
+
+        def request() -> Scalar:
+            words = [
+                Address(x).number if x.type == pointer_type() else Scalar(x) for x in arguments
+            ]
+            write_words(self.state.word(Word.ARGUMENTS), words)
+            return ask(self.state, Request.HOST_CALL, number)
+
+        answer = choose(Scalar(condition), request, lambda: DECLINED)
+        self.frame.fail_if(answer.equals(STOP), "the call was stopped")
+        return answer.equals(DONE).value
+
     def next_key(self, op: ir.Operation) -> ir.Value:
         key = self.state[Word.RANDOM]
         self.state[Word.RANDOM] = key + 1
@@ -272,6 +291,7 @@ _RULES: dict[str, Rule] = {
     "mem.load": lambda e, op: _at(op).load(op.result.type).value,
     "mem.store": lambda e, op: _at(op).store(Scalar(op.operands[2])),
     "mem.dispatch": _Emitter.dispatch,
+    "mem.host_call": _Emitter.host_call,
     "mem.print": _Emitter.print,
     "mem.next_key": _Emitter.next_key,
     "mem.stack": _Emitter.stack,

@@ -6,6 +6,7 @@ from typing import Any
 
 from pyir.lowering.codegen.machine import MOST_THREADS
 from pyir.lowering.core.checks import Messages
+from pyir.lowering.core.host_calls import HostCalls
 
 LINE = 16  # Words that threads write often lie this far apart, in cache lines of their own.
 
@@ -49,6 +50,7 @@ class Request(enum.IntEnum):
     WAKE = 2  # Starts so many workers, and clears DETAIL if it did.
     POLL = 3  # Gives the nanoseconds until the next, or 0 if the call is to stop.
     PRINT = 4  # The address and the shape of the tensor are in ARGUMENTS.
+    HOST_CALL = 5  # So are those of each tensor of a routine.
 
 
 # A block of this many bytes or more comes from the runtime, and goes back to it.
@@ -65,6 +67,7 @@ class Layout:
         self.messages = Messages()
         self.functions: dict[str, dict[str, int]] = {}
         self.prints: list[dict[str, Any]] = []
+        self.host_calls = HostCalls()
         self.timers: list[dict[str, Any]] = []
         self.constants: dict[Hashable, str] = {}  # The symbol of each value.
         self._named: dict[Hashable, int] = {}
@@ -86,5 +89,6 @@ class Layout:
             "messages": self.messages.describe(),
             "functions": self.functions,
             "prints": self.prints,
+            "host_calls": self.host_calls.described,
             "timers": self.timers,
         }

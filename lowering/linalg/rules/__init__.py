@@ -1,12 +1,22 @@
 """A lowering for each primitive, by family. Importing this package registers them all."""
 
-from . import control_flow, creation, elementwise, gathers, movement, reductions, special
+from . import (
+    control_flow,
+    creation,
+    elementwise,
+    gathers,
+    host_calls,
+    movement,
+    reductions,
+    special,
+)
 
 __all__ = [
     "control_flow",
     "creation",
     "elementwise",
     "gathers",
+    "host_calls",
     "movement",
     "reductions",
     "special",

@@ -3,8 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from pyir.dialects_td.algorithms import factorisations
+from pyir.dialects_td.algorithms.lapack import paired
 from pyir.dialects_td.core import dtypes, extents, values
 from pyir.dialects_td.core.declaration import Op
+from pyir.dialects_td.core.errors import Unsupported
 from pyir.dialects_td.core.extents import Extent, provably, provably_same
 from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import (
@@ -196,6 +199,20 @@ def _fold(op: FoldOp) -> Tensor:
     return transpose(prim.scatter(blank, updates, _pixels(op.geometry, pixels), True), (2, 0, 1, 3))
 
 
+def _factorisation(build: Callable[[Any, Tensor], Sequence[Tensor]]) -> Callable[[Any], Any]:
+    return lambda op: tuple(map(paired, build(op, op.unpaired(op.x))))
+
+
+def _lstsq(op: factorisations.LstsqOp, x: Tensor) -> tuple[Tensor, Tensor]:
+    """Paddle gives no rank with `gels`."""
+    if op.is_complex:
+        raise Unsupported("Paddle has no lstsq of complex numbers")
+    solution, _, rank, _ = pd.lstsq(x, op.unpaired(op.y), reshape(op.rcond, [1]), op.driver)
+    if op.driver == "gels":
+        rank = full(rank.shape, extents.minimum(*x.shape[-2:]), rank.dtype)
+    return solution, rank
+
+
 EQUIVALENTS: dict[type[Op], Callable[[Any], Any]] = {
     FullOp: _full,
     AssignValueOp: lambda op: op.from_parts() if dtypes.is_complex(op.dtype) else None,
@@ -225,6 +242,13 @@ EQUIVALENTS: dict[type[Op], Callable[[Any], Any]] = {
     FoldOp: _fold,
     GatherOp: _gather,
     ScatterOp: _scatter,
+    factorisations.SvdOp: _factorisation(lambda op, x: pd.svd(x, op.is_full)),
+    factorisations.QrOp: _factorisation(
+        lambda op, x: pd.qr(x, "complete" if op.is_full else "reduced")
+    ),
+    factorisations.EighOp: _factorisation(lambda op, x: pd.eigh(x, "U" if op.upper else "L")),
+    factorisations.EigOp: _factorisation(lambda op, x: pd.eig(x)),
+    factorisations.LstsqOp: _factorisation(_lstsq),
     ScatterMaxOp: _scatter_max,
     GammainccPartialOp: _gamma_partial,
     # Paddle has these, but its executor has no kernel for them on the CPU.
