@@ -74,7 +74,10 @@ def _join(path: Sequence[object]) -> str:
 
 def _positional_names(fn: Callable[..., Any], count: int) -> list[str]:
     kinds = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
-    names = [x.name for x in inspect.signature(fn).parameters.values() if x.kind in kinds]
+    try:
+        names = [x.name for x in inspect.signature(fn).parameters.values() if x.kind in kinds]
+    except ValueError:  # A function written in C, such as a ufunc, may have no signature.
+        names = []
     return [*names, *(f"x{i}" for i in range(len(names), count))][:count]
 
 

@@ -207,3 +207,8 @@ def test_an_index_out_of_range_is_an_error():
     assert_close(function(np.arange(3.0), -3)[0], 0.0)
     with pytest.raises(pyir.ExecutionError, match=r"pd\.slice \(test_tracing\.py:.*out of range"):
         function(np.arange(3.0), 3)
+
+
+def test_a_ufunc_is_a_function_like_any_other():
+    assert_close(pyir.jit(np.exp)(np.float64([0, 1])), np.exp([0.0, 1.0]))
+    assert pyir.grad(np.sin)(0.0) == 1
