@@ -148,7 +148,8 @@ class _Planner:
             return False
         if isinstance(node, nodes.Anchor):
             return (
-                demand.order == Order.LINEAR
+                node.takes_epilogue
+                and demand.order == Order.LINEAR
                 and group.anchor is None
                 and self._is_epilogue(group, node)
             )

@@ -1,21 +1,25 @@
 """Reads the linalg and tensor ops of a function as nodes."""
 
+import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
 from iree.compiler import ir
 
-from pyir.dialects_td.core import extents, structure
+from pyir.dialects_td.core import attributes, extents, structure
+from pyir.dialects_td.core.declaration import DECLARATIONS
 from pyir.dialects_td.core.extents import Extent, Leaf, Shape, possibly, provably_same
 from pyir.dialects_td.core.values import static
 from pyir.lowering.codegen import nodes, sums
 from pyir.lowering.codegen.builder import is_extent_type
-from pyir.lowering.codegen.machine import MOST_THREADS, GraphEditor, Machine
+from pyir.lowering.codegen.machine import MOST_THREADS, GraphEditor, KernelCall, Machine
 from pyir.lowering.codegen.nodes import Node
 from pyir.lowering.codegen.payloads import read_payload, weights_of
 from pyir.lowering.core import structured
+from pyir.lowering.core.kernel_calls import KERNEL_CALL, OPERANDS, PRIMITIVE
 from pyir.lowering.core.structured import ancestors, constant_of, is_tensor
 from pyir.lowering.weights.analysis import WeightAnalysis
 
@@ -68,6 +72,7 @@ class Graph:
         self.times: dict[Node, int] = {}
         self.order: dict[Node, int] = {}  # It tells apart the nodes of one op.
         self.overwrites: dict[Node, list[int]] = defaultdict(list)
+        self.kernel_calls: list[ir.Operation] = []
         self._numbers: dict[ir.Value, nodes.Number] = {}
         self._first = structure.operations(body)[0]
         self._workspace_node = nodes.Empty((MOST_THREADS, 0), ir.F32Type.get())
@@ -76,7 +81,9 @@ class Graph:
             if operation.name == "scf.while":
                 for init in filter(is_tensor, operation.operands):
                     self.overwrites[self.node(init).storage].append(time)
-            if (node := self._read(operation)) is not None:
+            if operation.name == KERNEL_CALL:
+                self._call_kernel(operation)
+            elif (node := self._read(operation)) is not None:
                 self._bind(operation.result, self._schedule(node))
             else:
                 operands = (self.nodes[x] for x in operation.operands if x in self.nodes)
@@ -132,7 +139,7 @@ class Graph:
             self._bind(value, Node(tuple(map(self._size, sizes)), value.type.element_type))
         return self.nodes[value]
 
-    def _mixed(self, static: Sequence[int], dynamic: Sequence[ir.Value]) -> Shape:
+    def _mixed(self, static: Sequence[int], dynamic: Iterable[ir.Value]) -> Shape:
         rest = iter(dynamic)
         return tuple(self._size(next(rest)) if n == structured.DYNAMIC else n for n in static)
 
@@ -190,6 +197,28 @@ class Graph:
             case "iree_linalg_ext.scatter":
                 return self._scatter(operation, element)
         return None
+
+    def _call_kernel(self, operation: ir.Operation) -> None:
+        stored = {name: attributes.from_mlir(x) for name, x in operation.attributes.items()}
+        primitive, operands = DECLARATIONS[stored[PRIMITIVE]], iter(operation.operands)
+        fields = {x.name: x.accept(stored.get(x.name)) for x in primitive.attribute_fields}
+        groups, dtypes = defaultdict(list), {}
+        for name, dtype in json.loads(stored[OPERANDS]):
+            if dtype is None:
+                groups[name].append(self.number(next(operands)))
+            else:
+                groups[name].append(self.node(next(operands)))
+                dtypes[name] = np.dtype(dtype)
+        for field in primitive.operand_fields:
+            group = tuple(groups[field.name])
+            fields[field.name] = group if field.is_variadic else next(iter(group), None)
+        types = [result.type for result in operation.results]
+        likes = [Node(self._mixed(x.shape, operands), x.element_type) for x in types]
+        call = KernelCall(fields, dtypes, likes, self._add)
+        made = self.machine.kernels[primitive](self.machine, call)
+        for result, node in zip(operation.results, made, strict=True):
+            self._bind(result, self._schedule(node))
+        self.kernel_calls.append(operation)
 
     def _scatter(self, operation: ir.Operation, element: ir.Type) -> Node:
         part, rows, target = map(self.node, operation.operands)

@@ -1,11 +1,13 @@
 """What the scheduler and the kernel generators ask of the hardware."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
 
 from iree.compiler import ir
 
+from pyir.dialects_td.core.declaration import Op
+from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.extents import Extent, Shape
 from pyir.lowering.codegen.builder import KernelBuilder
 from pyir.lowering.codegen.nodes import Contraction, Depthwise, Node
@@ -26,7 +28,19 @@ class GraphEditor(NamedTuple):
     workspace: Callable[[int], Node]
 
 
+class KernelCall(NamedTuple):
+    """One use of a primitive that the machine has a kernel for."""
+
+    fields: dict[str, Any]  # The op's attributes and operands. A tensor is a node.
+    dtypes: dict[str, DType]  # Of the tensor operands, since an element type has no sign.
+    results: list[Node]  # They give only shapes and element types.
+    add: Add  # For earlier stages, and for an `Empty` as workspace.
+
+
 class Machine(ABC):
+    # For each `HasKernel` op that stays whole: a function of the machine and the `KernelCall`.
+    # It gives a new node for each result, which it has not added.
+    kernels: ClassVar[Mapping[type[Op], Callable[[Any, KernelCall], Sequence[Node]]]] = {}
     # The integers that one kernel may take from the host.
     most_scalars: int
     # The elements of a long axis that one thread takes at a time.

@@ -8,7 +8,7 @@ import enum
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 from iree.compiler import ir
 
@@ -253,6 +253,9 @@ class Interleave(Node):
 @dataclass(eq=False)
 class Anchor(Node):
     """A node with loops of its own. A kernel has one at most, and fuses the rest around it."""
+
+    # Whether it gives each element to `Kernel.finish`. If not, it writes its own memory.
+    takes_epilogue: ClassVar[bool] = True
 
 
 @dataclass(eq=False)

@@ -47,7 +47,17 @@ def schedule(module: ir.Module, machine: Machine, on_kernel: Observer | None = N
         graph.values[root] = result
     for old, new in replacements:
         old.replace_all_uses_with(new)
+    for operation in graph.kernel_calls:
+        _erase(operation)
     simplify(module)
+
+
+def _erase(call: ir.Operation) -> None:
+    """MLIR keeps an op that it does not know. Only ops that are now dead still use this one."""
+    with ir.InsertionPoint(call):
+        for result in call.results:
+            result.replace_all_uses_with(create("ub.poison", [result.type]).result)
+    call.erase()
 
 
 def _is_splat(node: Node, graph: Graph) -> bool:

@@ -109,7 +109,8 @@ def _simplify(kept: frozenset[type[Op]], widens_scatters: bool, calls_host: bool
 def _optimise(target: Target) -> Steps:
     # Later passes treat these ops better than their decompositions.
     kept = {ArrayAddOp} if target.is_gpu else {ArrayAddOp, NarrowGroupsConvOp}
-    yield from _simplify(frozenset(kept), False, calls_host=not target.is_gpu)
+    with_kernels = frozenset(_machine(target).kernels)
+    yield from _simplify(with_kernels | kept, False, calls_host=not target.is_gpu)
     yield "sum-narrow-products", sum_narrow_products
     yield "hoist-invariants", hoist_invariants
     yield "batch-outer-products", batch_outer_products

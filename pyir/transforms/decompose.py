@@ -18,6 +18,7 @@ from pyir.dialects_td.core.values import Array, Tensor, Value, Vector
 from pyir.dialects_td.ops.effects.mutation import ShareDataOp
 from pyir.dialects_td.primitives.arithmetic import Division
 from pyir.dialects_td.primitives.custom_gradients import PyLayerOp, keep_only_forward
+from pyir.dialects_td.primitives.kernels import HasKernel
 from pyir.transforms.cleanup import cleanup
 from pyir.transforms.complex_values import split_complex_values
 from pyir.transforms.ssa import to_ssa
@@ -53,6 +54,8 @@ def decompose_for_vjp(module: ir.Module, kept: Container[type[Op]] = ()) -> None
 
     def expands(op: Op) -> bool:
         if not op.defines("decompose") or isinstance(op, ShareDataOp) or type(op) in kept:
+            return False
+        if isinstance(op, HasKernel) and op.stops_gradient():
             return False
         is_trusted = op.has_complex_vjp or External in op.traits
         return not op.has_own_rule or (not is_trusted and meets_complex_numbers(op))

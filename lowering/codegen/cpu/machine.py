@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import ClassVar
 
 from iree.compiler import ir
 
@@ -23,6 +24,7 @@ class Processor(Machine):
     grain = 2048
     fuses_rows = True
     has_cheap_extents = True
+    kernels: ClassVar = {}
 
     def __init__(self, bytes: int, registers: int, rounds_to_bfloat16: bool = False) -> None:
         self.registers = Registers(bytes, registers)
