@@ -1243,6 +1243,8 @@ class _Prim(Dialect):
         """x after a write through a detached alias: the elements of `data`, and x's own gradient. Builds `pd_prim.replace_data`."""
     def reshape(self, /, x: TensorLike, shape: IntsLike) -> Tensor:
         """The same elements in another shape, given in full. Builds `pd_prim.reshape`."""
+    def scan(self, /, x: TensorLike, axis: Integer, kind: Literal['sum', 'prod', 'max', 'min', 'logsumexp'], reverse: bool | None = False) -> Tensor:
+        """The total of each prefix along `axis`. `reverse` starts at the far end. Builds `pd_prim.scan`."""
     def scatter(self, /, x: TensorLike, updates: TensorLike, indices: Sequence[TensorLike], accumulate: bool | None = False) -> Tensor:
         """`x`, with `updates` written or added at indices on its first axes. The last write wins. Builds `pd_prim.scatter`."""
     def scatter_max(self, /, x: TensorLike, updates: TensorLike, indices: Sequence[TensorLike]) -> Tensor:
@@ -1263,6 +1265,8 @@ class _Prim(Dialect):
         """`x = u * s @ vh`, with the singular values in descending order. Builds `pd_prim.svd`, and returns (u, s, vh)."""
     def to_dense(self, /, x: SelectedRows) -> Tensor:
         """The whole tensor for which selected rows stand. Builds `pd_prim.to_dense`."""
+    def true_places(self, /, mask: TensorLike, count: IntLike) -> Tensor:
+        """The coordinates of the true elements, one to a row. `count` must be their number. Builds `pd_prim.true_places`."""
     def unfold(self, /, x: TensorLike, sizes: Integers, strides: Integers, dilations: Integers) -> Tensor:
         """The windows of an NHWC image, as [batch, down, across, height, width, channels]. Builds `pd_prim.unfold`."""
     def unpack_rows(self, /, x: SelectedRows) -> tuple[Tensor, Tensor]:

@@ -1,30 +1,20 @@
 """Running sums, products and extrema."""
 
 import math
-import operator
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from pyir.dialects_td.algorithms.scans import (
-    Prefixes,
-    prefix_products,
-    prefixes_by,
-    scan,
-    shifted,
-)
+from pyir.dialects_td.algorithms.scans import ScanKind, last_records, prefixes, shifted
 from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.declaration import Cotangents, declare_in_place
 from pyir.dialects_td.core.dtypes import DType
 from pyir.dialects_td.core.extents import Extent
 from pyir.dialects_td.core.fields import Int, Result
-from pyir.dialects_td.core.registry import pd
 from pyir.dialects_td.core.tensors import (
     each_part,
     flat,
     lines_of,
-    places_along,
     reshape,
     take_along,
     where,
@@ -35,7 +25,7 @@ from pyir.dialects_td.primitives.elementwise import Unary, float_dtype
 
 
 def _running(
-    prefixes: Prefixes,
+    kind: ScanKind,
     identity: float,
     op: "CumsumOp | CumprodOp | LogcumsumexpOp",
     axis: Extent,
@@ -44,7 +34,7 @@ def _running(
     x, axis = lines_of(widen(op.x), axis, flatten)
     if op.exclusive:
         x = where(*shifted(x, axis, -1 if op.reverse else 1), identity)
-    totals = prefixes(x, axis, op.reverse)
+    totals = prefixes(x, axis, kind, op.reverse)
     return reshape(totals, x.shape if flatten else op.x.shape).astype(op.x.dtype)
 
 
@@ -81,7 +71,7 @@ class CumsumOp(Unary, name="cumsum"):
     def decompose(self) -> Tensor:
         if self.x.is_complex:
             return each_part(lambda part: self.rebuild(x=part), self.x)
-        return _running(prefixes_by(operator.add), 0, self, self.axis, self.flatten)
+        return _running("sum", 0, self, self.axis, self.flatten)
 
     def vjp(self, dout: Tensor) -> Cotangents:
         return {"x": lambda: reshape(self.rebuild(x=dout, reverse=not self.reverse), self.x.shape)}
@@ -101,15 +91,7 @@ class CumprodOp(Unary, name="cumprod"):
         return given if cls.pure_twin else _counted(_flattened(given, "dim"), np.dtype(np.int16))
 
     def decompose(self) -> Tensor:
-        return _running(prefix_products, 1, self, self.dim)
-
-
-def _log_add_exp(a: Tensor, b: Tensor) -> Tensor:
-    """Either order gives the same smooth function, so a tie needs no care."""
-    high, low = where(a > b, a, b), where(a > b, b, a)
-    is_undefined = high.equals(low) & pd.isinf(high)  # Equal infinities have no difference.
-    gap = where(is_undefined, 0, low - high)
-    return where(is_undefined, high.detach(), high + pd.log1p(pd.exp(gap)))
+        return _running("prod", 1, self, self.dim)
 
 
 class LogcumsumexpOp(Unary, name="logcumsumexp"):
@@ -129,7 +111,7 @@ class LogcumsumexpOp(Unary, name="logcumsumexp"):
     def decompose(self) -> Tensor:
         if not self.x.is_float:
             return self.rebuild(x=self.x.astype(float_dtype(self.x)))
-        return _running(prefixes_by(_log_add_exp), -math.inf, self, self.axis, self.flatten)
+        return _running("logsumexp", -math.inf, self, self.axis, self.flatten)
 
 
 class RunningExtremum(Unary):
@@ -143,13 +125,9 @@ class RunningExtremum(Unary):
     def from_api(cls, given: dict[str, Any]) -> dict[str, Any]:
         return _flattened(given, "axis")
 
-    def extrema(self, is_as_good: Callable[[Tensor, Tensor], Tensor]) -> tuple[Tensor, Tensor]:
-        def better(earlier: Sequence[Tensor], later: Sequence[Tensor]) -> list[Tensor]:
-            wins = is_as_good(later[0], earlier[0]) | later[0].differs(later[0])
-            return [where(wins, new, old) for new, old in zip(later, earlier, strict=True)]
-
+    def extrema(self, kind: ScanKind) -> tuple[Tensor, Tensor]:
         x, axis = lines_of(self.x, self.axis)
-        _, places = scan(better, [x.detach(), places_along(x, axis)], axis)
+        places = last_records(x.detach(), prefixes(x.detach(), axis, kind), axis)
         out = reshape(take_along(x, places, axis), self.x.shape)
         return out, reshape(places, self.x.shape).astype(self.dtype)
 
@@ -158,14 +136,14 @@ class CummaxOp(RunningExtremum, name="cummax"):
     """The largest element so far, and where it last occurred. NaN wins."""
 
     def decompose(self) -> tuple[Tensor, Tensor]:
-        return self.extrema(operator.ge)
+        return self.extrema("max")
 
 
 class CumminOp(RunningExtremum, name="cummin"):
     """The smallest element so far, and where it last occurred. NaN wins."""
 
     def decompose(self) -> tuple[Tensor, Tensor]:
-        return self.extrema(operator.le)
+        return self.extrema("min")
 
 
 declare_in_place(CumsumOp)

@@ -1,10 +1,9 @@
 """Ops whose results have as many elements as the data decides."""
 
-from pyir.dialects_td.algorithms.compaction import compress, true_positions
-from pyir.dialects_td.core import dtypes, extents
+from pyir.dialects_td.algorithms.compaction import compress, count_of, true_places
+from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.declaration import ForwardOnly, PdOp
 from pyir.dialects_td.core.fields import Result
-from pyir.dialects_td.core.registry import pd
 from pyir.dialects_td.core.tensors import (
     broadcast_shapes,
     broadcast_to,
@@ -21,15 +20,8 @@ class NonzeroOp(PdOp, name="nonzero", traits=[ForwardOnly]):
     out: Result[Tensor]
 
     def decompose(self) -> Tensor:
-        rest = true_positions(flat(self.condition).astype(dtypes.BOOL))
-        if not self.condition.rank:
-            return full([rest.size, 0], 0, dtypes.INT64)
-        columns = []
-        for extent in reversed(self.condition.shape[1:]):
-            divisor = extents.maximum(extent, 1)
-            columns.append(rest % divisor)
-            rest = rest // divisor
-        return pd.stack([rest, *reversed(columns)], 1)
+        mask = self.condition.astype(dtypes.BOOL)
+        return true_places(mask) if mask.rank else full([count_of(mask), 0], 0, dtypes.INT64)
 
 
 class MaskedSelectOp(PdOp, name="masked_select"):

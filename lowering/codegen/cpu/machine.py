@@ -6,11 +6,21 @@ from typing import ClassVar
 
 from iree.compiler import ir
 
+from pyir.dialects_td.algorithms.compaction import TruePlacesOp
+from pyir.dialects_td.algorithms.scans import ScanOp
 from pyir.dialects_td.core import extents
 from pyir.dialects_td.core.extents import Extent, Shape, possibly
 from pyir.lowering.codegen import nodes
 from pyir.lowering.codegen.builder import KernelBuilder
-from pyir.lowering.codegen.cpu import contraction, depthwise, first_layer, sparse, winograd
+from pyir.lowering.codegen.cpu import (
+    compaction,
+    contraction,
+    depthwise,
+    first_layer,
+    scans,
+    sparse,
+    winograd,
+)
 from pyir.lowering.codegen.cpu.chunks import distribute_ranges
 from pyir.lowering.codegen.cpu.registers import Registers
 from pyir.lowering.codegen.machine import Add, GraphEditor, Machine
@@ -24,7 +34,10 @@ class Processor(Machine):
     grain = 2048
     fuses_rows = True
     has_cheap_extents = True
-    kernels: ClassVar = {}
+    kernels: ClassVar = {
+        ScanOp: scans.implement,
+        TruePlacesOp: compaction.implement,
+    }
 
     def __init__(self, bytes: int, registers: int, rounds_to_bfloat16: bool = False) -> None:
         self.registers = Registers(bytes, registers)
