@@ -1,6 +1,7 @@
 """Keeps IREE from fusing what it cannot compute tile by tile."""
 
-from collections.abc import Hashable
+import hashlib
+from collections import defaultdict
 from typing import TypeAlias
 
 from iree.compiler import ir
@@ -10,9 +11,11 @@ from pyir.lowering.core.structured import RESHAPES, host_operations
 from pyir.lowering.export.stock_iree.opaque import Opaque
 from pyir.lowering.export.stock_iree.tensor_ops import kept_axes, long_axes
 
-# For each reduction that a tensor follows from element by element: where the axes of its result
-# have gone. An entry is an axis of the tensor, or else says by what way that axis was lost.
-Placements: TypeAlias = dict[ir.Value, tuple[Hashable, ...]]
+# Where the axes of a reduction's result have gone, in a tensor that follows from it element by
+# element. An entry is an axis of the tensor, or else a digest of the way by which it was lost.
+Placement: TypeAlias = tuple[int | bytes, ...]
+# The reductions with each placement, as a set of bits. A residual stream follows from thousands.
+Placements: TypeAlias = dict[Placement, int]
 
 
 def separate_crossed_reads(module: ir.Module, opaque: Opaque) -> None:
@@ -30,7 +33,7 @@ def separate_crossed_reads(module: ir.Module, opaque: Opaque) -> None:
         elif _is_elementwise(op):
             placed[op.result] = _join_operands(op, placed, opaque)
         elif op.name.startswith("linalg.") and op.name != "linalg.fill":
-            placed[op.result] = {op.result: tuple(long_axes(op.result))}
+            placed[op.result] = {tuple(long_axes(op.result)): 1 << len(placed)}
 
 
 def _is_elementwise(op: ir.Operation) -> bool:
@@ -40,15 +43,17 @@ def _is_elementwise(op: ir.Operation) -> bool:
 def _join_operands(
     op: ir.Operation, placed: dict[ir.Value, Placements], opaque: Opaque
 ) -> Placements:
-    joined: Placements = {}
+    joined: Placements = defaultdict(int)
     for i, (x, map) in enumerate(
         zip(list(op.operands), op.attributes["indexing_maps"], strict=True)
     ):
         entries = enumerate(map.value.results)
         loops = {axis: e.position for axis, e in entries if isinstance(e, ir.AffineDimExpr)}
         found = _moved(placed.get(x, {}), loops, str(map))
-        if all(joined.get(root, axes) == axes for root, axes in found.items()):
-            joined |= found
+        seen = sum(joined.values())
+        if all(roots & seen == roots & joined.get(axes, 0) for axes, roots in found.items()):
+            for axes, roots in found.items():
+                joined[axes] |= roots
         else:
             with ir.InsertionPoint(op), op.location:
                 op.operands[i] = opaque.copy(x)
@@ -56,7 +61,9 @@ def _join_operands(
 
 
 def _moved(placements: Placements, axes: dict[int, int], way: str) -> Placements:
-    return {
-        root: tuple(axes.get(x, (way, x)) if isinstance(x, int) else (way, x) for x in places)
-        for root, places in placements.items()
-    }
+    def follow(place: int | bytes) -> int | bytes:
+        if isinstance(place, int) and place in axes:
+            return axes[place]
+        return hashlib.sha256(repr((way, place)).encode()).digest()
+
+    return {tuple(map(follow, places)): roots for places, roots in placements.items()}
