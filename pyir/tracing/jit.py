@@ -67,6 +67,9 @@ def jit(
 
 def _flatten(arguments: list[Any]) -> tuple[list[Any], optree.PyTreeSpec, tuple[Any, ...]]:
     """Also give the keys of each dict, whose order and types a tree's `==` does not see."""
+    leaves, tree = optree.tree_flatten(arguments)
+    if tree.num_nodes == len(leaves) + 1:  # Nothing nests.
+        return leaves, tree, ()
     keys: list[Any] = []
 
     def note(node: Any) -> bool:
@@ -74,7 +77,7 @@ def _flatten(arguments: list[Any]) -> tuple[list[Any], optree.PyTreeSpec, tuple[
             keys.extend(key if type(key) is str else snapshot(key) for key in node)
         return False
 
-    leaves, tree = optree.tree_flatten(arguments, note)
+    optree.tree_leaves(arguments, note)
     return leaves, tree, tuple(keys)
 
 
