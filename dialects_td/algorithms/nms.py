@@ -7,7 +7,7 @@ of candidates and of kept boxes, and no matrix of overlaps is ever built.
 
 from collections.abc import Callable
 
-from pyir.dialects_td.algorithms.compaction import compress, true_positions
+from pyir.dialects_td.algorithms.compaction import compress
 from pyir.dialects_td.algorithms.ordering import sorting_order
 from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.extents import Extent
@@ -51,7 +51,7 @@ def greedy_nms(
     eta: float = 1.0,
     limit: int = -1,
 ) -> Tensor:
-    """The positions of up to `limit` boxes in each group that overlap no earlier kept one.
+    """Which boxes to keep: up to `limit` in each group, which overlap no earlier kept one.
 
     While the threshold is above 0.5, each kept box multiplies it by `eta`.
     """
@@ -73,7 +73,7 @@ def greedy_nms(
     masks = [full([count], flag, dtypes.BOOL) for flag in (True, False)]
     overlaps = [full([count], 0, boxes.dtype), scalar(threshold, boxes.dtype)]
     start = [scalar(0, dtypes.INT64), *masks, *overlaps]
-    return true_positions(while_loop(goes_on, keep_one, start)[2])
+    return while_loop(goes_on, keep_one, start)[2]
 
 
 def matrix_nms(

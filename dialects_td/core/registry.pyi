@@ -1227,6 +1227,8 @@ class _Prim(Dialect):
         """The shortest solution among those for which `x @ solution` is nearest y, and the rank of x. Directions that x shrinks to `rcond` times the longest count as lost. The gradient is that at a constant rank. Builds `pd_prim.lstsq`, and returns (solution, rank)."""
     def lu(self, /, a: TensorLike, is_complex: bool | None = False) -> tuple[Tensor, Tensor]:
         """L and U in one matrix, and the row that was swapped in at each step. Builds `pd_prim.lu`, and returns (packed, swaps)."""
+    def merge_runs(self, /, x: TensorLike, run: IntLike) -> Tensor:
+        """Joins the sorted runs of `run` elements along the last axis, two by two. Builds `pd_prim.merge_runs`."""
     def narrow_groups_conv(self, /, x: TensorLike, filter: TensorLike, strides: Integers, dilations: Integers) -> Tensor:
         """Mixes groups of 2, 4 or 8 channels, with a filter of [height, width, group, channels]. Builds `pd_prim.narrow_groups_conv`."""
     def next_key(self, /) -> Tensor:
@@ -1257,10 +1259,16 @@ class _Prim(Dialect):
         """Along each axis, `sizes` elements from `starts`, `steps` apart. All must exist. Builds `pd_prim.slice`."""
     def small_count(self, /, unit: TensorLike, first: TensorLike, rate: TensorLike, fall: TensorLike) -> Tensor:
         """The quantile at `unit` of a Poisson or binomial count whose mean is below 10. 0 has the mass `first`, and k + 1 has (rate - k * fall) / (k + 1) times that of k. Builds `pd_prim.small_count`."""
+    def sort_runs(self, /, x: TensorLike) -> Tensor:
+        """x with each run of 2,048 elements of its last axis sorted. Builds `pd_prim.sort_runs`."""
+    def sorting_order(self, /, x: TensorLike, axis: Integer | None = -1, descending: bool | None = False) -> Tensor:
+        """The positions that sort x stably along `axis`, with NaN as the largest value. Builds `pd_prim.sorting_order`."""
     def standardise(self, /, x: TensorLike, axes: Integer | Integers, epsilon: Real) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
         """x less its mean along `axes`, over its deviation. That is 1 / (factor * scale). Builds `pd_prim.standardise`, and returns (out, factor, scale, mean, variance)."""
     def substitute(self, /, a: TensorLike, b: TensorLike, is_complex: bool | None = False, upper: bool | None = False, unit: bool | None = False) -> Tensor:
         """The solution of `a @ x = b`, for one triangle of a. The batch of a broadcasts to b's. Builds `pd_prim.substitute`."""
+    def suppress(self, /, boxes: TensorLike, groups: TensorLike, group_count: IntLike, threshold: Real, eta: Real | None = 1.0, limit: Integer | None = -1, pixel: Integer | None = 0, ignores_nan: bool | None = False) -> Tensor:
+        """Which boxes to keep: up to `limit` in each group, which overlap no earlier kept one. `groups` rises, from 0 to below `group_count`. While `threshold` is above 0.5, each kept box multiplies it by `eta`. An overlap that is NaN suppresses, unless the op `ignores_nan`. Builds `pd_prim.suppress`."""
     def svd(self, /, x: TensorLike, is_complex: bool | None = False, is_full: bool | None = False) -> tuple[Tensor, Tensor, Tensor]:
         """`x = u * s @ vh`, with the singular values in descending order. Builds `pd_prim.svd`, and returns (u, s, vh)."""
     def to_dense(self, /, x: SelectedRows) -> Tensor:

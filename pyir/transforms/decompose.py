@@ -18,7 +18,7 @@ from pyir.dialects_td.core.values import Array, Tensor, Value, Vector
 from pyir.dialects_td.ops.effects.mutation import ShareDataOp
 from pyir.dialects_td.primitives.arithmetic import Division
 from pyir.dialects_td.primitives.custom_gradients import PyLayerOp, keep_only_forward
-from pyir.dialects_td.primitives.kernels import HasKernel
+from pyir.dialects_td.primitives.kernels import HasKernel, HasStages
 from pyir.transforms.cleanup import cleanup
 from pyir.transforms.complex_values import split_complex_values
 from pyir.transforms.ssa import to_ssa
@@ -45,7 +45,7 @@ def _decompose(module: ir.Module, kept: Container[type[Op]]) -> IRBuilder:
     for operation in reversed(list(structure.walk(function.body_of(module)))):
         if issubclass(DECLARATIONS.get(operation.name, Op), PyLayerOp):
             keep_only_forward(operation)
-    _expand(module, target := _Decomposer(expands))
+    _expand(module, target := _Decomposer(expands, kept))
     return target
 
 
@@ -68,15 +68,24 @@ def decompose_for_vjp(module: ir.Module, kept: Container[type[Op]] = ()) -> None
 class _Decomposer(IRBuilder):
     """Expands the ops that it is asked to, and all that have an open axis."""
 
-    def __init__(self, expands: Callable[[Op], bool]) -> None:
+    def __init__(self, expands: Callable[[Op], bool], kept: Container[type[Op]] = ()) -> None:
         super().__init__(lambda op: expands(op) or has_open_axis(op), simplifies=True)
+        self._kept = kept
 
     def emit(self, op: Op) -> Sequence[Value]:
         _guard(op)
         return super().emit(op)
 
     def expand(self, op: Op) -> Sequence[Value]:
-        return branch_on_axis(op) if has_open_axis(op) else super().expand(op)
+        if has_open_axis(op):
+            return branch_on_axis(op)
+        if (
+            isinstance(op, HasStages)
+            and all(stage in self._kept for stage in op.stages)
+            and not meets_complex_numbers(op)
+        ):
+            return as_list(op.in_stages())
+        return super().expand(op)
 
 
 class _TakesApart(_Decomposer):

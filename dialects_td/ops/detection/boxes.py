@@ -56,10 +56,14 @@ class Span:
         return type(self)(low, high, self.pixel)
 
 
-def columns(x: Tensor, name: str, count: int = 4) -> list[Tensor]:
-    """The slices of `x` along its last axis."""
+def require_columns(x: Tensor, name: str, count: int = 4) -> None:
     message = f"the last extent of {name} must be "
     require(x.shape[-1] == count if x.rank else 0, message, count, ", but its shape is ", x.shape)
+
+
+def columns(x: Tensor, name: str, count: int = 4) -> list[Tensor]:
+    """The slices of `x` along its last axis."""
+    require_columns(x, name, count)
     return [reshape(narrow(x, x.rank - 1, i, 1), x.shape[:-1]) for i in range(count)]
 
 

@@ -16,9 +16,9 @@ from pyir.dialects_td.algorithms.ordering import sorting_order
 from pyir.dialects_td.algorithms.polygons import polygon_iou
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.declaration import ForwardOnly, PdOp
-from pyir.dialects_td.core.errors import Unsupported
+from pyir.dialects_td.core.errors import IRError, Unsupported
 from pyir.dialects_td.core.extents import Extent
-from pyir.dialects_td.core.fields import Result
+from pyir.dialects_td.core.fields import Int, Result
 from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import (
     broadcast_to,
@@ -36,14 +36,72 @@ from pyir.dialects_td.core.tensors import (
 )
 from pyir.dialects_td.core.values import Tensor
 from pyir.dialects_td.ops.detection.anchors import image_numbers
-from pyir.dialects_td.ops.detection.boxes import columns, corners, iou, spans
+from pyir.dialects_td.ops.detection.boxes import columns, corners, iou, require_columns, spans
+from pyir.dialects_td.primitives.kernels import HasKernel
 
 _MOST_GROWTH = math.log(1000 / 16)
+_KERNEL_DTYPES = (dtypes.FLOAT32, dtypes.FLOAT64)
 
 
 def _count_by_image(images: Tensor, batch: Extent) -> Tensor:
     ones = full(images.shape, 1, dtypes.INT32)
     return prim.scatter(full([batch], 0, dtypes.INT32), ones, [images], accumulate=True)
+
+
+class SuppressOp(HasKernel, name="suppress", traits=[ForwardOnly]):
+    """Which boxes to keep: up to `limit` in each group, which overlap no earlier kept one.
+
+    `groups` rises, from 0 to below `group_count`. While `threshold` is above 0.5, each kept box
+    multiplies it by `eta`. An overlap that is NaN suppresses, unless the op `ignores_nan`.
+    """
+
+    boxes: Tensor
+    groups: Tensor
+    group_count: Int
+    threshold: float
+    eta: float = 1.0
+    limit: int = -1
+    pixel: int = 0
+    ignores_nan: bool = False
+    out: Result[Tensor]
+
+    def infer(self) -> Tensor:
+        if self.boxes.dtype not in _KERNEL_DTYPES or self.groups.dtype != dtypes.INT64:
+            found = f"{self.boxes.type} and {self.groups.type}"
+            raise IRError(f"needs boxes of float32 or float64 and groups of int64, not {found}")
+        require_rank(self.groups, "groups", 1)
+        same_shape(self.boxes.shape, (self.groups.size, 4), "boxes and four corners for each")
+        return Tensor(dtypes.BOOL, self.groups.shape)
+
+    def decompose(self) -> Tensor:
+        measure = partial(_overlap, pixel=self.pixel, ignores_nan=self.ignores_nan)
+        how = self.threshold, self.eta, self.limit
+        return greedy_nms(self.boxes, self.groups, self.group_count, measure, *how)
+
+
+def _overlap(first: Tensor, second: Tensor, pixel: int, ignores_nan: bool) -> Tensor:
+    overlap = iou(first, second, pixel)
+    return where(overlap > 0, overlap, 0) if ignores_nan else overlap
+
+
+def _kept_boxes(
+    boxes: Tensor,
+    groups: Tensor,
+    group_count: Extent,
+    threshold: float,
+    eta: float = 1.0,
+    limit: int = -1,
+    pixel: int = 0,
+    ignores_nan: bool = False,
+) -> Tensor:
+    """The positions of the boxes that `SuppressOp` keeps, in any dtype."""
+    how = threshold, eta, limit
+    if boxes.dtype in _KERNEL_DTYPES:
+        is_kept = prim.suppress(boxes, groups, group_count, *how, pixel, ignores_nan)
+    else:
+        measure = partial(_overlap, pixel=pixel, ignores_nan=ignores_nan)
+        is_kept = greedy_nms(boxes, groups, group_count, measure, *how)
+    return true_positions(is_kept)
 
 
 class NmsOp(PdOp, name="nms", traits=[ForwardOnly]):
@@ -56,13 +114,11 @@ class NmsOp(PdOp, name="nms", traits=[ForwardOnly]):
     api_defaults: ClassVar = {"threshold": 0.3}
 
     def decompose(self) -> Tensor:
-        def measure(first: Tensor, second: Tensor) -> Tensor:
-            overlap = iou(first, second, pixel=0)
-            return where(overlap > 0, overlap, 0)  # Boxes without area suppress nothing here.
-
         require_rank(self.x, "x", 2)
+        require_columns(self.x, "boxes")
         groups = full(self.x.shape[:1], 0, dtypes.INT64)
-        return greedy_nms(self.x, groups, 1, measure, self.threshold)
+        # Boxes without area suppress nothing here.
+        return _kept_boxes(self.x, groups, 1, self.threshold, ignores_nan=True)
 
 
 @dataclass(frozen=True)
@@ -182,16 +238,12 @@ class MulticlassNms3Op(Suppression, name="multiclass_nms3"):
         are_shared = self.scores.rank != 2
         found = self.with_shared_boxes(self.background_label) if are_shared else self._by_class()
         found = found.best_of_each_class(self.nms_top_k)
-        kept = greedy_nms(
-            self.boxes_of(found),
-            found.groups,
-            found.group_count,
-            partial(self.overlap, normalized=self.normalized),
-            self.nms_threshold,
-            self.nms_eta,
-            self.keep_top_k,
-        )
-        found = found.at(kept)
+        listed = self.boxes_of(found), found.groups, found.group_count
+        how = self.nms_threshold, self.nms_eta, self.keep_top_k
+        if self.coordinates == 4:
+            found = found.at(_kept_boxes(*listed, *how, pixel=int(not self.normalized)))
+        else:
+            found = found.at(true_positions(greedy_nms(*listed, polygon_iou, *how)))
         if self.keep_top_k >= 0:
             found = found.best_of_each_image(self.keep_top_k)
         keys = found.groups if are_shared else found.groups * self.scores.size + found.rows
@@ -273,14 +325,14 @@ class GenerateProposalsOp(PdOp, name="generate_proposals", traits=[ForwardOnly])
         boxes = reshape(where(unsqueeze(is_valid, 2), boxes, 0), [batch * best, 4])
         images = flat(broadcast_to(positions(batch, 0, 2), [batch, best]))
         if self.nms_thresh > 0:
-            kept = greedy_nms(
+            kept = _kept_boxes(
                 take(boxes, places),
                 take(images, places),
                 batch,
-                partial(iou, pixel=int(self.pixel_offset)),
                 self.nms_thresh,
                 self.eta,
                 self.post_nms_top_n or -1,
+                pixel=int(self.pixel_offset),
             )
             places = take(places, kept)
         scores = unsqueeze(take(flat(where(is_valid, scores, 0)), places), 1)

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from pyir.dialects_td.algorithms.compaction import true_positions
-from pyir.dialects_td.algorithms.ordering import rising, sorted_labels, sorting_order
+from pyir.dialects_td.algorithms.ordering import sorting_order
 from pyir.dialects_td.core import dtypes, extents
 from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import ForwardOnly, PdOp
@@ -28,6 +28,7 @@ from pyir.dialects_td.core.tensors import (
 )
 from pyir.dialects_td.core.values import Tensor, scalar
 from pyir.dialects_td.primitives.elementwise import Unary
+from pyir.dialects_td.primitives.sorting import rising, sorted_labels
 
 
 def _row_order(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
@@ -96,8 +97,10 @@ class UniqueOp(Distinct, name="unique"):
 
     def decompose(self) -> tuple[Tensor, ...]:
         x, axis, rows = self.slices()
-        compare = rising if provably(rows.shape[1] == 1) else _row_order
-        order = flat(sorted_labels(rows, positions(rows.shape[0], 0, 2), 0, compare))
+        if provably(rows.shape[1] == 1):
+            order = sorting_order(flat(rows), 0)
+        else:
+            order = flat(sorted_labels(rows, positions(rows.shape[0], 0, 2), 0, _row_order))
         starts, runs, counts = _runs(prim.gather(rows, [order]))
         firsts, kinds = prim.gather(order, [starts]), _undone(order, runs)
         if not self.is_sorted:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pyir.dialects_td.algorithms.ordering import best_positions, first_position, rising
+from pyir.dialects_td.algorithms.ordering import best_positions, first_position
 from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import ForwardOnly, PdOp
@@ -27,6 +27,7 @@ from pyir.dialects_td.core.tensors import (
 from pyir.dialects_td.core.values import Tensor, scalar
 from pyir.dialects_td.primitives.control_flow import while_loop
 from pyir.dialects_td.primitives.elementwise import Unary
+from pyir.dialects_td.primitives.sorting import rising
 
 
 class ArgExtremum(Unary, traits=[ForwardOnly]):

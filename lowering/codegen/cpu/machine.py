@@ -10,6 +10,8 @@ from pyir.dialects_td.algorithms.compaction import TruePlacesOp
 from pyir.dialects_td.algorithms.scans import ScanOp
 from pyir.dialects_td.core import extents
 from pyir.dialects_td.core.extents import Extent, Shape, possibly
+from pyir.dialects_td.ops.detection.nms import SuppressOp
+from pyir.dialects_td.primitives.sorting import MergeRunsOp, SortRunsOp
 from pyir.lowering.codegen import nodes
 from pyir.lowering.codegen.builder import KernelBuilder
 from pyir.lowering.codegen.cpu import (
@@ -18,7 +20,9 @@ from pyir.lowering.codegen.cpu import (
     depthwise,
     first_layer,
     scans,
+    sorting,
     sparse,
+    suppression,
     winograd,
 )
 from pyir.lowering.codegen.cpu.chunks import distribute_ranges
@@ -37,6 +41,9 @@ class Processor(Machine):
     kernels: ClassVar = {
         ScanOp: scans.implement,
         TruePlacesOp: compaction.implement,
+        MergeRunsOp: sorting.merge_runs,
+        SortRunsOp: sorting.sort_runs,
+        SuppressOp: suppression.implement,
     }
 
     def __init__(self, bytes: int, registers: int, rounds_to_bfloat16: bool = False) -> None:
