@@ -1239,13 +1239,15 @@ class _Prim(Dialect):
         """Surrounds `x` with `value`. Builds `pd_prim.pad`."""
     def qr(self, /, x: TensorLike, is_complex: bool | None = False, is_full: bool | None = False) -> tuple[Tensor, Tensor]:
         """`x = q @ r`, where q has orthonormal columns and r is upper triangular. Builds `pd_prim.qr`, and returns (q, r)."""
+    def recurrence(self, /, x: TensorLike, factors: TensorLike, axis: Integer, reverse: bool) -> Tensor:
+        """out[i] = x[i] + factors[i] * out[i - 1] along `axis`, from 0 on. Builds `pd_prim.recurrence`."""
     def reduce(self, /, x: TensorLike, axes: Integer | Integers, kind: Literal['sum', 'prod', 'max', 'min']) -> Tensor:
         """Reduces `axes` to extent 1. The elements that tie for a max or a min share its gradient. Builds `pd_prim.reduce`."""
     def replace_data(self, /, x: TensorLike, data: TensorLike) -> Tensor:
         """x after a write through a detached alias: the elements of `data`, and x's own gradient. Builds `pd_prim.replace_data`."""
     def reshape(self, /, x: TensorLike, shape: IntsLike) -> Tensor:
         """The same elements in another shape, given in full. Builds `pd_prim.reshape`."""
-    def scan(self, /, x: TensorLike, axis: Integer, kind: Literal['sum', 'prod', 'max', 'min', 'logsumexp'], reverse: bool | None = False) -> Tensor:
+    def scan(self, /, x: TensorLike, axis: Integer, reverse: bool, kind: Literal['sum', 'prod', 'max', 'min', 'logsumexp']) -> Tensor:
         """The total of each prefix along `axis`. `reverse` starts at the far end. Builds `pd_prim.scan`."""
     def scatter(self, /, x: TensorLike, updates: TensorLike, indices: Sequence[TensorLike], accumulate: bool | None = False) -> Tensor:
         """`x`, with `updates` written or added at indices on its first axes. The last write wins. Builds `pd_prim.scatter`."""

@@ -129,7 +129,7 @@ def test_long_sums_keep_their_digits(is_dynamic, tmp_path):
 @pytest.mark.parametrize(
     ("is_dynamic", "pattern"),
     [
-        (True, "solve"),
+        (True, "solve|cumprod"),
         (False, "matmul with no inner extent|pool2d, uneven, NHWC|depthwise.* 2 channels by .*{}"),
     ],
 )

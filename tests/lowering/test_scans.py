@@ -73,7 +73,7 @@ def test_each_kind_with_special_values():
 @pytest.mark.parametrize("dtype", ["int32", "int64"])
 def test_integers_wrap_around(dtype):
     def scans(x):
-        return [prim.scan(x, 0, kind, True) for kind in ("sum", "prod", "min")]
+        return [prim.scan(x, 0, True, kind) for kind in ("sum", "prod", "min")]
 
     info = np.iinfo(dtype)
     x = np.random.default_rng(0).integers(info.min, info.max, 70_001, dtype) | 1
@@ -84,10 +84,25 @@ def test_integers_wrap_around(dtype):
 
 def test_the_gradients_of_the_primitive():
     def loss(x):
-        return (prim.scan(x, 1, "max", True) + 10 * prim.scan(x, 1, "sum")).sum()
+        return (prim.scan(x, 1, True, "max") + 10 * prim.scan(x, 1, False, "sum")).sum()
 
     (found,) = compiled(pyir.grad(loss), "float32", 1, 4)(np.float32([[1, 5, 2, 3]]))
     np.testing.assert_array_equal(found, [[40, 32, 20, 12]])
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_the_gradients_of_long_products_and_log_sums(axis):
+    def gradients(x):
+        scans = (pd.cumprod, pd.logcumsumexp)
+        return [pyir.grad(lambda x, scan=scan: scan(x, axis).sum())(x) for scan in scans]
+
+    x = 1 + normal(20_001, 19, dtype="float32") / 100
+    x = x.T.copy() if axis else x
+    function, wide = compiled(gradients, "float32", *x.shape, profile=True), x.astype(float)
+    of_products = backwards(np.cumsum, wide.cumprod(axis), axis) / wide
+    of_logs = backwards(np.cumsum, 1 / np.exp(wide).cumsum(axis), axis) * np.exp(wide)
+    np.testing.assert_allclose(function(x), [of_products, of_logs], rtol=2e-5)
+    assert "recurrence" in kinds_that_ran(function)
 
 
 @pytest.mark.parametrize("resident", [True, False])

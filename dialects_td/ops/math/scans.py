@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyir.dialects_td.algorithms.scans import ScanKind, last_records, prefixes, shifted
+from pyir.dialects_td.algorithms.scans import ScanKind, last_records, prefixes, previous
 from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.declaration import Cotangents, declare_in_place
 from pyir.dialects_td.core.dtypes import DType
@@ -17,7 +17,6 @@ from pyir.dialects_td.core.tensors import (
     lines_of,
     reshape,
     take_along,
-    where,
     widen,
 )
 from pyir.dialects_td.core.values import Tensor
@@ -33,7 +32,7 @@ def _running(
 ) -> Tensor:
     x, axis = lines_of(widen(op.x), axis, flatten)
     if op.exclusive:
-        x = where(*shifted(x, axis, -1 if op.reverse else 1), identity)
+        x = previous(x, axis, op.reverse, identity)
     totals = prefixes(x, axis, kind, op.reverse)
     return reshape(totals, x.shape if flatten else op.x.shape).astype(op.x.dtype)
 

@@ -7,7 +7,7 @@ from typing import ClassVar
 from iree.compiler import ir
 
 from pyir.dialects_td.algorithms.compaction import TruePlacesOp
-from pyir.dialects_td.algorithms.scans import ScanOp
+from pyir.dialects_td.algorithms.scans import RecurrenceOp, ScanOp
 from pyir.dialects_td.core import extents
 from pyir.dialects_td.core.extents import Extent, Shape, possibly
 from pyir.dialects_td.ops.detection.nms import SuppressOp
@@ -39,7 +39,8 @@ class Processor(Machine):
     fuses_rows = True
     has_cheap_extents = True
     kernels: ClassVar = {
-        ScanOp: scans.implement,
+        RecurrenceOp: scans.implement_recurrence,
+        ScanOp: scans.implement_scan,
         TruePlacesOp: compaction.implement,
         MergeRunsOp: sorting.merge_runs,
         SortRunsOp: sorting.sort_runs,

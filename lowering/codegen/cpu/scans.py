@@ -8,6 +8,7 @@ import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from iree.compiler import ir
 from iree.compiler.dialects import vector
@@ -27,6 +28,9 @@ from pyir.lowering.math import elementary
 _COLUMNS = 256  # A thread takes so many lines at once, if they lie side by side.
 _ENOUGH_TASKS = 4
 _LEAST_WORK = 1 << 17  # In a segment.
+_VOID = -746  # Below this, exp is 0 in f64.
+
+_Combine = Callable[[Scalar, Scalar], Scalar]
 
 
 def _larger(a: Scalar, b: Scalar) -> Scalar:
@@ -40,20 +44,21 @@ def _smaller(a: Scalar, b: Scalar) -> Scalar:
 def _log_add_exp(a: Scalar, b: Scalar) -> Scalar:
     high, low = scalar.select(a > b, a, b), scalar.select(a > b, b, a)
     gap = scalar.select(high.equals(low), 0, low - high)  # Equal infinities have no difference.
-    return high + elementary.log1p(elementary.exp(gap))
+    is_void = gap < _VOID  # As the identity is. An exp that underflows can be slow.
+    more = elementary.log1p(elementary.exp(scalar.select(is_void, 0, gap)))
+    return scalar.select(is_void, high, high + more)
 
 
 @dataclass(frozen=True)
 class _Monoid:
-    combine: Callable[[Scalar, Scalar], Scalar]
+    combine: _Combine
     cost: int = 4
     widens: bool = False  # Floats are combined in f64, so that long lines stay accurate.
-    is_ordered: bool = False  # A stretch may overflow or underflow though no prefix does.
 
 
 _MONOIDS = {
     "sum": _Monoid(operator.add, widens=True),
-    "prod": _Monoid(operator.mul, is_ordered=True),
+    "prod": _Monoid(operator.mul),
     "max": _Monoid(_larger),
     "min": _Monoid(_smaller),
     "logsumexp": _Monoid(_log_add_exp, cost=128, widens=True),
@@ -110,8 +115,12 @@ class Segments(MachineOp):
         """The lowest index of `count` steps from `step` on."""
         return self.source.shape[1] - step - count if self.reverse else step
 
-    def _term(self, kernel: Kernel, position: Position) -> Scalar:
-        x = kernel.scalar_at(self.source, position)
+    def advance(self, kernel: Kernel, before: Scalar, position: Position) -> Scalar:
+        """The total with one more element, in each lane."""
+        return self.monoid.combine(before, self.term(kernel, self.source, position))
+
+    def term(self, kernel: Kernel, node: Node, position: Position) -> Scalar:
+        x = kernel.scalar_at(node, position)
         x = x if x.element == self.wide else x.convert("extf", self.wide)
         return x.broadcast(kernel.vector_of(self.wide))
 
@@ -139,26 +148,46 @@ class Segments(MachineOp):
             middle, end, body, kernel.loop(first, middle, whole, carried, self.lanes)
         )
 
-    def _scan_lanes(self, kernel: Kernel, x: Scalar) -> Scalar:
-        count, identity = kernel.width, kernel.splat(self.identity, x.type)
+    def _scan_lanes(self, kernel: Kernel, x: Scalar, combine: _Combine, neutral: float) -> Scalar:
+        count, identity = kernel.width, kernel.splat(neutral, x.type)
         for distance in (1 << i for i in range(count.bit_length() - 1)):
             sources = (i + distance if self.reverse else i - distance for i in range(count))
             places = [i if 0 <= i < count else count for i in sources]
-            x = self.monoid.combine(Scalar(vector.shuffle(x.value, identity.value, places)), x)
+            x = combine(Scalar(vector.shuffle(x.value, identity.value, places)), x)
         return x
 
-    def _row(self, kernel: Kernel, segment: Extent, outer: Extent) -> None:
-        combine = self.monoid.combine
+    def _last(self, kernel: Kernel, x: Scalar) -> Scalar:
+        return Scalar(vector.extract(x.value, [], [0 if self.reverse else kernel.width - 1]))
 
+    def _scan_vector(self, kernel: Kernel, before: Scalar, x: Scalar) -> list[Scalar]:
+        """The total up to each lane, and that of all."""
+        combine, start = self.monoid.combine, before.broadcast(x.type)
+
+        def by_doubling() -> list[Scalar]:
+            prefixes = self._scan_lanes(kernel, x, combine, self.identity)
+            return [combine(start, prefixes), combine(before, self._last(kernel, prefixes))]
+
+        def by_one_logarithm() -> list[Scalar]:
+            shares = self._scan_lanes(kernel, elementary.exp(x - start), operator.add, 0)
+            totals = start + elementary.log1p(shares)
+            return [totals, self._last(kernel, totals)]
+
+        if combine is not _log_add_exp:
+            return by_doubling()
+        is_led = scalar.combine_lanes("andi", x < start)  # Then no share overflows or cancels.
+        return kernel.branch(is_led, by_one_logarithm, by_doubling)
+
+    def _row(self, kernel: Kernel, segment: Extent, outer: Extent) -> None:
         def step(i: Extent, before: Scalar) -> list[Scalar]:
             index = self._index(i, kernel.width) + kernel.lane
             position = Position.at((outer, index, 0), self.source.shape)
-            prefixes = last = self._scan_lanes(kernel, self._term(kernel, position))
-            self.emit_prefix(kernel, position, combine(before.broadcast(prefixes.type), prefixes))
-            if prefixes.is_vector:
-                lane = 0 if self.reverse else kernel.width - 1
-                last = Scalar(vector.extract(prefixes.value, [], [lane]))
-            return [combine(before, last)]
+            if kernel.width == 1:
+                prefixes = total = self.advance(kernel, before, position)
+            else:
+                x = self.term(kernel, self.source, position)
+                prefixes, total = self._scan_vector(kernel, before, x)
+            self.emit_prefix(kernel, position, prefixes)
+            return [total]
 
         start = self.start(kernel, outer, segment, 0)
         (total,) = self._in_vectors(kernel, *self._steps(kernel, segment), step, start)
@@ -177,7 +206,7 @@ class Segments(MachineOp):
 
         def step(i: Extent, j: Extent) -> None:
             position = Position.at((outer, self._index(i), left + j), self.source.shape)
-            total = self.monoid.combine(kernel.load(totals, j), self._term(kernel, position))
+            total = self.advance(kernel, kernel.load(totals, j), position)
             kernel.store(totals, j, total)
             self.emit_prefix(kernel, position, total)
 
@@ -208,7 +237,7 @@ class SegmentTotals(Segments):
 class Scan(Segments):
     kind = "scan"
 
-    totals: Node | None = None
+    totals: Node | None
 
     def reads(self) -> list[tuple[Node, Order]]:
         return super().reads() + ([] if self.totals is None else [(self.totals, Order.DENSE)])
@@ -232,39 +261,83 @@ class Scan(Segments):
         self.run(kernel, self.segments)
 
 
+@dataclass(eq=False)
+class OrderedScan(Scan):
+    """Takes a line's elements one at a time: a stretch may overflow though no prefix does.
+
+    Nothing is fused into it, since that would lose its vectors.
+    """
+
+    takes_epilogue = False
+
+    def reads(self) -> list[tuple[Node, Order]]:
+        return MachineOp.reads(self)
+
+
+@dataclass(eq=False)
+class Recurrence(OrderedScan):
+    kind = "recurrence"
+
+    factors: Node
+
+    def advance(self, kernel: Kernel, before: Scalar, position: Position) -> Scalar:
+        factor, x = (self.term(kernel, node, position) for node in (self.factors, self.source))
+        return scalar.multiply_add(factor, before, x)
+
+
 def _identity(kind: str, call: KernelCall) -> float:
     if kind == "logsumexp":
         return -math.inf
     return -0.0 if kind == "sum" else identity_of(kind, call.dtypes["x"])  # 0.0 + -0.0 is 0.0.
 
 
-def implement(machine: Machine, call: KernelCall) -> list[Node]:
-    x, axis, kind = (call.fields[name] for name in ("x", "axis", "kind"))
-    monoid, element, shape = _MONOIDS[kind], x.element_type, call.results[0].shape
-    outer, length, inner = lines = (
-        extents.product(shape[:axis]),
-        shape[axis],
-        extents.product(shape[axis + 1 :]),
-    )
-    is_float, is_along_rows = isinstance(element, ir.FloatType), provably(inner == 1)
-    wide = ir.F64Type.get() if is_float and monoid.widens else element
-    is_ordered = is_float and monoid.is_ordered
+def _as_lines(call: KernelCall, operand: str) -> Node:
+    (out,), axis = call.results, call.fields["axis"]
+    outer, inner = map(extents.product, (out.shape[:axis], out.shape[axis + 1 :]))
+    lines = (outer, out.shape[axis], inner)
+    return call.add(nodes.Reshape(lines, out.element_type, call.fields[operand]))
+
+
+def _walk(machine: Machine, call: KernelCall, kind: str, is_ordered: bool) -> dict[str, Any]:
+    """The fields of a `Segments` that has the result's shape."""
+    source, monoid = _as_lines(call, "x"), _MONOIDS[kind]
+    (outer, length, inner), element = source.shape, source.element_type
+    wide = ir.F64Type.get() if isinstance(element, ir.FloatType) and monoid.widens else element
     work = length * extents.minimum(inner, _COLUMNS) * monoid.cost
     has_few_tasks = outer * extents.ceil_divide(inner, _COLUMNS) < _ENOUGH_TASKS
-    most = 1 if is_ordered else MOST_THREADS
+    most, is_along_rows = 1 if is_ordered else MOST_THREADS, provably(inner == 1)
     segments = extents.clamp(has_few_tasks * (work // _LEAST_WORK), 1, most)
-    walk = (
-        call.add(nodes.Reshape(lines, element, x)),
-        monoid,
-        _identity(kind, call),
-        wide,
-        call.fields["reverse"],
-        segments,
-        extents.ceil_divide(length, segments),
-        is_along_rows,
-        1 if is_ordered and is_along_rows else machine.lanes(wide),
-    )
-    totals = None
-    if possibly(segments > 1):
-        totals = call.add(SegmentTotals((outer, segments - 1, inner), wide, *walk))
-    return [nodes.Reshape(shape, element, call.add(Scan(lines, element, *walk, totals)))]
+    return {
+        "shape": source.shape,
+        "element_type": element,
+        "source": source,
+        "monoid": monoid,
+        "identity": _identity(kind, call),
+        "wide": wide,
+        "reverse": call.fields["reverse"],
+        "segments": segments,
+        "segment_length": extents.ceil_divide(length, segments),
+        "is_along_rows": is_along_rows,
+        "lanes": 1 if is_ordered and is_along_rows else machine.lanes(wide),
+    }
+
+
+def _results(call: KernelCall, scan: Scan) -> list[Node]:
+    return [nodes.Reshape(call.results[0].shape, scan.element_type, call.add(scan))]
+
+
+def implement_scan(machine: Machine, call: KernelCall) -> list[Node]:
+    kind = call.fields["kind"]
+    is_ordered = kind == "prod" and isinstance(call.results[0].element_type, ir.FloatType)
+    walk = _walk(machine, call, kind, is_ordered)
+    scan = (OrderedScan if is_ordered else Scan)(**walk, totals=None)
+    if possibly(scan.segments > 1):
+        outer, _, inner = scan.shape
+        own = {"shape": (outer, scan.segments - 1, inner), "element_type": scan.wide}
+        scan.totals = call.add(SegmentTotals(**walk | own))
+    return _results(call, scan)
+
+
+def implement_recurrence(machine: Machine, call: KernelCall) -> list[Node]:
+    walk = _walk(machine, call, "sum", is_ordered=True)
+    return _results(call, Recurrence(**walk, totals=None, factors=_as_lines(call, "factors")))
