@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from pyir.dialects_td.core.declaration import PrimOp
+from pyir.dialects_td.core.declaration import Op, PrimOp
 
 
 class HasKernel(PrimOp):
@@ -12,8 +12,8 @@ class HasKernel(PrimOp):
     """
 
 
-class HasStages(HasKernel):
-    """On a machine with a kernel for each of its `stages`, `in_stages` replaces it."""
+class HasStages(Op):
+    """Where each of its `stages` has a kernel, `in_stages` replaces `decompose`."""
 
     stages: ClassVar[tuple[type[HasKernel], ...]]
 

@@ -1,7 +1,7 @@
 """The stable sort: as a network over whole tensors, and as a merge sort in a machine's kernels.
 
-The merge sort takes *words*. A word holds 32 bits of a key and then the key's position, so no two
-are equal. It is read as a float64, of which every processor has the minimum in one instruction.
+For positions, the merge sort takes *words*. A word holds 32 bits of a key and then its position,
+so no two are equal. It is read as a float64, whose minimum is one instruction on every processor.
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from pyir.dialects_td.core import dtypes
 from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import ForwardOnly
 from pyir.dialects_td.core.errors import IRError
-from pyir.dialects_td.core.extents import Extent, possibly, provably
+from pyir.dialects_td.core.extents import Extent, provably
 from pyir.dialects_td.core.fields import Int, Result
 from pyir.dialects_td.core.registry import pd, prim
 from pyir.dialects_td.core.tensors import (
@@ -29,7 +29,7 @@ from pyir.dialects_td.core.tensors import (
     with_axis,
 )
 from pyir.dialects_td.core.values import Tensor, scalar
-from pyir.dialects_td.primitives.control_flow import while_loop
+from pyir.dialects_td.primitives.control_flow import cond, while_loop
 from pyir.dialects_td.primitives.kernels import HasKernel, HasStages
 
 # Whether the first keys come before the second, and whether they tie.
@@ -39,6 +39,7 @@ RUN = 2048  # Two buffers of so many words fit the first cache.
 _POSITIONS = 1 << 30
 _DIGIT_BITS = 32
 _LEAST_NORMAL = 1 << 52  # The bits of that float64.
+_LARGEST_EXACT = 1 << 53
 
 
 def rising(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
@@ -84,14 +85,14 @@ def sorted_labels(keys: Tensor, labels: Tensor, axis: int, compare: Compare) -> 
 
 
 class SortsRuns(HasKernel, traits=[ForwardOnly]):
-    """Sorts each run along the last axis of a float64 tensor that holds no NaN."""
+    """Sorts each run along the last axis of float32 or float64 with no NaN and one kind of zero."""
 
     x: Tensor
     out: Result[Tensor]
 
     def infer(self) -> Tensor:
-        if self.x.dtype != dtypes.FLOAT64 or not self.x.rank:
-            raise IRError(f"needs float64 with an axis, not {self.x.type}")
+        if self.x.dtype not in (dtypes.FLOAT32, dtypes.FLOAT64) or not self.x.rank:
+            raise IRError(f"needs float32 or float64 with an axis, not {self.x.type}")
         return Tensor(self.x.dtype, self.x.shape)
 
     def in_runs_of(self, length: Extent) -> Tensor:
@@ -117,7 +118,7 @@ class MergeRunsOp(SortsRuns, name="merge_runs"):
         return self.in_runs_of(2 * self.run)
 
 
-class SortingOrderOp(HasStages, name="sorting_order", traits=[ForwardOnly]):
+class SortingOrderOp(HasKernel, HasStages, name="sorting_order", traits=[ForwardOnly]):
     """The positions that sort x stably along `axis`, with NaN as the largest value."""
 
     x: Tensor
@@ -150,27 +151,56 @@ class SortingOrderOp(HasStages, name="sorting_order", traits=[ForwardOnly]):
         return transpose(_order_by_digit(digits), inverse(axes))
 
 
+def sorted_values(x: Tensor, axis: int, descending: bool) -> Tensor:
+    """x in its sorting order, which the kernels mostly need not find."""
+    if provably(x.shape[axis] <= 1) or provably(x.size == 0):
+        return x
+
+    def as_floats() -> list[Tensor]:
+        axes = (*with_axis(range(x.rank), axis), axis)
+        is_single = x.dtype.itemsize < 4 or x.dtype == dtypes.FLOAT32
+        keys = transpose(x, axes).astype(dtypes.FLOAT32 if is_single else dtypes.FLOAT64)
+        keys = -_merge_sort(-keys) if descending else _merge_sort(keys)
+        return [transpose(keys.astype(x.dtype), inverse(axes))]
+
+    def by_order() -> list[Tensor]:
+        return [take_along(x, prim.sorting_order(x, axis, descending), axis)]
+
+    # These could tie, as floats, with elements whose bits differ.
+    if x.is_float:
+        is_odd = ~((x < 0) | (1 / x >= 0))  # NaN and -0.0.
+    elif x.dtype == dtypes.INT64:
+        is_odd = (x < -_LARGEST_EXACT) | (x > _LARGEST_EXACT)
+    else:
+        return as_floats()[0]
+    return cond(reduce(is_odd, "max", range(x.rank), keep=False), by_order, as_floats)[0]
+
+
+def _merge_sort(x: Tensor) -> Tensor:
+    count, x = x.shape[-1], prim.sort_runs(x)
+    if provably(count <= RUN):
+        return x
+    return while_loop(
+        lambda run, _: run < count,
+        lambda run, x: [run * 2, prim.merge_runs(x, run.extent)],
+        [scalar(RUN, dtypes.INT64), x],
+    )[1]
+
+
 def _as_integers(x: Tensor) -> Tensor:
     """int32 or int64 keys in the order of x. The two zeros tie, and so do all NaNs."""
-    dtype = dtypes.INT64 if x.dtype.itemsize == 8 else dtypes.INT32
     if not x.is_float:
-        return x.astype(dtype)
-    bits, most = prim.bitcast(widen(x), dtype), int(np.iinfo(dtype).max)
+        return x if x.dtype == dtypes.INT64 else x.astype(dtypes.INT32)
+    bits = prim.bitcast(widen(x), dtypes.INT64 if x.dtype.itemsize == 8 else dtypes.INT32)
+    most = int(np.iinfo(bits.dtype).max)
     return where(x.differs(x), most, where(bits < 0, -(bits & most), bits))
 
 
 def _order_by_digit(digits: Tensor) -> Tensor:
     """The stable order, along the last axis, of numbers from 0 to below 2 ** 32."""
-    count, places = digits.shape[-1], places_along(digits, digits.rank - 1)
+    places = places_along(digits, digits.rank - 1)
     words = prim.bitcast(digits * _POSITIONS + places + _LEAST_NORMAL, dtypes.FLOAT64)
-    words = prim.sort_runs(words)
-    if possibly(count > RUN):
-        _, words = while_loop(
-            lambda run, _: run < count,
-            lambda run, words: [run * 2, prim.merge_runs(words, run.extent)],
-            [scalar(RUN, dtypes.INT64), words],
-        )
-    return prim.bitcast(words, dtypes.INT64) & (_POSITIONS - 1)
+    return prim.bitcast(_merge_sort(words), dtypes.INT64) & (_POSITIONS - 1)
 
 
 def _order_by_digits(keys: Tensor) -> Tensor:

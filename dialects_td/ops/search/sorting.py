@@ -3,7 +3,7 @@
 from typing import Any
 
 from pyir.dialects_td.algorithms.ordering import best_positions, first_position
-from pyir.dialects_td.core import dtypes
+from pyir.dialects_td.core import dtypes, structure
 from pyir.dialects_td.core.checks import require
 from pyir.dialects_td.core.declaration import ForwardOnly, PdOp
 from pyir.dialects_td.core.dtypes import DType
@@ -27,7 +27,8 @@ from pyir.dialects_td.core.tensors import (
 from pyir.dialects_td.core.values import Tensor, scalar
 from pyir.dialects_td.primitives.control_flow import while_loop
 from pyir.dialects_td.primitives.elementwise import Unary
-from pyir.dialects_td.primitives.sorting import rising
+from pyir.dialects_td.primitives.kernels import HasStages
+from pyir.dialects_td.primitives.sorting import SortingOrderOp, rising, sorted_values
 
 
 class ArgExtremum(Unary, traits=[ForwardOnly]):
@@ -87,7 +88,7 @@ class TopkOp(PdOp, name="topk"):
         return reshape(take_along(x, order, axis), shape), reshape(order, shape)
 
 
-class ArgsortOp(PdOp, name="argsort"):
+class ArgsortOp(PdOp, HasStages, name="argsort"):
     """x sorted along `axis`, and the positions that sort it. The sort is always stable."""
 
     x: Tensor
@@ -97,9 +98,17 @@ class ArgsortOp(PdOp, name="argsort"):
     out: Result[Tensor]
     indices: Result[Tensor]
 
+    stages = SortingOrderOp.stages
+
     def decompose(self) -> tuple[Tensor, Tensor]:
         x, axis = lines_of(self.x, self.axis)
         return pd.topk(self.x, x.shape[axis], self.axis, largest=self.descending)
+
+    def in_stages(self) -> tuple[Tensor, Tensor]:
+        if self.operation is None or structure.is_used(self.operation.results[1]):
+            return self.decompose()
+        out = sorted_values(*lines_of(self.x, self.axis), self.descending)
+        return reshape(out, self.x.shape), full(self.x.shape, 0, dtypes.INT64)
 
 
 class SearchsortedOp(PdOp, name="searchsorted", traits=[ForwardOnly]):
